@@ -1,0 +1,186 @@
+//! The method 1 decoder: a fast loop for the common case, and a careful step for all that it leaves.
+
+use super::copy::{SLACK, copy_literals, copy_match};
+use super::sink::{Cursor, Sink};
+use super::table::{ALL_CLASSES, Table};
+use crate::Error;
+use crate::format::method1::{COUNT_BITS, GROUP_BITS, LENGTH_BITS};
+use crate::format::token::MIN_MATCH;
+
+/// The most bits that one step may take: three words, so that what is left of the last is in the 64 peeked.
+const STEP_BITS: u32 = 48;
+const _: () = assert!(STEP_BITS.is_multiple_of(16) && STEP_BITS + 15 < u64::BITS);
+
+/// What is left of the last word read: at most 15 bits.
+///
+/// A bit buffer cannot be filled ahead, because the next bytes may be literals. So a step peeks at them
+/// as if they were words, and then takes only the words that its codes reached into.
+#[derive(Clone, Copy, Default)]
+struct Leftover {
+    bits: u64,
+    count: u32,
+}
+
+impl Leftover {
+    #[inline(always)]
+    fn peek(self, ahead: [u8; 8]) -> u64 {
+        self.bits | u64::from_le_bytes(ahead) << self.count
+    }
+
+    /// Takes `used` bits, after which `rest` remains of the peek. Returns the input bytes that this took.
+    #[inline(always)]
+    fn consume(&mut self, used: u32, rest: u64) -> usize {
+        let words = (used + 15 - self.count) / 16;
+        self.count = self.count.wrapping_sub(used) % 16;
+        self.bits = rest & ((1 << self.count) - 1);
+        2 * words as usize
+    }
+}
+
+struct Tables {
+    run: Table,
+    distance: Table,
+    length: Table,
+}
+
+struct Reader<'c, 'a> {
+    at: &'c mut Cursor<'a>,
+    leftover: Leftover,
+}
+
+impl Reader<'_, '_> {
+    fn peek(&self) -> u64 {
+        let unread = self.at.unread();
+        let padded = || std::array::from_fn(|i| unread.get(i).copied().unwrap_or(0));
+        self.leftover.peek(unread.first_chunk().copied().unwrap_or_else(padded))
+    }
+
+    fn consume(&mut self, peeked: u64, used: u32) -> Result<(), Error> {
+        self.at.read += self.leftover.consume(used, peeked >> used);
+        // ProPack leaves out the last word's high byte when no bit of it is used.
+        if self.at.read > self.at.packed.len() + 1 { Err(self.at.ran_out()) } else { Ok(()) }
+    }
+
+    fn bits(&mut self, count: u32) -> Result<usize, Error> {
+        let peeked = self.peek();
+        self.consume(peeked, count)?;
+        Ok(peeked as usize & ((1 << count) - 1))
+    }
+
+    fn value(&mut self, table: &Table) -> Result<usize, Error> {
+        let peeked = self.peek();
+        let (value, used) = table.decode(peeked).ok_or(Error::BadCode { offset: self.at.read })?;
+        self.consume(peeked, used)?;
+        Ok(value)
+    }
+
+    /// Reads a table and returns its class count. Count 0 keeps the table of the chunk before.
+    fn table(&mut self, table: &mut Table) -> Result<usize, Error> {
+        let offset = self.at.read;
+        let classes = self.bits(COUNT_BITS)?;
+        if classes > 0 {
+            let mut lengths = [0; ALL_CLASSES];
+            for batch in lengths[..classes].chunks_mut(4) {
+                let fields = self.bits(LENGTH_BITS * batch.len() as u32)?;
+                for (i, length) in batch.iter_mut().enumerate() {
+                    *length = (fields >> (LENGTH_BITS as usize * i) & 15) as u8;
+                }
+            }
+            table.set(lengths).ok_or(Error::BadTable { offset })?;
+        }
+        Ok(classes)
+    }
+
+    fn run(&mut self, table: &Table, sink: &mut impl Sink) -> Result<(), Error> {
+        let count = self.value(table)?;
+        self.at.literals(count, sink)
+    }
+}
+
+pub(super) fn walk(at: &mut Cursor, sink: &mut impl Sink) -> Result<(), Error> {
+    if at.payload_len == 0 && at.packed.len() <= 2 {
+        return Ok(()); // Only the flags: an empty payload needs no chunk, though it may have one.
+    }
+    let mut tables = Tables { run: Table::EMPTY, distance: Table::EMPTY, length: Table::EMPTY };
+    let mut reader = Reader { at, leftover: Leftover::default() };
+    reader.bits(2)?; // The lock and key flags.
+    loop {
+        sink.chunk(reader.at);
+        let classes = reader.table(&mut tables.run)?;
+        let classes = classes.max(reader.table(&mut tables.distance)?);
+        let classes = classes.max(reader.table(&mut tables.length)?);
+        let groups = reader.bits(GROUP_BITS)?;
+        sink.tables(classes, groups);
+
+        if groups > 0 {
+            reader.run(&tables.run, sink)?;
+        }
+        let mut matches = groups.saturating_sub(1);
+        while matches > 0 {
+            if let Some(out) = sink.plain_buffer() {
+                matches = fast_groups(&mut reader, &tables, out, matches);
+            }
+            if matches > 0 {
+                let distance = reader.value(&tables.distance)? + 1;
+                let length = reader.value(&tables.length)? + MIN_MATCH;
+                reader.at.copy(distance, length, sink)?;
+                reader.run(&tables.run, sink)?;
+                matches -= 1;
+            }
+        }
+        if reader.at.written == reader.at.payload_len {
+            return Ok(());
+        }
+    }
+}
+
+/// Decodes up to `groups` of (distance, length, run), and returns how many are left.
+///
+/// It stops, having changed nothing of it, before a group that has a long or bad code, takes more than
+/// [`STEP_BITS`], reaches before the start, or comes within [`SLACK`] of the end of the input or of `out`.
+/// `out` is no longer than the payload, so it never meets an error itself.
+#[inline(never)]
+fn fast_groups(reader: &mut Reader, tables: &Tables, out: &mut [u8], mut groups: usize) -> usize {
+    let mut input = reader.at.unread();
+    let mut written = reader.at.written;
+    let mut leftover = reader.leftover;
+    let before = input.len();
+
+    while groups > 0 {
+        let Some(&ahead) = input.first_chunk() else { break };
+        let mut bits = leftover.peek(ahead);
+        let mut used = 0;
+        let mut decode = |table: &Table| {
+            let entry = table.entry(bits);
+            let value = entry.value(bits);
+            bits = bits.wrapping_shr(entry.total_bits.into());
+            used += u32::from(entry.total_bits);
+            value
+        };
+        let distance = decode(&tables.distance) + 1;
+        let length = decode(&tables.length) + MIN_MATCH;
+        let run = decode(&tables.run);
+
+        let mut next = leftover;
+        let code_bytes = next.consume(used, bits);
+        if used > STEP_BITS
+            || distance > written
+            || code_bytes + run + SLACK > input.len()
+            || written + length + run + SLACK > out.len()
+        {
+            break;
+        }
+        copy_match(out, written, distance, length);
+        written += length;
+        copy_literals(&mut out[written..], &input[code_bytes..], run);
+        written += run;
+        input = &input[code_bytes + run..];
+        leftover = next;
+        groups -= 1;
+    }
+
+    reader.at.read += before - input.len();
+    reader.at.written = written;
+    reader.leftover = leftover;
+    groups
+}

@@ -1,0 +1,220 @@
+//! The method 2 decoder: a fast loop for the common case, and a careful step for all that it leaves.
+
+use super::copy::{SLACK, copy_match};
+use super::sink::{Cursor, Sink};
+use crate::Error;
+use crate::format::method2::{
+    BLOCK_BITS, BLOCK_MIN, BLOCK_STEP, DISTANCE_BITS, LONG, LONG_BIAS, OPENING_BITS, Opening, distance_high,
+    opening,
+};
+use std::hint::select_unpredictable;
+
+/// A short match's two codes lie side by side, so one look-up of this many bits reads both.
+const MATCH_BITS: u32 = OPENING_BITS + DISTANCE_BITS;
+
+/// The input that one turn of the fast loop may look at, and the output that it may write.
+const TURN_INPUT: usize = 32;
+const TURN_OUTPUT: usize = 16 + 255 + LONG_BIAS + SLACK;
+
+#[derive(Clone, Copy)]
+#[repr(align(4))]
+struct Entry {
+    opening: Opening,
+    /// For a short match, these cover its distance code too.
+    width: u8,
+    distance_high: u8,
+}
+
+static ENTRIES: [Entry; 1 << MATCH_BITS] = {
+    let mut entries = [Entry { opening: Opening::Literal, width: 0, distance_high: 0 }; 1 << MATCH_BITS];
+    let mut bits = 0;
+    while bits < 1 << MATCH_BITS {
+        let (opening, width) = opening(bits >> DISTANCE_BITS);
+        let (distance_high, more) = match opening {
+            Opening::Short(3..) => distance_high((bits >> (OPENING_BITS - width)) % (1 << DISTANCE_BITS)),
+            _ => (0, 0),
+        };
+        entries[bits as usize] = Entry { opening, width: (width + more) as u8, distance_high };
+        bits += 1;
+    }
+    entries
+};
+
+/// [`distance_high`] as a table, for long matches.
+static DISTANCES: [(u8, u32); 1 << DISTANCE_BITS] = {
+    let mut distances = [(0, 0); 1 << DISTANCE_BITS];
+    let mut bits = 0;
+    while bits < distances.len() {
+        distances[bits] = distance_high(bits as u32);
+        bits += 1;
+    }
+    distances
+};
+
+/// What is left of the last bit byte read, at the top of `bits`.
+#[derive(Clone, Copy, Default)]
+struct Leftover {
+    bits: u32,
+    count: u32,
+}
+
+impl Leftover {
+    /// The next 16 bits or more, if the bytes ahead turn out to be bits.
+    #[inline(always)]
+    fn peek(self, ahead: [u8; 2]) -> u32 {
+        self.bits | u32::from(u16::from_be_bytes(ahead)) << 16 >> self.count
+    }
+
+    /// Takes `used` bits, at least one, of `peeked`. Returns the input bytes that this took.
+    #[inline(always)]
+    fn consume(&mut self, peeked: u32, used: u32) -> usize {
+        let bytes = (used + 7 - self.count) / 8;
+        self.count = self.count.wrapping_sub(used) % 8;
+        self.bits = peeked << used & !(u32::MAX >> self.count);
+        bytes as usize
+    }
+
+    /// Takes the zero bits at the front. Each is a literal, and these literals lie side by side.
+    #[inline(always)]
+    fn take_literals(&mut self) -> usize {
+        static LEADING_ZEROS: [u8; 256] = {
+            let mut zeros = [0; 256];
+            let mut byte = 0;
+            while byte < 256 {
+                zeros[byte] = (byte as u8).leading_zeros() as u8;
+                byte += 1;
+            }
+            zeros
+        };
+        let literals = u32::from(LEADING_ZEROS[(self.bits >> 24) as usize]).min(self.count).min(8);
+        self.bits <<= literals;
+        self.count -= literals;
+        literals as usize
+    }
+}
+
+struct Reader<'c, 'a> {
+    at: &'c mut Cursor<'a>,
+    leftover: Leftover,
+}
+
+impl Reader<'_, '_> {
+    fn peek(&self) -> u32 {
+        let unread = self.at.unread();
+        self.leftover.peek([0, 1].map(|i| unread.get(i).copied().unwrap_or(0)))
+    }
+
+    fn bits(&mut self, count: u32) -> Result<usize, Error> {
+        let peeked = self.peek();
+        self.at.read += self.leftover.consume(peeked, count);
+        if self.at.read > self.at.packed.len() {
+            return Err(self.at.ran_out());
+        }
+        Ok((peeked >> (32 - count)) as usize)
+    }
+
+    fn copy(&mut self, high: u8, length: usize, sink: &mut impl Sink) -> Result<(), Error> {
+        let distance = distance(high, self.at.byte()?);
+        self.at.copy(distance, length, sink)
+    }
+}
+
+#[inline(always)]
+fn distance(high: u8, low: u8) -> usize {
+    usize::from(u16::from_be_bytes([high, low])) + 1
+}
+
+/// Decodes up to the stream's own end mark, which may come before the payload is full.
+pub(super) fn walk(at: &mut Cursor, sink: &mut impl Sink) -> Result<(), Error> {
+    let mut reader = Reader { at, leftover: Leftover::default() };
+    reader.bits(2)?; // The lock and key flags.
+    sink.chunk(reader.at);
+    loop {
+        if let Some(out) = sink.plain_buffer() {
+            fast_tokens(&mut reader, out);
+        }
+        let entry = ENTRIES[(reader.peek() >> (32 - MATCH_BITS)) as usize];
+        reader.bits(entry.width.into())?;
+        match entry.opening {
+            Opening::Literal => reader.at.literals(1, sink)?,
+            Opening::Block => {
+                let count = BLOCK_MIN + BLOCK_STEP * reader.bits(BLOCK_BITS)?;
+                reader.at.literals(count, sink)?;
+            }
+            Opening::Short(length) => reader.copy(entry.distance_high, length.into(), sink)?,
+            Opening::Long => match reader.at.byte()? {
+                0 if reader.bits(1)? == 0 => return Ok(()),
+                0 => sink.chunk(reader.at),
+                length => {
+                    let (high, width) = DISTANCES[(reader.peek() >> (32 - DISTANCE_BITS)) as usize];
+                    reader.bits(width)?;
+                    reader.copy(high, usize::from(length) + LONG_BIAS, sink)?;
+                }
+            },
+        }
+    }
+}
+
+/// Decodes single literals and matches.
+///
+/// It stops, having changed nothing of it, before a block, a chunk's end or a match that reaches before
+/// the start, and within a turn of the end of the input or of `out`. `out` is no longer than the payload,
+/// so it never meets an error itself.
+#[inline(never)]
+fn fast_tokens(reader: &mut Reader, out: &mut [u8]) {
+    let packed = reader.at.packed;
+    let (mut read, mut written, mut leftover) = (reader.at.read, reader.at.written, reader.leftover);
+
+    while let Some(input) = packed.get(read..).and_then(<[u8]>::first_chunk::<TURN_INPUT>)
+        && written + TURN_OUTPUT <= out.len()
+    {
+        // The literals of this bit byte, then those of the next if this one is used up. Taking both
+        // every time spares a branch that no processor could predict.
+        let target = &mut out[written..][..16];
+        let first = leftover.take_literals();
+        target[..8].copy_from_slice(&input[..8]);
+        let used_up = leftover.count == 0;
+        let refilled = Leftover { bits: u32::from(input[first]) << 24, count: 8 };
+        leftover.bits = select_unpredictable(used_up, refilled.bits, leftover.bits);
+        leftover.count = select_unpredictable(used_up, refilled.count, leftover.count);
+        let mut taken = first + usize::from(used_up);
+        let second = leftover.take_literals();
+        target[first..][..8].copy_from_slice(&input[taken..][..8]);
+        taken += second;
+        read += taken;
+        written += first + second;
+        if leftover.count == 0 {
+            continue;
+        }
+
+        let input = &input[taken..][..8];
+        let mut next = leftover;
+        let peeked = next.peek([input[0], input[1]]);
+        let entry = ENTRIES[(peeked >> (32 - MATCH_BITS)) as usize];
+        let (length, high, low_at) = match entry.opening {
+            Opening::Short(length) => {
+                (usize::from(length), entry.distance_high, next.consume(peeked, entry.width.into()) % 4)
+            }
+            Opening::Long => {
+                let at = next.consume(peeked, LONG.width) % 2;
+                if input[at] == 0 {
+                    break;
+                }
+                let peeked = next.peek([input[at + 1], input[at + 2]]);
+                let (high, width) = DISTANCES[(peeked >> (32 - DISTANCE_BITS)) as usize];
+                (usize::from(input[at]) + LONG_BIAS, high, at + 1 + next.consume(peeked, width) % 2)
+            }
+            Opening::Block | Opening::Literal => break,
+        };
+        let distance = distance(high, input[low_at]);
+        if distance > written {
+            break;
+        }
+        copy_match(out, written, distance, length);
+        written += length;
+        read += low_at + 1;
+        leftover = next;
+    }
+
+    (reader.at.read, reader.at.written, reader.leftover) = (read, written, leftover);
+}
