@@ -1,6 +1,7 @@
 //! The fields of the two old formats.
 
 use super::Code;
+use super::token::MIN_MATCH;
 use crate::Method;
 
 /// One choice of a number: its code, then `width` bits that are added to `base`.
@@ -73,6 +74,32 @@ impl Fields {
             pair_offset: [Field::new("0", 0, 6), Field::new("1", 64, 9)],
             offset: [Field::new("10", 0, 5), Field::new("0", 32, 8), Field::new("11", 288, widths.offset)],
         }
+    }
+
+    /// The fields that we write.
+    pub const fn usual(method: Method) -> Self {
+        Self::new(method, Widths::USUAL)
+    }
+
+    pub fn longest_run(&self) -> usize {
+        self.run.iter().map(|width| (1 << width) - 1).sum()
+    }
+
+    pub fn longest_match(&self) -> usize {
+        self.length[self.length.len() - 1].end() - 1
+    }
+
+    /// The farthest distance, which only the longest match reaches.
+    pub fn farthest(&self) -> usize {
+        distance(self.offset[self.offset.len() - 1].end() - 1, self.longest_match())
+    }
+
+    /// The bits of a match, or `None` if the fields cannot hold it.
+    pub fn match_bits(&self, length: usize, distance: usize) -> Option<u32> {
+        if length < MIN_MATCH || (distance > 1 && distance < length) {
+            return None;
+        }
+        Some(field_for(&self.length, length)?.bits() + field_for(self.offset(length), offset(distance, length))?.bits())
     }
 
     pub fn offset(&self, length: usize) -> &[Field] {

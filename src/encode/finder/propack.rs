@@ -1,0 +1,237 @@
+//! Finds the match that ProPack finds, without its cost.
+//!
+//! ProPack tries every indexed position with the same two bytes, oldest first, and keeps the last of the
+//! longest. This goes newest first and keeps the first, along narrower chains that skip what cannot win.
+//! docs/propack.md has the rule that it must equal.
+
+use super::{Found, common_len, hash, run_end, table, word};
+use crate::Dialect;
+use crate::encode::options::Bounds;
+use crate::format::method2::PAIR_WINDOW;
+
+const HEAD_BITS: u32 = 15;
+const PAIR_BITS: u32 = 12;
+
+/// Twice the widest window, so that a position a whole window back still has its slot.
+const RING: usize = 1 << 16;
+
+/// Chains of indexed positions, newest first.
+struct Links<const HEADS: usize> {
+    /// The newest position plus [`RING`], so that 0 is out of every window.
+    heads: Box<[u32; HEADS]>,
+    /// How far back the next position is, or more than any window.
+    steps: Box<[u16; RING]>,
+}
+
+impl<const HEADS: usize> Links<HEADS> {
+    fn new() -> Self {
+        Self { heads: table(), steps: table() }
+    }
+
+    #[inline(always)]
+    fn insert(&mut self, head: usize, at: usize) {
+        let newest = std::mem::replace(&mut self.heads[head], (at + RING) as u32);
+        self.steps[at % RING] = (at + RING - newest as usize).min(RING - 1) as u16;
+    }
+
+    /// The distances from `at` to the chain's positions, up to `window`.
+    #[inline(always)]
+    fn distances(&self, head: usize, at: usize, window: usize) -> impl Iterator<Item = usize> {
+        let mut next = at + RING - self.heads[head] as usize;
+        std::iter::from_fn(move || {
+            let distance = next;
+            (distance <= window).then(|| {
+                next += usize::from(self.steps[(at - distance) % RING]);
+                distance
+            })
+        })
+    }
+}
+
+pub(crate) struct Index<'a> {
+    data: &'a [u8],
+    bounds: Bounds,
+    first_longest: bool,
+    /// ProPack sees nothing from here on.
+    horizon: usize,
+    /// Positions that start no run, by their first four, three and two bytes.
+    quads: Links<{ 1 << HEAD_BITS }>,
+    triples: Links<{ 1 << HEAD_BITS }>,
+    pairs: Links<{ 1 << PAIR_BITS }>,
+    /// Positions that start a run, by its byte, and by its byte and the one after it.
+    runs: Links<256>,
+    run_ends: Links<{ 1 << HEAD_BITS }>,
+    /// The length that each of those runs had when it was indexed.
+    run_lengths: Box<[u16; RING]>,
+    /// The last run measured, as a run can be asked for at every step through it.
+    known_run: std::ops::Range<usize>,
+}
+
+impl<'a> Index<'a> {
+    pub fn new(data: &'a [u8], bounds: Bounds, dialect: Dialect) -> Self {
+        Self {
+            data,
+            bounds,
+            first_longest: dialect == Dialect::FirstLongest,
+            horizon: 0,
+            quads: Links::new(),
+            triples: Links::new(),
+            pairs: Links::new(),
+            runs: Links::new(),
+            run_ends: Links::new(),
+            run_lengths: table(),
+            known_run: 0..0,
+        }
+    }
+
+    pub fn set_horizon(&mut self, horizon: usize) {
+        self.horizon = horizon;
+        self.known_run = 0..0;
+    }
+
+    /// The number of equal bytes from `at`, up to the horizon.
+    #[inline(always)]
+    pub fn run(&mut self, at: usize) -> usize {
+        if !self.known_run.contains(&at) {
+            self.known_run = at..run_end(self.data, at, self.horizon);
+        }
+        self.known_run.end - at
+    }
+
+    fn run_end_head(&self, at: usize, run: usize) -> usize {
+        let after = self.data.get(at + run).copied().unwrap_or(0);
+        hash(u32::from(self.data[at]) << 8 | u32::from(after), HEAD_BITS)
+    }
+
+    /// Indexes a token: its first position, and each later one that is not in the middle of a run.
+    #[inline(always)]
+    pub fn insert(&mut self, from: usize, to: usize) {
+        let mut at = from;
+        while at < to {
+            let quad = word(self.data, at) as u32;
+            if quad as u8 == (quad >> 8) as u8 && at + 1 < self.horizon {
+                let run = self.run(at);
+                self.run_lengths[at % RING] = run as u16;
+                self.runs.insert(usize::from(quad as u8), at);
+                self.run_ends.insert(self.run_end_head(at, run), at);
+                at += run - 1;
+            } else {
+                self.quads.insert(hash(quad, HEAD_BITS), at);
+                self.triples.insert(hash(quad << 8, HEAD_BITS), at);
+                self.pairs.insert(hash(quad << 16, PAIR_BITS), at);
+                at += 1;
+            }
+        }
+    }
+
+    /// Whether the position a whole window before `at` is indexed, and starts with two of the byte at `at`.
+    pub fn same_run_leaves_window(&self, at: usize) -> bool {
+        let window = self.bounds.window;
+        at >= window
+            && self.data[at - window..][..2] == [self.data[at]; 2]
+            && self.runs.distances(self.data[at].into(), at, window).any(|distance| distance == window)
+    }
+
+    /// ProPack's match at `at`, if it is longer than `floor`. Two bytes must be left before the horizon.
+    #[inline(always)]
+    pub fn find(&mut self, at: usize, floor: usize) -> Option<Found> {
+        let limit = self.bounds.max_match.min(self.horizon - at);
+        if floor >= limit {
+            return None;
+        }
+        let best = if self.data[at] == self.data[at + 1] {
+            let run = self.run(at);
+            self.find_at_run(at, run, limit, floor)
+        } else {
+            self.find_plain(at, limit, floor)
+        };
+        (best.distance > 0 && (best.length > 2 || best.distance <= PAIR_WINDOW)).then_some(best)
+    }
+
+    /// Takes a candidate older than `best` if ProPack would keep it. Returns whether no older one can win.
+    #[inline(always)]
+    fn consider(&self, best: &mut Found, length: usize, distance: usize, most: usize) -> bool {
+        let oldest_wins = self.first_longest && length == self.bounds.max_match;
+        if length > best.length || oldest_wins {
+            *best = Found { length, distance };
+            return length == most && !oldest_wins;
+        }
+        false
+    }
+
+    #[inline(always)]
+    fn find_plain(&self, at: usize, limit: usize, floor: usize) -> Found {
+        let (data, window) = (self.data, self.bounds.window);
+        let quad = word(data, at) as u32;
+        let mut best = Found { length: floor.max(3), distance: 0 };
+        if limit > 3 {
+            for distance in self.quads.distances(hash(quad, HEAD_BITS), at, window) {
+                // Most candidates fail on the four bytes that end where the best one failed.
+                let probe = at + best.length.min(limit - 1) - 3;
+                if word(data, probe - distance) as u32 == word(data, probe) as u32
+                    && self.consider(&mut best, common_len(data, at - distance, at, limit), distance, limit)
+                {
+                    break;
+                }
+            }
+        }
+        if best.distance == 0 && floor < 3 && limit >= 3 {
+            best = self.find_exactly(3, self.triples.distances(hash(quad << 8, HEAD_BITS), at, window), at);
+        }
+        if best.distance == 0 && floor < 2 {
+            let window = if self.first_longest { window } else { window.min(PAIR_WINDOW) };
+            best = self.find_exactly(2, self.pairs.distances(hash(quad << 16, PAIR_BITS), at, window), at);
+        }
+        best
+    }
+
+    /// The winner when no match is longer than `length`.
+    #[inline(always)]
+    fn find_exactly(&self, length: usize, distances: impl Iterator<Item = usize>, at: usize) -> Found {
+        let mut best = Found::default();
+        for distance in distances {
+            let difference = word(self.data, at - distance) ^ word(self.data, at);
+            if difference << (64 - 8 * length) == 0 && self.consider(&mut best, length, distance, length) {
+                break;
+            }
+        }
+        best
+    }
+
+    fn find_at_run(&self, at: usize, run: usize, limit: usize, floor: usize) -> Found {
+        let (data, window) = (self.data, self.bounds.window);
+        // Only an earlier run that is as long, and that the same byte follows, can match past this one.
+        let mut best = Found { length: floor.max(run), distance: 0 };
+        if run < limit {
+            for back in self.run_ends.distances(self.run_end_head(at, run), at, window) {
+                let earlier = usize::from(self.run_lengths[(at - back) % RING]);
+                if earlier < run || earlier > back {
+                    continue;
+                }
+                let distance = back - (earlier - run);
+                let probe = at + best.length.min(limit - 1);
+                if data[probe - distance] == data[probe] && data[at - back] == data[at] {
+                    let length = run + common_len(data, at + run - distance, at + run, limit - run);
+                    if self.consider(&mut best, length, distance, limit) {
+                        break;
+                    }
+                }
+            }
+        }
+        let most = run.min(limit);
+        if best.distance == 0 && floor < most {
+            best.length = floor;
+            for back in self.runs.distances(data[at].into(), at, window) {
+                let earlier = usize::from(self.run_lengths[(at - back) % RING]);
+                let (length, distance) = match earlier {
+                    _ if earlier > back => (most, 1),
+                    _ => (earlier.min(most), back - earlier.saturating_sub(run)),
+                };
+                if self.consider(&mut best, length, distance, most) {
+                    break;
+                }
+            }
+        }
+        best
+    }
+}

@@ -1,0 +1,130 @@
+//! Counts a method 1 chunk's classes, and fits its three tables to them.
+
+use crate::format::limits::CLASSES;
+use crate::format::method1::{COUNT_BITS, GROUP_BITS, LENGTH_BITS, class_of, extra_bits};
+use crate::format::token::{MIN_MATCH, Sequence};
+
+/// The tables, in the order that a chunk stores them.
+pub(super) const RUN: usize = 0;
+pub(super) const DISTANCE: usize = 1;
+pub(super) const LENGTH: usize = 2;
+
+pub(super) type Counts = [u32; CLASSES];
+
+/// How often each class of each table is used.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Histogram(pub [Counts; 3]);
+
+impl Histogram {
+    pub fn of(sequences: &[Sequence]) -> Self {
+        let mut histogram = Self::default();
+        sequences.iter().for_each(|sequence| histogram.add(sequence));
+        histogram
+    }
+
+    pub fn add(&mut self, sequence: &Sequence) {
+        self.0[RUN][class_of(sequence.literals)] += 1;
+        if sequence.length > 0 {
+            self.0[DISTANCE][class_of(sequence.distance - 1)] += 1;
+            self.0[LENGTH][class_of(sequence.length - MIN_MATCH as u32)] += 1;
+        }
+    }
+
+    /// What was added since this was `earlier`.
+    pub fn since(&self, earlier: &Self) -> Self {
+        Self(std::array::from_fn(|table| std::array::from_fn(|class| self.0[table][class] - earlier.0[table][class])))
+    }
+
+    /// The bits of the chunk's header and Huffman codes: the part that depends on where chunks are cut.
+    pub fn coding_bits(&self) -> u32 {
+        GROUP_BITS + self.0.iter().map(table_and_code_bits).sum::<u32>()
+    }
+
+    fn extra_bits(&self) -> u32 {
+        self.0.iter().flat_map(|counts| counts.iter().enumerate()).map(|(class, count)| count * extra_bits(class)).sum()
+    }
+
+    /// The exact size of the chunk that has this histogram and these sequences.
+    pub fn chunk_bits(&self, sequences: &[Sequence]) -> u32 {
+        self.coding_bits() + self.extra_bits() + 8 * sequences.iter().map(|s| s.literals).sum::<u32>()
+    }
+}
+
+/// The classes that a table stores: up to the last one used.
+pub(super) fn stored_classes(counts: &Counts) -> usize {
+    counts.iter().rposition(|&count| count > 0).map_or(0, |last| last + 1)
+}
+
+/// Huffman code lengths, with ties broken as ProPack breaks them. Sixteen classes never need over 15 bits.
+pub(super) fn code_lengths(counts: &Counts) -> [u8; CLASSES] {
+    // A key is a tree's weight, then its slot, so the lowest key is the tree that ProPack picks.
+    const NONE: u32 = u32::MAX;
+    let mut keys: [u32; CLASSES] =
+        std::array::from_fn(|slot| if counts[slot] > 0 { counts[slot] << 4 | slot as u32 } else { NONE });
+    let mut tree_of: [u8; CLASSES] = std::array::from_fn(|class| class as u8);
+    let mut lengths = [0; CLASSES];
+    let used = counts.iter().filter(|&&count| count > 0).count();
+    if used == 1 {
+        return counts.map(|count| u8::from(count > 0));
+    }
+    for _ in 1..used {
+        let [first, second] = [(); 2].map(|()| {
+            let lightest = keys.into_iter().fold(NONE, u32::min);
+            keys[lightest as usize % CLASSES] = NONE;
+            lightest
+        });
+        let (kept, joined) = (first as u8 & 15, second as u8 & 15);
+        keys[usize::from(kept)] = first + (second & !15);
+        for (tree, length) in tree_of.iter_mut().zip(&mut lengths) {
+            *tree = if *tree == joined { kept } else { *tree };
+            *length += u8::from(*tree == kept);
+        }
+    }
+    lengths
+}
+
+/// The bits of one table and of all its codes. The sum of a Huffman tree's inner weights needs no tree.
+fn table_and_code_bits(counts: &Counts) -> u32 {
+    const NONE: u32 = u32::MAX;
+    let mut leaves = [NONE; CLASSES + 1];
+    let mut used = 0;
+    for &count in counts {
+        leaves[used] = if count > 0 { count } else { NONE };
+        used += usize::from(count > 0);
+    }
+    leaves[..used].sort_unstable();
+
+    let mut bits = if used == 1 { leaves[0] } else { 0 };
+    let mut inner = [NONE; CLASSES];
+    let (mut next_leaf, mut next_inner) = (0, 0);
+    for made in 0..used.saturating_sub(1) {
+        let mut lightest = || {
+            let (leaf, node) = (leaves[next_leaf], inner[next_inner]);
+            next_leaf += usize::from(leaf <= node);
+            next_inner += usize::from(leaf > node);
+            leaf.min(node)
+        };
+        let weight = lightest() + lightest();
+        inner[made] = weight;
+        bits += weight;
+    }
+    COUNT_BITS + LENGTH_BITS * stored_classes(counts) as u32 + bits
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_cost_is_the_cost_of_the_real_table() {
+        let doubling: Counts = std::array::from_fn(|class| 1 << class.saturating_sub(1));
+        let gappy: Counts = std::array::from_fn(|class| (class as u32 * 7) % 5);
+        let lone: Counts = std::array::from_fn(|class| if class == 3 { 9 } else { 0 });
+        for counts in [doubling, gappy, lone, [1; CLASSES], [0; CLASSES]] {
+            let lengths = code_lengths(&counts);
+            let codes: u32 = counts.iter().zip(lengths).map(|(count, length)| count * u32::from(length)).sum();
+            assert_eq!(table_and_code_bits(&counts), 5 + 4 * stored_classes(&counts) as u32 + codes);
+            assert!(lengths.iter().all(|&length| length <= 15));
+        }
+    }
+}

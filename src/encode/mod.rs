@@ -1,0 +1,56 @@
+//! Payload -> match finder -> parser -> chunks of tokens -> writer -> header -> stream.
+
+mod finder;
+mod huffman;
+pub(crate) mod options;
+mod padding;
+pub(crate) mod parse;
+mod write;
+
+use crate::format::limits;
+use crate::{Error, Format, Level, Method, PackOptions};
+use write::Written;
+
+/// Packs `payload` into one stream.
+///
+/// Every payload gives a valid stream. It is also game-safe unless that cannot be done: the payload does
+/// not shrink, needs over 255 chunks, or ends in a long stretch of noise. [`hazards`](crate::hazards) tells.
+/// The one exception is the old format, which cannot hold a very long stretch without a match.
+pub fn pack(payload: &[u8], options: &PackOptions) -> Result<Vec<u8>, Error> {
+    let mut written = pack_at(options.level, payload, options)?;
+    let rivals: &[Level] = match options.level {
+        Level::Max if options.format == Format::Old => &[Level::Normal],
+        Level::Max => &[Level::Normal, Level::ProPack],
+        // A better parse can shrink a tail that the lazy one lets grow.
+        Level::Fast if written.leeway > limits::LEEWAY && written.len() <= payload.len() => &[Level::Normal],
+        _ => &[],
+    };
+    for &level in rivals {
+        let rival = pack_at(level, payload, options)?;
+        let rank = |stream: &Written| (stream.breaches(), stream.len());
+        if rank(&rival) < rank(&written) {
+            written = rival;
+        }
+    }
+    let stream = written.into_stream(payload, options);
+    match options.pad_to {
+        Some(wanted) if wanted > stream.len() => padding::grow(&stream, payload, options, wanted),
+        _ => Ok(stream),
+    }
+}
+
+/// Parses at `level`. How the result is written is still up to `options`.
+fn pack_at(level: Level, payload: &[u8], options: &PackOptions) -> Result<Written, Error> {
+    let bounds = options.clone().level(level).bounds(payload.len())?;
+    let source = write::in_coding_order(payload, options);
+    let mut writer = write::writer(&source, options);
+    let emit = &mut |chunk: &[_]| writer.chunk(chunk);
+    match (options.method, level) {
+        (Method::Stored, _) => {}
+        _ if options.format == Format::Old => parse::old::parse(&source, options.method, level, bounds, emit)?,
+        (_, Level::ProPack) => parse::propack::Parser::new(payload, bounds, options).for_each(|chunk| emit(&chunk)),
+        (method, Level::Fast) => parse::lazy::parse(payload, method, bounds, emit),
+        (method, _) => parse::segments::parse(payload, method, level, bounds, emit),
+    }
+    Ok(writer.finish())
+}

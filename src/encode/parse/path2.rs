@@ -1,0 +1,122 @@
+//! The cheapest method 2 parse. Its codes are fixed, so one shortest path is exact.
+
+use super::window_min::{UNREACHABLE, WindowMin};
+use crate::encode::finder::all::Matches;
+use crate::format::method2::{
+    BLOCK, BLOCK_BITS, BLOCK_MAX, BLOCK_MIN, BLOCK_STEP, LITERAL, LONG, LONG_BIAS, PAIR_WINDOW, match_bits,
+};
+use crate::format::token::{Chunk, MIN_MATCH, Sequence};
+use std::ops::Range;
+
+/// Enough to cover every long match length, 9 to 255, with two windows.
+const LEVELS: usize = 8;
+
+/// The mark that ends a chunk: its code, a zero byte, and the bit that says whether more follow.
+const MARK_BITS: u32 = LONG.width + 8 + 1;
+
+/// A match, or literals if the distance is 0.
+#[derive(Clone, Copy, Default)]
+struct Step {
+    length: u16,
+    distance: u16,
+}
+
+/// Parses `len` bytes into at most `allowance` chunks.
+///
+/// Marks can go between any two tokens, so the cheapest parse is also the cheapest with marks, unless
+/// its tokens straddle the limits so that it needs a spare one. Then cuts at the limits are tried too.
+pub(super) fn parse(matches: &Matches, len: usize, chunk_size: usize, allowance: usize) -> Vec<Chunk> {
+    let mut costs = WindowMin::default();
+    let (bits, steps) = cheapest(matches, 0..len, &mut costs);
+    let free = into_chunks(&steps, chunk_size);
+    let fewest = len.div_ceil(chunk_size);
+    if free.as_ref().is_some_and(|chunks| chunks.len() == fewest) {
+        return free.unwrap_or_default();
+    }
+    let (mut cut_bits, mut cut) = (0, Vec::new());
+    for start in (0..len).step_by(chunk_size) {
+        let (bits, steps) = cheapest(matches, start..len.min(start + chunk_size), &mut costs);
+        cut_bits += bits;
+        cut.extend(into_chunks(&steps, chunk_size).into_iter().flatten());
+    }
+    free.filter(|free| free.len() <= allowance && bits + MARK_BITS * ((free.len() - fewest) as u32) < cut_bits)
+        .unwrap_or(cut)
+}
+
+fn cheapest(matches: &Matches, range: Range<usize>, costs: &mut WindowMin<LEVELS>) -> (u32, Vec<Step>) {
+    let len = range.len();
+    costs.reset(len);
+    costs.set(len, 0);
+    // For a long match this holds the most that it may be: the best length is found only on the path.
+    let mut choices = vec![Step::default(); len];
+    for at in (0..len).rev() {
+        let (mut best, mut choice) = (UNREACHABLE, Step::default());
+        let mut consider = |cost: u32, length: usize, distance: usize| {
+            if cost < best {
+                (best, choice) = (cost, Step { length: length as u16, distance: distance as u16 });
+            }
+        };
+        let mut shortest = MIN_MATCH;
+        // Nearer matches come first and cost no more, so each adds only the lengths that are new.
+        for found in matches.at(range.start + at) {
+            let (longest, distance) = (found.length().min(len - at), found.distance());
+            shortest = shortest.max(MIN_MATCH + usize::from(distance > PAIR_WINDOW));
+            if longest > LONG_BIAS && longest >= shortest {
+                let landing = costs.range(at + LONG_BIAS + 1, at + longest);
+                consider(match_bits(longest, distance) + landing, longest, distance);
+            }
+            for length in shortest..=longest.min(LONG_BIAS) {
+                consider(match_bits(length, distance) + costs.get(at + length), length, distance);
+            }
+            shortest = longest + 1;
+        }
+        let ahead = costs.ahead(at);
+        consider(LITERAL.width + 8 + ahead[1][0], 1, 0);
+        let block_bits = |length: usize| BLOCK.width + BLOCK_BITS + 8 * length as u32;
+        if block_bits(BLOCK_MIN) + ahead[BLOCK_MIN][LEVELS - 2] < UNREACHABLE {
+            for length in (BLOCK_MIN..=BLOCK_MAX).step_by(BLOCK_STEP) {
+                consider(block_bits(length) + ahead[length][0], length, 0);
+            }
+        }
+        costs.set(at, best);
+        choices[at] = choice;
+    }
+
+    let mut steps = Vec::new();
+    let mut at = 0;
+    while let Some(&(mut step)) = choices.get(at) {
+        if step.distance > 0 && usize::from(step.length) > LONG_BIAS {
+            let lengths = (LONG_BIAS as u16 + 1..=step.length).rev();
+            step.length = lengths.min_by_key(|&length| costs.get(at + usize::from(length))).unwrap_or(step.length);
+        }
+        steps.push(step);
+        at += usize::from(step.length);
+    }
+    (costs.get(0), steps)
+}
+
+/// Fills each chunk with as many steps as fit. `None` if a step is longer than a chunk.
+fn into_chunks(steps: &[Step], chunk_size: usize) -> Option<Vec<Chunk>> {
+    let mut chunks = Vec::new();
+    let (mut chunk, mut filled, mut run) = (Chunk::new(), 0, 0);
+    for step in steps {
+        let length = usize::from(step.length);
+        if length > chunk_size {
+            return None;
+        }
+        if filled + length > chunk_size {
+            chunk.push(Sequence::last(run));
+            chunks.push(std::mem::take(&mut chunk));
+            (filled, run) = (0, 0);
+        }
+        filled += length;
+        if step.distance == 0 {
+            run += length;
+        } else {
+            chunk.push(Sequence::new(std::mem::take(&mut run), length, step.distance.into()));
+        }
+    }
+    chunk.push(Sequence::last(run));
+    chunks.push(chunk);
+    Some(chunks)
+}

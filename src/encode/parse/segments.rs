@@ -1,0 +1,67 @@
+//! `Level::Normal` and `Level::Max`: cuts a large payload into segments that are parsed apart.
+//!
+//! That bounds the memory and lets every core help. The cuts depend only on the payload's length, so the
+//! bytes are the same for any number of threads.
+
+use super::{Emit, path2, search, knob};
+use crate::encode::finder::all::{Effort, Matches};
+use crate::encode::options::Bounds;
+use crate::format::limits;
+use crate::format::token::Chunk;
+use crate::{Level, Method};
+use std::ops::Range;
+
+/// The most payload in a segment. Each costs a forced chunk boundary, and indexing its window again.
+pub(super) const SEGMENT_SIZE: usize = 8 * limits::CHUNK_SIZE;
+
+/// Misses nothing, which method 2's small window can afford and its optimal parse needs.
+pub(super) const EXHAUSTIVE: Effort = Effort { depth: usize::MAX, enough: usize::MAX, every_class: false };
+
+struct Segment {
+    range: Range<usize>,
+    /// The most chunks that it may use, so that the stream has at most [`limits::CHUNKS`].
+    allowance: usize,
+}
+
+fn segments(len: usize, chunk_size: usize) -> Vec<Segment> {
+    let fewest_chunks = len.div_ceil(chunk_size);
+    let count = fewest_chunks.div_ceil(SEGMENT_SIZE / chunk_size);
+    // An even number of even segments keeps two cores busy to the end.
+    let count = if count > 1 { count.next_multiple_of(2) } else { count };
+    let share = |total: usize, segment: usize| (total as u64 * segment as u64 / count as u64) as usize;
+    let start = |segment| len.min(share(fewest_chunks, segment) * chunk_size);
+    let allowance = |segment| match limits::CHUNKS.checked_sub(fewest_chunks) {
+        Some(spare) => [fewest_chunks, spare].iter().map(|&n| share(n, segment + 1) - share(n, segment)).sum(),
+        None => usize::MAX,
+    };
+    (0..count).map(|i| Segment { range: start(i)..start(i + 1), allowance: allowance(i) }).collect()
+}
+
+pub(crate) fn parse(payload: &[u8], method: Method, level: Level, bounds: Bounds, emit: Emit) {
+    let parse_segment = |Segment { range, allowance }: &Segment| -> Vec<Chunk> {
+        let effort = match (method, level) {
+            (Method::Two, _) => EXHAUSTIVE,
+            (_, Level::Max) => Effort { depth: knob("DEPTH",256), enough: knob("ENOUGH",1024), every_class: knob("EC",1)>0 },
+            _ => Effort { depth: knob("DEPTH",24), enough: knob("ENOUGH",96), every_class: knob("EC",0)>0 },
+        };
+        let matches = Matches::find(payload, range.clone(), bounds, effort);
+        match method {
+            Method::Two => path2::parse(&matches, range.len(), bounds.chunk_size, *allowance),
+            _ => search::parse(&matches, range.len(), bounds.chunk_size, *allowance, level),
+        }
+    };
+    let segments = segments(payload.len(), bounds.chunk_size);
+
+    #[cfg(feature = "parallel")]
+    if segments.len() > 1 {
+        use rayon::prelude::*;
+        /// Segments in flight for each thread. More of them leave cores idle less often, and hold more tokens.
+        const BATCH: usize = 8;
+        for batch in segments.chunks(BATCH * rayon::current_num_threads()) {
+            let parsed: Vec<_> = batch.par_iter().with_max_len(1).map(parse_segment).collect();
+            parsed.iter().flatten().for_each(|chunk| emit(chunk));
+        }
+        return;
+    }
+    segments.iter().flat_map(parse_segment).for_each(|chunk| emit(&chunk));
+}
