@@ -10,7 +10,7 @@ pub(super) const SLACK: usize = 2 * LANE;
 const BULK: usize = 256;
 
 /// Copies a match and touches nothing else.
-pub(super) fn copy_exact(out: &mut [u8], at: usize, distance: usize, length: usize) {
+pub(crate) fn copy_exact(out: &mut [u8], at: usize, distance: usize, length: usize) {
     let source = at - distance;
     let mut done = 0;
     // What has been copied repeats the source, so each step can take twice as much.

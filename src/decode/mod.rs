@@ -1,6 +1,6 @@
 //! Stream -> header -> decoder -> payload, or tokens for the analysers.
 
-mod copy;
+pub(crate) mod copy;
 pub(crate) mod identify;
 pub(crate) mod keys;
 mod method1;
@@ -9,7 +9,7 @@ mod old;
 pub(crate) mod options;
 pub(crate) mod salvage;
 pub(crate) mod sink;
-pub(crate) mod table;
+mod table;
 
 use crate::format::crc::crc16;
 use crate::{Error, Format, Header, Method, UnpackOptions};

@@ -58,7 +58,7 @@ impl<'a> Reader<'_, 'a> {
             let reversed = &mut reversed[..batch.len()];
             reversed.copy_from_slice(batch);
             reversed.reverse();
-            sink.literals(self.at.written, reversed);
+            sink.literals(self.at, reversed);
             self.at.written += batch.len();
         }
         Some(())

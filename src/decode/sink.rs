@@ -11,8 +11,8 @@ pub(crate) trait Sink {
     fn chunk(&mut self, _at: &Cursor) {}
     /// A method 1 chunk has this many classes in its widest table, and this many groups.
     fn tables(&mut self, _classes: usize, _groups: usize) {}
-    /// One run or block of literals, never empty, goes to `position`.
-    fn literals(&mut self, _position: usize, _bytes: &[u8]) {}
+    /// One run or block of literals, never empty, goes to `at.written`.
+    fn literals(&mut self, _at: &Cursor, _bytes: &[u8]) {}
     /// A match goes to `at.written`. Its codes have been read.
     fn copy(&mut self, _at: &Cursor, _distance: usize, _length: usize) {}
     /// The buffer, if the fast loops may fill it themselves instead of reporting tokens.
@@ -62,7 +62,7 @@ impl<'a> Cursor<'a> {
         let unread = self.unread();
         let present = count.min(unread.len());
         if present > 0 {
-            sink.literals(self.written, &unread[..present]);
+            sink.literals(self, &unread[..present]);
         }
         self.read += present;
         self.written += present;
@@ -92,8 +92,8 @@ pub(crate) struct Output<'a> {
 }
 
 impl Sink for Output<'_> {
-    fn literals(&mut self, position: usize, bytes: &[u8]) {
-        let target = &mut self.buffer[position..position + bytes.len()];
+    fn literals(&mut self, at: &Cursor, bytes: &[u8]) {
+        let target = &mut self.buffer[at.written..][..bytes.len()];
         target.copy_from_slice(bytes);
         apply_key(target, &mut self.key);
     }
@@ -122,7 +122,7 @@ impl Sink for Tokens {
         self.0.push(vec![Sequence::last(0)]);
     }
 
-    fn literals(&mut self, _position: usize, bytes: &[u8]) {
+    fn literals(&mut self, _at: &Cursor, bytes: &[u8]) {
         self.open_sequence().literals += bytes.len() as u32;
     }
 

@@ -7,7 +7,7 @@ use crate::format::method1::{COUNT_BITS, base, canonical_codes, extra_bits};
 const LOOKUP_BITS: usize = 8;
 
 /// Every class that a count can name. Only some modern packers go past [`CLASSES`].
-pub(crate) const ALL_CLASSES: usize = 1 << COUNT_BITS;
+pub(super) const ALL_CLASSES: usize = 1 << COUNT_BITS;
 
 /// A code and its extra bits, ready to be taken from a bit buffer.
 #[derive(Clone, Copy)]
@@ -30,7 +30,7 @@ impl Entry {
     }
 }
 
-pub(crate) struct Table {
+pub(super) struct Table {
     lookup: [Entry; 1 << LOOKUP_BITS],
     lengths: [u8; ALL_CLASSES],
     codes: [u16; ALL_CLASSES],
@@ -69,7 +69,7 @@ impl Table {
     }
 
     #[inline(always)]
-    pub(super) fn entry(&self, bits: u64) -> &Entry {
+    pub fn entry(&self, bits: u64) -> &Entry {
         &self.lookup[bits as usize % (1 << LOOKUP_BITS)]
     }
 
@@ -85,7 +85,7 @@ impl Table {
     }
 
     /// The class whose code is at the bottom of `bits`, and the code's length.
-    pub fn find_class(&self, bits: u64) -> Option<(usize, u32)> {
+    fn find_class(&self, bits: u64) -> Option<(usize, u32)> {
         (0..ALL_CLASSES)
             .map(|class| (class, u32::from(self.lengths[class])))
             .find(|&(class, length)| length != 0 && bits as u16 & ((1 << length) - 1) == self.codes[class])

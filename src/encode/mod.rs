@@ -8,6 +8,7 @@ pub(crate) mod parse;
 mod write;
 
 use crate::format::limits;
+use crate::format::token::Chunk;
 use crate::{Error, Format, Level, Method, PackOptions};
 use write::Written;
 
@@ -37,6 +38,13 @@ pub fn pack(payload: &[u8], options: &PackOptions) -> Result<Vec<u8>, Error> {
         Some(wanted) if wanted > stream.len() => padding::grow(&stream, payload, options, wanted),
         _ => Ok(stream),
     }
+}
+
+/// The stream of a parse that is already known.
+pub(crate) fn write_parse(payload: &[u8], chunks: &[Chunk], options: &PackOptions) -> Vec<u8> {
+    let mut writer = write::writer(payload, options);
+    chunks.iter().for_each(|chunk| writer.chunk(chunk));
+    writer.finish().into_stream(payload, options)
 }
 
 /// Parses at `level`. How the result is written is still up to `options`.

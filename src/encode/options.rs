@@ -46,10 +46,10 @@ pub struct PackOptions {
     pub(crate) leeway: Option<u8>,
     pub(crate) chunk_count: Option<u8>,
     pub(crate) pad_to: Option<usize>,
-    window: Option<usize>,
-    chunk_size: Option<usize>,
-    max_match: Option<usize>,
-    max_payload: usize,
+    pub(crate) window: Option<usize>,
+    pub(crate) chunk_size: Option<usize>,
+    pub(crate) max_match: Option<usize>,
+    pub(crate) max_payload: usize,
 }
 
 /// What a parser may use, with every default filled in.
