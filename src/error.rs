@@ -99,7 +99,9 @@ pub enum Error {
     OptionConflict { reason: &'static str },
 
     /// The old formats cannot hold a stretch this long without a match.
-    #[error("this old format cannot hold over {limit} bytes without a match, as near payload byte {position}")]
+    #[error(
+        "this old format cannot hold over {limit} bytes without a match, as near payload byte {position}"
+    )]
     #[non_exhaustive]
     LiteralRunTooLong { position: usize, limit: usize },
 

@@ -73,7 +73,8 @@ pub fn hazards(stream: &[u8], options: &UnpackOptions, target: Option<Target>) -
         hazards.check_matches(&found);
         hazards.check_leeway(&stream, &found, options.key.filter(|_| found.header.keyed), target)?;
     } else {
-        let kind = if found.header.format == Format::Old { "in the old format" } else { "stored, not packed" };
+        let kind =
+            if found.header.format == Format::Old { "in the old format" } else { "stored, not packed" };
         let cure = "repack it in method 1, unless the game shipped such streams and so has its own decoder";
         hazards.add("format", Target::ALL, format!("the stream is {kind}"), cure);
     }
@@ -97,15 +98,27 @@ impl Hazards {
         }
         if header.keyed {
             let problem = "it has a key, and the decoder takes none".into();
-            self.add("key", &[Bullfrog, KeeperFx, ScummVm, Snes, GameBoy], problem, "repack it without a key");
+            self.add(
+                "key",
+                &[Bullfrog, KeeperFx, ScummVm, Snes, GameBoy],
+                problem,
+                "repack it without a key",
+            );
         }
         if stream > payload {
-            let problem = format!("it does not shrink: the stream has {stream} bytes and its payload {payload}");
-            self.add("does-not-shrink", &[Bullfrog, KeeperFx], problem, "give these games the plain file instead");
+            let problem =
+                format!("it does not shrink: the stream has {stream} bytes and its payload {payload}");
+            self.add(
+                "does-not-shrink",
+                &[Bullfrog, KeeperFx],
+                problem,
+                "give these games the plain file instead",
+            );
         }
         if stream.max(payload) > limits::SNES_BANK {
             let bank = limits::SNES_BANK;
-            let problem = format!("the payload has {payload} bytes and the stream {stream}, but a bank holds {bank}");
+            let problem =
+                format!("the payload has {payload} bytes and the stream {stream}, but a bank holds {bank}");
             self.add("bank", &[Snes], problem, "split the payload");
         }
     }
@@ -114,7 +127,8 @@ impl Hazards {
         let &Inspection { header, chunks, largest_chunk, last_chunk_bytes, .. } = found;
         match header.chunk_count {
             Some(_) if chunks > limits::CHUNKS => {
-                let problem = format!("it has {chunks} chunks, but the chunk count holds at most {}", limits::CHUNKS);
+                let problem =
+                    format!("it has {chunks} chunks, but the chunk count holds at most {}", limits::CHUNKS);
                 let cure = "repack it with the default level and chunk size, or split a payload of over 8 MB";
                 self.add("chunk-count", COUNT_CHUNKS, problem, cure);
             }
@@ -125,20 +139,24 @@ impl Hazards {
             _ => {}
         }
         if largest_chunk > limits::CHUNK_SIZE {
-            let problem = format!("a chunk yields {largest_chunk} bytes, over the limit of {}", limits::CHUNK_SIZE);
+            let problem =
+                format!("a chunk yields {largest_chunk} bytes, over the limit of {}", limits::CHUNK_SIZE);
             self.add("chunk-size", &[Intel8086], problem, "repack it");
         }
         if found.classes > limits::CLASSES {
-            let problem = format!("a table has {} classes, over the limit of {}", found.classes, limits::CLASSES);
+            let problem =
+                format!("a table has {} classes, over the limit of {}", found.classes, limits::CLASSES);
             self.add("classes", Target::ALL, problem, "repack it");
         }
         if found.chunks_without_groups > 0 {
-            let problem = format!("the group count is 0 in {} of {chunks} chunks", found.chunks_without_groups);
+            let problem =
+                format!("the group count is 0 in {} of {chunks} chunks", found.chunks_without_groups);
             self.add("group-count", Target::ALL, problem, "repack it");
         }
         if header.method == Method::One && last_chunk_bytes < limits::LAST_CHUNK_BYTES {
             let least = limits::LAST_CHUNK_BYTES;
-            let problem = format!("the last chunk starts with {last_chunk_bytes} packed bytes left, under {least}");
+            let problem =
+                format!("the last chunk starts with {last_chunk_bytes} packed bytes left, under {least}");
             self.add("last-chunk", &[KeeperFx], problem, "repack it at the default level");
         }
     }
@@ -169,7 +187,8 @@ impl Hazards {
         let Some(leeway) = found.header.leeway else { return Ok(()) };
         let (needed, most) = (found.strict_leeway, limits::LEEWAY);
         // The strict leeway is always enough, so only a named target is worth the proof.
-        let worth_running = target.map_or(usize::from(leeway) < needed, |target| UNPACK_IN_PLACE.contains(&target));
+        let worth_running =
+            target.map_or(usize::from(leeway) < needed, |target| UNPACK_IN_PLACE.contains(&target));
         let collision = if worth_running { first_collision(stream, leeway, key.unwrap_or(0))? } else { None };
         let problem = match collision {
             Some(position) => format!(

@@ -77,7 +77,8 @@ impl<'a> Trials<'a> {
         let stream = identify(bytes, options)?;
         let header = stream.header;
         let key = options.key.filter(|_| header.keyed).unwrap_or(0);
-        let base = PackOptions::new().method(header.method).format(header.format).key(key).lock(header.locked);
+        let base =
+            PackOptions::new().method(header.method).format(header.format).key(key).lock(header.locked);
         let (payload, found) = (stream.unpack(options)?, Inspection::of(&stream)?);
         let mut tokens = Tokens::default();
         // ProPack's parser gives no chunk for an empty payload: the writer adds it.
@@ -135,7 +136,14 @@ impl<'a> Trials<'a> {
                 for &window in &windows {
                     for dialect in [Dialect::Standard, Dialect::FirstLongest] {
                         let level = Level::ProPack;
-                        recipes.push(Recipe { level, dialect, window, chunk_size, max_match, ..Recipe::default() });
+                        recipes.push(Recipe {
+                            level,
+                            dialect,
+                            window,
+                            chunk_size,
+                            max_match,
+                            ..Recipe::default()
+                        });
                     }
                 }
             }
@@ -154,7 +162,8 @@ impl<'a> Trials<'a> {
             return Ok(Recipe { difference: Some(difference), ..recipe });
         }
         // `WholeWord` parses as `Standard` does.
-        let spellings = [Some(recipe.dialect), (recipe.dialect == Dialect::Standard).then_some(Dialect::WholeWord)];
+        let spellings =
+            [Some(recipe.dialect), (recipe.dialect == Dialect::Standard).then_some(Dialect::WholeWord)];
         for dialect in spellings.into_iter().flatten() {
             let written = write_parse(&self.payload, &self.chunks, &options.clone().dialect(dialect));
             if self.adopt_header(&written, &mut recipe) {
@@ -172,7 +181,8 @@ impl<'a> Trials<'a> {
         let window = self.narrow_window().ok()?;
         [Level::Normal, Level::Fast].into_iter().find_map(|level| {
             let mut recipe = Recipe { level, window, ..Recipe::default() };
-            self.adopt_header(&pack(&self.payload, &self.options(&recipe)).ok()?, &mut recipe).then_some(recipe)
+            self.adopt_header(&pack(&self.payload, &self.options(&recipe)).ok()?, &mut recipe)
+                .then_some(recipe)
         })
     }
 
@@ -194,13 +204,17 @@ impl<'a> Trials<'a> {
         let reached = self.found.farthest_distance;
         let rounded = reached.next_power_of_two();
         let window = if 8 * reached < 7 * rounded { reached } else { rounded };
-        if !self.found.header.has_chunks() || reached == 0 || window >= self.widest().0.min(self.payload.len()) {
+        if !self.found.header.has_chunks()
+            || reached == 0
+            || window >= self.widest().0.min(self.payload.len())
+        {
             return Ok(None);
         }
         let mut recipe = Recipe { level: Level::ProPack, ..Recipe::default() };
         let options = self.options(&recipe);
         let unbounded = Parser::new(&self.payload, options.bounds(self.payload.len())?, &options).flatten();
-        let farther = unbounded.filter(|sequence| sequence.distance as usize > window).take(SURELY_HELD_BACK).count();
+        let farther =
+            unbounded.filter(|sequence| sequence.distance as usize > window).take(SURELY_HELD_BACK).count();
         if farther > 0 && rounded < self.widest().0 {
             recipe.window = Some(rounded);
             for dialect in [Dialect::Standard, Dialect::FirstLongest] {

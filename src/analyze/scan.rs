@@ -31,7 +31,8 @@ pub struct Candidate {
 ///
 /// It searches for `RNC`, or for the bytes of a [`Format::ChangedSignature`] in `options`.
 pub fn scan<'a>(image: &'a [u8], options: &UnpackOptions) -> impl Iterator<Item = Candidate> + use<'a> {
-    let format = options.format.filter(|format| matches!(format, Format::ChangedSignature(_))).unwrap_or_default();
+    let format =
+        options.format.filter(|format| matches!(format, Format::ChangedSignature(_))).unwrap_or_default();
     let archive = Archive::parse(image).ok();
     let mut members: Vec<_> = archive.iter().flat_map(Archive::members).map(|member| member.offset).collect();
     members.sort_unstable();
@@ -122,7 +123,9 @@ impl Scanner<'_> {
             return Err(Error::Unconfirmed { reason: "only zeros follow the signature" });
         }
         if header.method == Method::Stored && offset != self.last_end && !listed {
-            return Err(Error::Unconfirmed { reason: "a stored stream has no checksum, and this may be text" });
+            return Err(Error::Unconfirmed {
+                reason: "a stored stream has no checksum, and this may be text",
+            });
         }
         self.options.check_size(header.payload_len)?;
         if !self.can_afford(self.wasted.standard) {
@@ -149,7 +152,8 @@ impl Scanner<'_> {
             self.wasted.old += OLD_WORK * at.read as u64;
             return None;
         }
-        let payload = self.options.check_size(stream.header.payload_len).and_then(|()| stream.unpack(&self.options));
+        let payload =
+            self.options.check_size(stream.header.payload_len).and_then(|()| stream.unpack(&self.options));
         Some((stream.header, payload))
     }
 }

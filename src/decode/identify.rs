@@ -17,6 +17,12 @@ impl Header {
             Err(_) => Self::read(stream, Format::Standard),
         }
     }
+
+    /// The header of a whole stream in any format. It fails unless the packed bytes are all there, their CRC
+    /// is right and the payload is within the limit.
+    pub fn parse_with(stream: &[u8], options: &UnpackOptions) -> Result<Self, Error> {
+        Ok(identify(stream, options)?.header)
+    }
 }
 
 /// Finds the stream at the front of `bytes`, with all of it there and its packed CRC right.
@@ -47,7 +53,9 @@ fn old_instead(bytes: &[u8], damage: Error) -> Result<Stream<'_>, Error> {
     match old.walk(&mut Discard) {
         Ok(()) if !decodes_as_standard(bytes) => Ok(old),
         // A standard stream would be 6 bytes longer, so this is likelier an old one than one cut just there.
-        Err(old_damage) if bytes.len() == old.header.stream_len() && !starts_as_standard(bytes) => Err(old_damage),
+        Err(old_damage) if bytes.len() == old.header.stream_len() && !starts_as_standard(bytes) => {
+            Err(old_damage)
+        }
         _ => Err(damage),
     }
 }
@@ -72,7 +80,9 @@ fn measure_headerless<'a>(bytes: &'a [u8], options: &UnpackOptions) -> Result<St
     debug_assert_eq!(header.method, Method::Two);
     let mut at = Cursor::new(&bytes[header.len()..], options.max_payload);
     method2::walk(&mut at, &mut Discard).map_err(|error| match error {
-        Error::TooMuchOutput { expected, produced } => Error::PayloadTooLarge { size: produced, limit: expected },
+        Error::TooMuchOutput { expected, produced } => {
+            Error::PayloadTooLarge { size: produced, limit: expected }
+        }
         Error::TooLittleOutput { .. } => Error::NoEndMark { produced: at.written },
         other => other,
     })?;

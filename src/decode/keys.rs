@@ -13,7 +13,7 @@ const KEYS: usize = 1 << u16::BITS;
 /// The keys with which a stream passes its payload CRC.
 ///
 /// One stream usually leaves one or two. The files of one game usually share a key, which settles it.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Keys {
     candidates: BitBox,
     /// The key bits that reach the payload. A stream with few literal runs never rotates the rest in.

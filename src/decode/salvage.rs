@@ -27,7 +27,9 @@ pub fn salvage(stream: &[u8], options: &UnpackOptions) -> Result<Salvaged, Error
         Ok(stream) => stream.header,
         Err(Error::DamagedOld { .. }) => Header::read(stream, Format::Old)?,
         Err(_) => match Header::read(stream, options.format.unwrap_or_default())? {
-            header if header.format == Format::NoHeader => Header { payload_len: options.max_payload, ..header },
+            header if header.format == Format::NoHeader => {
+                Header { payload_len: options.max_payload, ..header }
+            }
             header => header,
         },
     };

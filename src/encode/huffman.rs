@@ -32,7 +32,9 @@ impl Histogram {
 
     /// What was added since this was `earlier`.
     pub fn since(&self, earlier: &Self) -> Self {
-        Self(std::array::from_fn(|table| std::array::from_fn(|class| self.0[table][class] - earlier.0[table][class])))
+        Self(std::array::from_fn(|table| {
+            std::array::from_fn(|class| self.0[table][class] - earlier.0[table][class])
+        }))
     }
 
     /// The bits of the chunk's header and Huffman codes: the part that depends on where chunks are cut.
@@ -41,7 +43,11 @@ impl Histogram {
     }
 
     fn extra_bits(&self) -> u32 {
-        self.0.iter().flat_map(|counts| counts.iter().enumerate()).map(|(class, count)| count * extra_bits(class)).sum()
+        self.0
+            .iter()
+            .flat_map(|counts| counts.iter().enumerate())
+            .map(|(class, count)| count * extra_bits(class))
+            .sum()
     }
 
     /// The exact size of the chunk that has this histogram and these sequences.
@@ -122,7 +128,8 @@ mod tests {
         let lone: Counts = std::array::from_fn(|class| if class == 3 { 9 } else { 0 });
         for counts in [doubling, gappy, lone, [1; CLASSES], [0; CLASSES]] {
             let lengths = code_lengths(&counts);
-            let codes: u32 = counts.iter().zip(lengths).map(|(count, length)| count * u32::from(length)).sum();
+            let codes: u32 =
+                counts.iter().zip(lengths).map(|(count, length)| count * u32::from(length)).sum();
             assert_eq!(table_and_code_bits(&counts), 5 + 4 * stored_classes(&counts) as u32 + codes);
             assert!(lengths.iter().all(|&length| length <= 15));
         }

@@ -55,8 +55,12 @@ fn pack_at(level: Level, payload: &[u8], options: &PackOptions) -> Result<Writte
     let emit = &mut |chunk: &[_]| writer.chunk(chunk);
     match (options.method, level) {
         (Method::Stored, _) => {}
-        _ if options.format == Format::Old => parse::old::parse(&source, options.method, level, bounds, emit)?,
-        (_, Level::ProPack) => parse::propack::Parser::new(payload, bounds, options).for_each(|chunk| emit(&chunk)),
+        _ if options.format == Format::Old => {
+            parse::old::parse(&source, options.method, level, bounds, emit)?
+        }
+        (_, Level::ProPack) => {
+            parse::propack::Parser::new(payload, bounds, options).for_each(|chunk| emit(&chunk))
+        }
         (method, Level::Fast) => parse::lazy::parse(payload, method, bounds, emit),
         (method, _) => parse::segments::parse(payload, method, level, bounds, emit),
     }

@@ -181,7 +181,9 @@ impl PackOptions {
             _ => (widest, longest),
         };
         let within = |option, value: Option<usize>, min, max| match value {
-            Some(value) if value < min || value > max => Err(Error::OptionOutOfRange { option, value, min, max }),
+            Some(value) if value < min || value > max => {
+                Err(Error::OptionOutOfRange { option, value, min, max })
+            }
             value => Ok(value.unwrap_or(max)),
         };
         let mut bounds = Bounds {

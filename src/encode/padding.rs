@@ -14,12 +14,18 @@ use crate::{Error, Format, Method, PackOptions, UnpackOptions};
 /// What is left of a match that loses its start. Length 2 would not reach as far in method 2.
 const SHORTEST_REST: u32 = 3;
 
-pub(super) fn grow(stream: &[u8], payload: &[u8], options: &PackOptions, wanted: usize) -> Result<Vec<u8>, Error> {
+pub(super) fn grow(
+    stream: &[u8],
+    payload: &[u8],
+    options: &PackOptions,
+    wanted: usize,
+) -> Result<Vec<u8>, Error> {
     let cannot = Error::CannotPad { size: stream.len(), wanted };
     if options.method == Method::Stored || u32::try_from(wanted).is_err() {
         return Err(cannot);
     }
-    let parsed: Stream = identify(stream, &UnpackOptions::new().format(options.format).max_payload(usize::MAX))?;
+    let parsed: Stream =
+        identify(stream, &UnpackOptions::new().format(options.format).max_payload(usize::MAX))?;
     let mut tokens = Tokens::default();
     parsed.walk(&mut tokens)?;
     let source = write::in_coding_order(payload, options);
@@ -28,7 +34,11 @@ pub(super) fn grow(stream: &[u8], payload: &[u8], options: &PackOptions, wanted:
         let mut writer = write::writer(&source, options);
         let mut left = prefix;
         for chunk in &tokens.0 {
-            writer.chunk(&if old { split_matches(chunk, &mut left, options) } else { spell_out(chunk, &mut left) });
+            writer.chunk(&if old {
+                split_matches(chunk, &mut left, options)
+            } else {
+                spell_out(chunk, &mut left)
+            });
         }
         writer.finish()
     };
@@ -82,7 +92,8 @@ fn split_matches(chunk: &Chunk, left: &mut usize, options: &PackOptions) -> Chun
             continue;
         }
         let most = (*left).min(room).min(length);
-        let taken = (1..=most).rev().find(|taken| fields.match_bits(length - taken, distance).is_some()).unwrap_or(0);
+        let taken =
+            (1..=most).rev().find(|taken| fields.match_bits(length - taken, distance).is_some()).unwrap_or(0);
         *left -= taken;
         result.push(Sequence::new(run + taken, length - taken, distance));
         carried = 0;

@@ -119,7 +119,8 @@ impl Header {
     /// [`Format::NoHeader`] has no lengths, so they are 0.
     pub(crate) fn read(stream: &[u8], format: Format) -> Result<Self, Error> {
         let mut fields = stream.strip_prefix(format.signature()).ok_or(Error::NotRnc)?;
-        let cut_short = |method| Error::HeaderCutShort { needed: format.header_len(method), available: stream.len() };
+        let cut_short =
+            |method| Error::HeaderCutShort { needed: format.header_len(method), available: stream.len() };
         let mut method = Method::Two;
         if format.has_method_byte() {
             method = Method::try_from(*fields.split_off_first().ok_or_else(|| cut_short(Method::One))?)?;

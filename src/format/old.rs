@@ -99,7 +99,10 @@ impl Fields {
         if length < MIN_MATCH || (distance > 1 && distance < length) {
             return None;
         }
-        Some(field_for(&self.length, length)?.bits() + field_for(self.offset(length), offset(distance, length))?.bits())
+        Some(
+            field_for(&self.length, length)?.bits()
+                + field_for(self.offset(length), offset(distance, length))?.bits(),
+        )
     }
 
     pub fn offset(&self, length: usize) -> &[Field] {

@@ -26,7 +26,14 @@ impl<'a> Tree<'a> {
     pub fn new(data: &'a [u8], bounds: Bounds, effort: Effort) -> Self {
         let ring = data.len().min(bounds.window + 1).next_power_of_two();
         let enough = effort.enough.min(bounds.max_match);
-        Self { data, window: bounds.window, depth: effort.depth, enough, roots: table(), children: vec![0; 2 * ring] }
+        Self {
+            data,
+            window: bounds.window,
+            depth: effort.depth,
+            enough,
+            roots: table(),
+            children: vec![0; 2 * ring],
+        }
     }
 
     /// Makes `at` the root of its tree, and offers its matches of three bytes or more.

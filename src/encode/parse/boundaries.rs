@@ -103,7 +103,14 @@ fn cheapest_cuts(places: &[Cut], chunk_size: usize, chunk_penalty: u64) -> Vec<u
 }
 
 /// Moves `cut` to the best place in `nearby`, for the two chunks from `before` to `after`.
-fn refine(sequences: &[Sequence], before: &Cut, cut: Cut, after: &Cut, nearby: Range<Cut>, chunk_size: usize) -> Cut {
+fn refine(
+    sequences: &[Sequence],
+    before: &Cut,
+    cut: Cut,
+    after: &Cut,
+    nearby: Range<Cut>,
+    chunk_size: usize,
+) -> Cut {
     /// The places tried are about this many, evenly spread.
     const TRIES: usize = 32;
 
@@ -111,10 +118,12 @@ fn refine(sequences: &[Sequence], before: &Cut, cut: Cut, after: &Cut, nearby: R
     let stride = (nearby.end.index - nearby.start.index).div_ceil(TRIES);
     let (mut best, mut best_bits) = (cut, u64::MAX);
     let mut at = nearby.start;
-    let fits = |start: &Cut, end: &Cut| start.position < end.position && end.position - start.position <= chunk_size;
+    let fits =
+        |start: &Cut, end: &Cut| start.position < end.position && end.position - start.position <= chunk_size;
     for sequence in &sequences[nearby.start.index..nearby.end.index] {
         at.step(sequence);
-        if (at.index.is_multiple_of(stride) || at.index == cut.index) && fits(before, &at) && fits(&at, after) {
+        if (at.index.is_multiple_of(stride) || at.index == cut.index) && fits(before, &at) && fits(&at, after)
+        {
             let bits = bits(&at);
             if bits < best_bits {
                 (best, best_bits) = (at, bits);

@@ -27,7 +27,9 @@ fn log2(value: u32) -> u32 {
 impl Costs {
     /// From the cost of each code alone.
     pub fn from_codes(mut code_cost: impl FnMut(usize, usize) -> u32) -> Self {
-        Self(std::array::from_fn(|table| std::array::from_fn(|class| code_cost(table, class) + BIT * extra_bits(class))))
+        Self(std::array::from_fn(|table| {
+            std::array::from_fn(|class| code_cost(table, class) + BIT * extra_bits(class))
+        }))
     }
 
     /// The ideal code lengths. These move smoothly, so a parse can drift towards a better table.

@@ -11,14 +11,14 @@ use crate::format::token::{Chunk, MIN_MATCH, Sequence};
 pub(crate) fn parse(payload: &[u8], method: Method, bounds: Bounds, emit: Emit) {
     let mut chains = Chains::new(payload, bounds);
     let mut chunk = Chunk::new();
-    let k = [knob("D1",8),knob("D2",4),knob("GOOD",32),knob("BIAS",3),knob("BASE",6)];
+    let k = [knob("D1", 8), knob("D2", 4), knob("GOOD", 32), knob("BIAS", 3), knob("BASE", 6)];
     for start in (0..payload.len()).step_by(bounds.chunk_size) {
         let end = payload.len().min(start + bounds.chunk_size);
         chunk.clear();
         if method == Method::Two {
             parse_chunk(&mut chains, start, end, method2_gain, &mut chunk, k);
         } else {
-            parse_chunk(&mut chains, start, end, |l,d| method1_gain(l,d,k[4] as i32), &mut chunk, k);
+            parse_chunk(&mut chains, start, end, |l, d| method1_gain(l, d, k[4] as i32), &mut chunk, k);
             // The gains are estimates, and on noise they add up to a loss.
             let plain = [Sequence::last(end - start)];
             let bits = |sequences: &[Sequence]| Histogram::of(sequences).chunk_bits(sequences);
@@ -34,7 +34,7 @@ pub(crate) fn parse(payload: &[u8], method: Method, bounds: Bounds, emit: Emit) 
 /// About the bits that a match saves over literals, with the tables of a typical chunk.
 #[inline(always)]
 fn method1_gain(length: usize, distance: usize, base: i32) -> i32 {
-    8 * length as i32 - (distance as u32 | 1).ilog2() as i32 - base - if length < MIN_MATCH {100} else {0}
+    8 * length as i32 - (distance as u32 | 1).ilog2() as i32 - base - if length < MIN_MATCH { 100 } else { 0 }
 }
 
 #[inline(always)]
@@ -46,7 +46,14 @@ fn method2_gain(length: usize, distance: usize) -> i32 {
 }
 
 #[inline(always)]
-fn parse_chunk(chains: &mut Chains, start: usize, end: usize, gain: impl Fn(usize, usize) -> i32, chunk: &mut Chunk, k:[usize;5]) {
+fn parse_chunk(
+    chains: &mut Chains,
+    start: usize,
+    end: usize,
+    gain: impl Fn(usize, usize) -> i32,
+    chunk: &mut Chunk,
+    k: [usize; 5],
+) {
     let (mut at, mut run_start) = (start, start);
     while at < end {
         let Some((mut found, mut saved)) = chains.find(at, end, k[0], 0, &gain) else {

@@ -32,7 +32,13 @@ fn run_classes(fields: &Fields) -> Vec<RunClass> {
     classes.collect()
 }
 
-pub(crate) fn parse(source: &[u8], method: Method, level: Level, bounds: Bounds, emit: Emit) -> Result<(), Error> {
+pub(crate) fn parse(
+    source: &[u8],
+    method: Method,
+    level: Level,
+    bounds: Bounds,
+    emit: Emit,
+) -> Result<(), Error> {
     let fields = Fields::usual(method);
     let bounds = Bounds {
         window: bounds.window.min(fields.farthest()),
@@ -102,7 +108,8 @@ impl Segment<'_> {
             run_next[at] = best.0;
             choices[at] = Sequence::new(best.1, length, distance);
         }
-        if let Some(stuck) = run_next.iter().rposition(|&cost| cost >= UNREACHABLE).filter(|_| run_next[0] >= UNREACHABLE)
+        if let Some(stuck) =
+            run_next.iter().rposition(|&cost| cost >= UNREACHABLE).filter(|_| run_next[0] >= UNREACHABLE)
         {
             return Err(stuck);
         }
@@ -141,7 +148,9 @@ impl Segment<'_> {
             if distance > 1 && distance < longest {
                 // A match may not overlap its output, but a repeating pattern also lies whole periods back.
                 let history = self.periodic_history(self.start + at, distance, periodic);
-                distance = longest.next_multiple_of(distance).min(history.min(self.bounds.window) / distance * distance);
+                distance = longest
+                    .next_multiple_of(distance)
+                    .min(history.min(self.bounds.window) / distance * distance);
             }
             consider(if distance > 1 { longest.min(distance) } else { longest }, distance);
         }
@@ -149,12 +158,20 @@ impl Segment<'_> {
     }
 
     /// How many bytes before `at` repeat with this period. `known` keeps the last stretch measured.
-    fn periodic_history(&self, at: usize, period: usize, known: &mut (usize, std::ops::Range<usize>)) -> usize {
+    fn periodic_history(
+        &self,
+        at: usize,
+        period: usize,
+        known: &mut (usize, std::ops::Range<usize>),
+    ) -> usize {
         if known.0 != period || !known.1.contains(&at) {
             *known = (period, at..at + 1);
         }
         let (source, start) = (self.source, &mut known.1.start);
-        while at - *start < self.bounds.max_match && *start > period && source[*start - 1] == source[*start - 1 - period] {
+        while at - *start < self.bounds.max_match
+            && *start > period
+            && source[*start - 1] == source[*start - 1 - period]
+        {
             *start -= 1;
         }
         at - *start + period

@@ -35,7 +35,8 @@ static LANDINGS: [Landing; METHOD1_MATCH + 1] = {
         let class = class_of(value);
         let level = (value - base(class) + 1).ilog2() as usize;
         let level = if level < LEVELS { level } else { LEVELS - 1 };
-        landings[length] = Landing { class: class as u8, level: level as u8, first: (length + 1 - (1 << level)) as u16 };
+        landings[length] =
+            Landing { class: class as u8, level: level as u8, first: (length + 1 - (1 << level)) as u16 };
         length += 1;
     }
     landings
@@ -70,7 +71,8 @@ impl PathFinder {
         let (mut long_run, mut long_landing) = (LONG_RUN, UNREACHABLE);
         for at in (0..=len).rev() {
             // The chunk's last run leads to its end, as others lead to a match.
-            let matched = if at == len { 0 } else { self.cheapest_match(matches.at(range.start + at), at, len, costs) };
+            let matched =
+                if at == len { 0 } else { self.cheapest_match(matches.at(range.start + at), at, len, costs) };
             let before = LITERAL * at as u32;
             self.match_next.set(at, matched + before);
 
@@ -104,13 +106,15 @@ impl PathFinder {
         }
         for class in LEVELS + 1..usize::from(LANDINGS[longest.length().min(room)].class) % CLASSES {
             let last_few = at + MIN_MATCH + (1 << class) - (1 << (LEVELS - 1));
-            below[class + 1] = below[class].min(length_costs[class] + self.run_next.window(last_few, LEVELS - 1));
+            below[class + 1] =
+                below[class].min(length_costs[class] + self.run_next.window(last_few, LEVELS - 1));
         }
 
         matches.iter().fold(UNREACHABLE, |best, found| {
             let landing = LANDINGS[found.length().min(room)];
             let class = usize::from(landing.class) % CLASSES;
-            let own = self.run_next.window(at + usize::from(landing.first), usize::from(landing.level) % LEVELS);
+            let own =
+                self.run_next.window(at + usize::from(landing.first), usize::from(landing.level) % LEVELS);
             best.min(costs.0[DISTANCE][found.class()] + below[class].min(length_costs[class] + own))
         })
     }
@@ -122,7 +126,8 @@ impl PathFinder {
         let mut at = 0;
         loop {
             let wanted = self.run_next.get(at) + LITERAL * at as u32;
-            let fits = |run: &usize| self.match_next.get(at + run) + costs.0[RUN][class_of(*run as u32)] == wanted;
+            let fits =
+                |run: &usize| self.match_next.get(at + run) + costs.0[RUN][class_of(*run as u32)] == wanted;
             let run = (0..LONG_RUN).find(fits).unwrap_or(self.long_runs[at].into());
             at += run;
             if at == len {
@@ -136,7 +141,8 @@ impl PathFinder {
                 let cost = |length: usize| {
                     costs.0[LENGTH][usize::from(LANDINGS[length].class)] + self.run_next.get(at + length)
                 };
-                let length = (MIN_MATCH..=found.length().min(len - at)).rfind(|&length| cost(length) <= rest)?;
+                let length =
+                    (MIN_MATCH..=found.length().min(len - at)).rfind(|&length| cost(length) <= rest)?;
                 Some(Sequence::new(run, length, found.distance()))
             });
             let sequence = sequence.expect("some match gave this position its cost");

@@ -39,8 +39,10 @@ pub(super) fn parse(matches: &Matches, len: usize, chunk_size: usize, allowance:
         cut_bits += bits;
         cut.extend(into_chunks(&steps, chunk_size).into_iter().flatten());
     }
-    free.filter(|free| free.len() <= allowance && bits + MARK_BITS * ((free.len() - fewest) as u32) < cut_bits)
-        .unwrap_or(cut)
+    free.filter(|free| {
+        free.len() <= allowance && bits + MARK_BITS * ((free.len() - fewest) as u32) < cut_bits
+    })
+    .unwrap_or(cut)
 }
 
 fn cheapest(matches: &Matches, range: Range<usize>, costs: &mut WindowMin<LEVELS>) -> (u32, Vec<Step>) {
@@ -87,7 +89,8 @@ fn cheapest(matches: &Matches, range: Range<usize>, costs: &mut WindowMin<LEVELS
     while let Some(&(mut step)) = choices.get(at) {
         if step.distance > 0 && usize::from(step.length) > LONG_BIAS {
             let lengths = (LONG_BIAS as u16 + 1..=step.length).rev();
-            step.length = lengths.min_by_key(|&length| costs.get(at + usize::from(length))).unwrap_or(step.length);
+            step.length =
+                lengths.min_by_key(|&length| costs.get(at + usize::from(length))).unwrap_or(step.length);
         }
         steps.push(step);
         at += usize::from(step.length);

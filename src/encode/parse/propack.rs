@@ -29,7 +29,9 @@ impl<'a> Parser<'a> {
     fn next_is_longer(&mut self, at: usize, length: usize) -> bool {
         // ProPack takes the index slot that is about to be reused for a position at distance 1.
         let run = self.index.run(at);
-        let phantom = run >= 3 && (run - 1).min(self.bounds.max_match) > length && self.index.same_run_leaves_window(at);
+        let phantom = run >= 3
+            && (run - 1).min(self.bounds.max_match) > length
+            && self.index.same_run_leaves_window(at);
         phantom || self.index.find(at + 1, length).is_some()
     }
 }
@@ -49,7 +51,10 @@ impl Iterator for Parser<'_> {
         let mut chunk = Chunk::new();
         let (mut at, mut run_start) = (start, start);
         while at + 1 < limit {
-            let found = self.index.find(at, 1).filter(|found| limit - at < 3 || !self.next_is_longer(at, found.length));
+            let found = self
+                .index
+                .find(at, 1)
+                .filter(|found| limit - at < 3 || !self.next_is_longer(at, found.length));
             let mut step = 1;
             if let Some(Found { length, distance }) = found {
                 if at + length > limit && !chunk.is_empty() {

@@ -2,11 +2,11 @@
 
 use super::boundaries::{self, Grid};
 use super::costs::{BIT, Costs};
-use super::path1::PathFinder;
 use super::knob;
+use super::path1::PathFinder;
 use crate::Level;
 use crate::encode::finder::all::Matches;
-use crate::encode::huffman::{Histogram, RUN, DISTANCE, LENGTH};
+use crate::encode::huffman::{DISTANCE, Histogram, LENGTH, RUN};
 use crate::format::token::{Chunk, Sequence};
 use std::ops::Range;
 
@@ -26,28 +26,60 @@ struct Search<'a> {
     random: u64,
 }
 
-pub(super) fn parse(matches: &Matches, len: usize, chunk_size: usize, allowance: usize, level: Level) -> Vec<Chunk> {
+pub(super) fn parse(
+    matches: &Matches,
+    len: usize,
+    chunk_size: usize,
+    allowance: usize,
+    level: Level,
+) -> Vec<Chunk> {
     let mut search = Search { matches, paths: PathFinder::default(), chunk_size, allowance, random: 1 };
     let grid = Grid { sequences: knob("GS", 128), bytes: knob("GB", 1024) };
-    let mut chunks: Vec<Parsed> = (0..len).step_by(chunk_size).map(|start| {
-        let range = start..len.min(start + chunk_size);
-        let costs = if knob("INIT",1)==1 {Costs::smooth(&search.greedy(range.clone()))} else {Costs::from_codes(|t, c| BIT * match t { RUN => 1 + c as u32, DISTANCE => 4, _ => 2 + c as u32 / 2 })};
-        search.parse(range, &costs)
-    }).collect();
-    chunks = search.recut(&chunks, grid, knob("SM",0)==1);
-    for _ in 0..knob("MORE", 0) { for chunk in &mut chunks { let c = Costs::exact(&chunk.histogram); search.try_costs(chunk, &c); } }
+    let mut chunks: Vec<Parsed> = (0..len)
+        .step_by(chunk_size)
+        .map(|start| {
+            let range = start..len.min(start + chunk_size);
+            let costs = if knob("INIT", 1) == 1 {
+                Costs::smooth(&search.greedy(range.clone()))
+            } else {
+                Costs::from_codes(|t, c| {
+                    BIT * match t {
+                        RUN => 1 + c as u32,
+                        DISTANCE => 4,
+                        _ => 2 + c as u32 / 2,
+                    }
+                })
+            };
+            search.parse(range, &costs)
+        })
+        .collect();
+    chunks = search.recut(&chunks, grid, knob("SM", 0) == 1);
+    for _ in 0..knob("MORE", 0) {
+        for chunk in &mut chunks {
+            let c = Costs::exact(&chunk.histogram);
+            search.try_costs(chunk, &c);
+        }
+    }
     if level == Level::Max {
         let grid = Grid { sequences: knob("MGS", 48), bytes: knob("MGB", 256) };
         let total = |chunks: &[Parsed]| chunks.iter().map(|c| c.bits).sum::<u32>();
         for _ in 0..knob("ROUNDS", 2) {
             let mut next = search.recut(&chunks, grid, true);
-            for chunk in &mut next { 
+            for chunk in &mut next {
                 search.settle(chunk);
-                if let Some(old) = chunks.iter().find(|old| old.range == chunk.range && old.bits < chunk.bits) { *chunk = old.clone(); }
-                search.explore(chunk, knob("TRIES", 8)); }
-            if total(&next) < total(&chunks) { chunks = next; }
+                if let Some(old) = chunks.iter().find(|old| old.range == chunk.range && old.bits < chunk.bits)
+                {
+                    *chunk = old.clone();
+                }
+                search.explore(chunk, knob("TRIES", 8));
+            }
+            if total(&next) < total(&chunks) {
+                chunks = next;
+            }
         }
-        for chunk in &mut chunks { search.explore(chunk, knob("FINAL", 0)); }
+        for chunk in &mut chunks {
+            search.explore(chunk, knob("FINAL", 0));
+        }
     }
     chunks.into_iter().map(|chunk| chunk.sequences).collect()
 }
@@ -78,18 +110,29 @@ impl Search<'_> {
     fn try_costs(&mut self, chunk: &mut Parsed, costs: &Costs) -> bool {
         let parsed = self.parse(chunk.range.clone(), costs);
         let better = parsed.bits < chunk.bits;
-        if parsed.bits <= chunk.bits { *chunk = parsed; }
+        if parsed.bits <= chunk.bits {
+            *chunk = parsed;
+        }
         better
     }
 
     fn settle(&mut self, chunk: &mut Parsed) {
-        loop { let costs = Costs::exact(&chunk.histogram); if !self.try_costs(chunk, &costs) || Costs::exact(&chunk.histogram) == costs { break } }
+        loop {
+            let costs = Costs::exact(&chunk.histogram);
+            if !self.try_costs(chunk, &costs) || Costs::exact(&chunk.histogram) == costs {
+                break;
+            }
+        }
     }
 
     fn recut(&mut self, chunks: &[Parsed], grid: Grid, smooth: bool) -> Vec<Parsed> {
         let sequences: Vec<Sequence> = chunks.iter().flat_map(|chunk| &chunk.sequences).copied().collect();
         let cuts = boundaries::choose(&sequences, grid, self.chunk_size, self.allowance);
-        cuts.into_iter().map(|(range, histogram)| self.parse(range, &if smooth {Costs::smooth(&histogram)} else {Costs::exact(&histogram)})).collect()
+        cuts.into_iter()
+            .map(|(range, histogram)| {
+                self.parse(range, &if smooth { Costs::smooth(&histogram) } else { Costs::exact(&histogram) })
+            })
+            .collect()
     }
 
     fn below(&mut self, n: u32) -> u32 {
@@ -98,22 +141,47 @@ impl Search<'_> {
     }
 
     fn explore(&mut self, chunk: &mut Parsed, tries: usize) {
-        let amp = knob("AMP", 16) as u32; let mode = knob("MODE", 0);
+        let amp = knob("AMP", 16) as u32;
+        let mode = knob("MODE", 0);
         for _ in 0..tries {
             let mut h = chunk.histogram;
             let costs = if mode == 0 {
                 let mut c = Costs::smooth(&h);
-                for t in 0..3 { for k in 0..16 { c.0[t][k] += self.below(2*amp); } }
-                for t in 0..3 { for k in 0..16 { c.0[t][k] = c.0[t][k].saturating_sub(amp); } }
+                for t in 0..3 {
+                    for k in 0..16 {
+                        c.0[t][k] += self.below(2 * amp);
+                    }
+                }
+                for t in 0..3 {
+                    for k in 0..16 {
+                        c.0[t][k] = c.0[t][k].saturating_sub(amp);
+                    }
+                }
                 c
             } else {
-                for t in 0..3 { for k in 0..16 { let f = 64 + self.below(4*amp); let n = &mut h.0[t][k]; 
-                    if *n < 4 && self.below(4) == 0 { *n = 0 } else { *n = *n * f * f / 256; } } }
+                for t in 0..3 {
+                    for k in 0..16 {
+                        let f = 64 + self.below(4 * amp);
+                        let n = &mut h.0[t][k];
+                        if *n < 4 && self.below(4) == 0 {
+                            *n = 0
+                        } else {
+                            *n = *n * f * f / 256;
+                        }
+                    }
+                }
                 Costs::exact(&h)
             };
             let mut trial = self.parse(chunk.range.clone(), &costs);
-            if mode == 0 || trial.bits < chunk.bits + knob("NEAR", 16) as u32 { let c = Costs::exact(&trial.histogram); if c != costs {self.try_costs(&mut trial, &c);} }
-            if trial.bits <= chunk.bits { *chunk = trial; }
+            if mode == 0 || trial.bits < chunk.bits + knob("NEAR", 16) as u32 {
+                let c = Costs::exact(&trial.histogram);
+                if c != costs {
+                    self.try_costs(&mut trial, &c);
+                }
+            }
+            if trial.bits <= chunk.bits {
+                *chunk = trial;
+            }
         }
         let _ = LENGTH;
     }

@@ -3,7 +3,7 @@
 //! That bounds the memory and lets every core help. The cuts depend only on the payload's length, so the
 //! bytes are the same for any number of threads.
 
-use super::{Emit, path2, search, knob};
+use super::{Emit, knob, path2, search};
 use crate::encode::finder::all::{Effort, Matches};
 use crate::encode::options::Bounds;
 use crate::format::limits;
@@ -31,7 +31,9 @@ fn segments(len: usize, chunk_size: usize) -> Vec<Segment> {
     let share = |total: usize, segment: usize| (total as u64 * segment as u64 / count as u64) as usize;
     let start = |segment| len.min(share(fewest_chunks, segment) * chunk_size);
     let allowance = |segment| match limits::CHUNKS.checked_sub(fewest_chunks) {
-        Some(spare) => [fewest_chunks, spare].iter().map(|&n| share(n, segment + 1) - share(n, segment)).sum(),
+        Some(spare) => {
+            [fewest_chunks, spare].iter().map(|&n| share(n, segment + 1) - share(n, segment)).sum()
+        }
         None => usize::MAX,
     };
     (0..count).map(|i| Segment { range: start(i)..start(i + 1), allowance: allowance(i) }).collect()
@@ -41,8 +43,16 @@ pub(crate) fn parse(payload: &[u8], method: Method, level: Level, bounds: Bounds
     let parse_segment = |Segment { range, allowance }: &Segment| -> Vec<Chunk> {
         let effort = match (method, level) {
             (Method::Two, _) => EXHAUSTIVE,
-            (_, Level::Max) => Effort { depth: knob("DEPTH",256), enough: knob("ENOUGH",1024), every_class: knob("EC",1)>0 },
-            _ => Effort { depth: knob("DEPTH",24), enough: knob("ENOUGH",96), every_class: knob("EC",0)>0 },
+            (_, Level::Max) => Effort {
+                depth: knob("DEPTH", 256),
+                enough: knob("ENOUGH", 1024),
+                every_class: knob("EC", 1) > 0,
+            },
+            _ => Effort {
+                depth: knob("DEPTH", 24),
+                enough: knob("ENOUGH", 96),
+                every_class: knob("EC", 0) > 0,
+            },
         };
         let matches = Matches::find(payload, range.clone(), bounds, effort);
         match method {

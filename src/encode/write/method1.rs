@@ -4,7 +4,9 @@ use super::{Lead, Writer, Written};
 use crate::encode::huffman::{Counts, Histogram, code_lengths, stored_classes};
 use crate::format::apply_key;
 use crate::format::limits::{CLASSES, LAST_CHUNK_BYTES};
-use crate::format::method1::{COUNT_BITS, GROUP_BITS, LENGTH_BITS, base, canonical_codes, class_of, extra_bits};
+use crate::format::method1::{
+    COUNT_BITS, GROUP_BITS, LENGTH_BITS, base, canonical_codes, class_of, extra_bits,
+};
 use crate::format::token::{MIN_MATCH, Sequence};
 use crate::{Dialect, Level, PackOptions};
 
@@ -94,7 +96,8 @@ impl<'a> Method1Writer<'a> {
         let histogram = Histogram::of(sequences);
         self.bytes.resize(self.at.len + histogram.chunk_bits(sequences) as usize / 8 + SLACK, 0);
         let (bytes, mut at) = (&mut self.bytes[..], self.at);
-        let [runs, distances, lengths] = histogram.0.each_ref().map(|counts| at.table::<PROPACK>(bytes, counts));
+        let [runs, distances, lengths] =
+            histogram.0.each_ref().map(|counts| at.table::<PROPACK>(bytes, counts));
         at.put::<PROPACK>(bytes, sequences.len() as u32, GROUP_BITS);
 
         for sequence in sequences {
@@ -124,7 +127,11 @@ impl Writer for Method1Writer<'_> {
     fn chunk(&mut self, sequences: &[Sequence]) {
         self.chunks += 1;
         self.last_chunk_at = self.at.len;
-        if self.options.level == Level::ProPack { self.write::<true>(sequences) } else { self.write::<false>(sequences) }
+        if self.options.level == Level::ProPack {
+            self.write::<true>(sequences)
+        } else {
+            self.write::<false>(sequences)
+        }
     }
 
     fn finish(mut self: Box<Self>) -> Written {

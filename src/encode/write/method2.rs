@@ -25,8 +25,17 @@ pub(super) struct Method2Writer<'a> {
 impl<'a> Method2Writer<'a> {
     pub fn new(header: Vec<u8>, payload: &'a [u8], options: &'a PackOptions) -> Self {
         let key = options.key;
-        let mut writer =
-            Self { payload, options, bytes: header, word_at: 0, free: 0, done: 0, lead: Lead::START, key, chunks: 0 };
+        let mut writer = Self {
+            payload,
+            options,
+            bytes: header,
+            word_at: 0,
+            free: 0,
+            done: 0,
+            lead: Lead::START,
+            key,
+            chunks: 0,
+        };
         writer.put(Code { bits: u32::from(options.lock) << 1 | u32::from(key != 0), width: 2 });
         writer
     }
@@ -50,7 +59,8 @@ impl<'a> Method2Writer<'a> {
     /// Splits a run as ProPack does, which is also the cheapest way.
     fn literals(&mut self, mut left: usize) {
         while left > 0 {
-            let count = if left >= BLOCK_MIN && left.is_multiple_of(BLOCK_STEP) { left.min(BLOCK_MAX) } else { 1 };
+            let count =
+                if left >= BLOCK_MIN && left.is_multiple_of(BLOCK_STEP) { left.min(BLOCK_MAX) } else { 1 };
             if count == 1 {
                 self.put(LITERAL);
             } else {

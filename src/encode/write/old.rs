@@ -26,7 +26,16 @@ impl<'a> OldWriter<'a> {
         // The first bit byte's lowest set bit marks its end.
         let word_at = bytes.len();
         bytes.push(1);
-        Self { source, fields: Fields::usual(method), bytes, header_len, word_at, next_bit: 0x80, full_at: 1, run: 0 }
+        Self {
+            source,
+            fields: Fields::usual(method),
+            bytes,
+            header_len,
+            word_at,
+            next_bit: 0x80,
+            full_at: 1,
+            run: 0,
+        }
     }
 
     fn put(&mut self, bits: usize, width: u32) {

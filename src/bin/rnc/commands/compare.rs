@@ -1,0 +1,125 @@
+//! `rnc compare`.
+
+use crate::batch::{self, Log};
+use crate::flags::{Named, StreamFlags};
+use crate::report::{self, count, percent};
+use crate::streams::fit::{Packer, with_recipe};
+use crate::streams::reader::{self, Reader};
+use crate::streams::style::Style;
+use anyhow::{Result, bail};
+use rnc::Level;
+use serde_json::json;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Nothing is written. The exit status is 1 if any stream fails to unpack or to round-trip."
+)]
+pub struct Args {
+    /// Files, folders, or - for stdin
+    #[arg(required = true, value_name = "PATH")]
+    inputs: Vec<PathBuf>,
+    /// Folders are always searched to the bottom
+    #[arg(short, long, hide = true)]
+    recursive: bool,
+    /// How hard to search; propack finds each stream's own settings
+    #[arg(short, long, value_parser = Level::parser(), default_value = "normal")]
+    level: Level,
+    /// Print one JSON object a line, and last the total
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    stream: StreamFlags,
+}
+
+#[derive(Default)]
+struct Sizes {
+    payload: usize,
+    original: usize,
+    repacked: usize,
+    identical: usize,
+}
+
+fn row(sizes: &Sizes, same: &str, name: &str) -> String {
+    let Sizes { payload, original, repacked, .. } = *sizes;
+    let change = 100.0 * (repacked as f64 / original.max(1) as f64 - 1.0);
+    format!("{payload:>10} {original:>10} {repacked:>10} {change:>+7.2}%  {same:<9}  {name}")
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let inputs = reader::list(&args.inputs, true, &args.stream, None)?;
+    if inputs.is_empty() {
+        bail!("found no RNC file to compare");
+    }
+    let reader = Reader::of_files(&inputs, &args.stream, None).guessing_format();
+    if !args.json {
+        report::result("   payload   original   repacked   change  identical  file")?;
+    }
+    let failed = AtomicUsize::new(0);
+    let fail = |error: anyhow::Error, log: &mut Log| {
+        failed.fetch_add(1, Relaxed);
+        if args.json {
+            log.json(json!({ "file": log.name(), "error": format!("{error:#}") }));
+        }
+        log.error(error);
+    };
+    let compared = batch::run(&inputs, |input, log| {
+        let each = |stream: &[u8], log: &mut Log| {
+            Ok(compare(stream, &reader, args, log).map_err(|e| fail(e, log)).ok())
+        };
+        let streams =
+            reader::read(input, &args.stream, None).and_then(|bytes| reader::each_stream(&bytes, log, each));
+        Ok(streams.map_err(|error| fail(error, log)).unwrap_or_default())
+    })?;
+
+    let (mut total, failed) = (Sizes::default(), failed.into_inner());
+    let mut streams = failed;
+    for sizes in compared.iter().flatten().flatten() {
+        streams += 1;
+        total.payload += sizes.payload;
+        total.original += sizes.original;
+        total.repacked += sizes.repacked;
+        total.identical += sizes.identical;
+    }
+    if args.json {
+        let Sizes { payload, original, repacked, identical } = total;
+        return report::json(&json!({ "total": {
+            "streams": streams, "failed": failed, "identical": identical,
+            "payload_bytes": payload, "original_bytes": original, "repacked_bytes": repacked,
+        } }));
+    }
+    let summary =
+        format!("total: {}, {} identical, {failed} failed", count(streams, "stream"), total.identical);
+    report::result(row(&total, &percent(total.identical, streams), &summary))
+}
+
+fn compare(stream: &[u8], reader: &Reader, args: &Args, log: &mut Log) -> Result<Sizes> {
+    // Any key that fits will do: the parse and the size do not depend on it.
+    let opened = reader.open(stream)?;
+    let style = Style::of(&opened.header, opened.key);
+    let mut packer =
+        Packer { style, options: style.pack_options(), level: args.level, room: None, target: None };
+    if args.level == Level::ProPack {
+        let recipe = rnc::recipe(stream, &opened.options)?;
+        (packer.level, packer.options) = (recipe.level, with_recipe(packer.options, &recipe));
+    }
+    let (repacked, level) = packer.pack(&opened.payload)?;
+    let original = &stream[..opened.header.stream_len()];
+    let identical = repacked == original;
+    let sizes = Sizes {
+        payload: opened.payload.len(),
+        original: original.len(),
+        repacked: repacked.len(),
+        identical: identical.into(),
+    };
+    if args.json {
+        log.json(json!({
+            "file": log.name(), "level": level.flag_name(), "identical": identical,
+            "payload_bytes": sizes.payload, "original_bytes": sizes.original, "repacked_bytes": sizes.repacked,
+        }));
+    } else {
+        log.result(row(&sizes, if identical { "yes" } else { "no" }, log.name()));
+    }
+    Ok(sizes)
+}

@@ -1,0 +1,12 @@
+//! One module for each command: its flags, and what it does with them.
+
+pub mod build;
+pub mod compare;
+pub mod extract;
+pub mod help;
+pub mod info;
+pub mod pack;
+pub mod replace;
+pub mod scan;
+pub mod unpack;
+pub mod verify;

@@ -1,0 +1,9 @@
+//! Reading inputs, and writing outputs so that no failure leaves a partial file or harms an original.
+
+pub mod input;
+pub mod names;
+pub mod output;
+pub mod permissions;
+pub mod plan;
+pub mod staging;
+mod temporary;

@@ -1,0 +1,68 @@
+//! Temporary files and folders, which also go away on Ctrl-C.
+
+use crate::report::lock;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, Once, PoisonError, RwLock, RwLockReadGuard};
+
+const PREFIX: &str = ".rnc-";
+const SUFFIX: &str = ".tmp";
+
+/// What shells report for a program that Ctrl-C ended.
+const INTERRUPTED: i32 = 130;
+
+static LIVE: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+static CLEANING: RwLock<()> = RwLock::new(());
+
+/// Ctrl-C waits while this is held. A thread must not take it twice.
+pub fn uninterrupted() -> RwLockReadGuard<'static, ()> {
+    static HANDLER: Once = Once::new();
+    HANDLER.call_once(|| {
+        // Without a handler, Ctrl-C leaves a temporary file behind and does no other harm.
+        let _ = ctrlc::set_handler(|| {
+            let _cleaning = CLEANING.write();
+            lock(&LIVE).iter().for_each(|path| remove(path));
+            crate::report::error(&anyhow::anyhow!("interrupted"));
+            std::process::exit(INTERRUPTED);
+        });
+    });
+    CLEANING.read().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn remove(path: &Path) {
+    let _ = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+}
+
+/// Whatever is still at this path when it is dropped is removed.
+pub struct Temporary(PathBuf);
+
+impl Temporary {
+    pub fn file(folder: &Path) -> io::Result<(Self, File)> {
+        Self::make(folder, |path| File::create_new(path))
+    }
+
+    pub fn folder(folder: &Path) -> io::Result<Self> {
+        Ok(Self::make(folder, |path| fs::create_dir(path))?.0)
+    }
+
+    /// `create` gives it ordinary permissions, where tempfile's own would be private.
+    fn make<T>(folder: &Path, create: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(Self, T)> {
+        let _guard = uninterrupted();
+        let mut builder = tempfile::Builder::new();
+        let (made, path) = builder.prefix(PREFIX).suffix(SUFFIX).make_in(folder, create)?.keep()?;
+        lock(&LIVE).push(path.clone());
+        Ok((Self(path), made))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl Drop for Temporary {
+    fn drop(&mut self) {
+        remove(&self.0);
+        lock(&LIVE).retain(|path| *path != self.0);
+    }
+}
