@@ -14,6 +14,9 @@ use crate::{Dialect, Error, Inspection, Level, Method, PackOptions, UnpackOption
 /// Our own levels cannot stop at the first difference, so they are tried only on payloads up to this size.
 const OWN_LEVELS_UP_TO: usize = 1 << 20;
 
+/// The dialects that choose different tokens, the commonest first.
+const PARSES: [Dialect; 3] = [Dialect::Standard, Dialect::FirstLongest, Dialect::EveryPosition];
+
 /// The options that make a stream again, beside the method, format, key and lock that its header shows.
 /// `None` is the default.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -134,7 +137,7 @@ impl<'a> Trials<'a> {
         for max_match in guesses(longest_match.max(MIN_MATCH), longest, longest, &[]) {
             for &chunk_size in &chunk_sizes {
                 for &window in &windows {
-                    for dialect in [Dialect::Standard, Dialect::FirstLongest] {
+                    for dialect in PARSES {
                         let level = Level::ProPack;
                         recipes.push(Recipe {
                             level,
@@ -217,7 +220,7 @@ impl<'a> Trials<'a> {
             unbounded.filter(|sequence| sequence.distance as usize > window).take(SURELY_HELD_BACK).count();
         if farther > 0 && rounded < self.widest().0 {
             recipe.window = Some(rounded);
-            for dialect in [Dialect::Standard, Dialect::FirstLongest] {
+            for dialect in PARSES {
                 if self.try_propack(Recipe { dialect, ..recipe.clone() })?.difference.is_none() {
                     return Ok(Some(rounded));
                 }

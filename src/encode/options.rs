@@ -31,6 +31,8 @@ pub enum Dialect {
     FirstLongest,
     /// Keeps the unused high byte of method 1's last word.
     WholeWord,
+    /// Like `WholeWord`, and also indexes the positions in the middle of a run. Premiere was made with it.
+    EveryPosition,
 }
 
 /// How to pack. The same payload and options always give the same bytes.

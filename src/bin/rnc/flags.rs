@@ -61,6 +61,7 @@ impl Named for Dialect {
             ("standard", Self::Standard),
             ("first-longest", Self::FirstLongest),
             ("whole-word", Self::WholeWord),
+            ("every-position", Self::EveryPosition),
         ]
     }
 }

@@ -52,6 +52,7 @@ pub(crate) struct Index<'a> {
     data: &'a [u8],
     bounds: Bounds,
     first_longest: bool,
+    every_position: bool,
     /// ProPack sees nothing from here on.
     horizon: usize,
     /// Positions that start no run, by their first four, three and two bytes.
@@ -73,6 +74,7 @@ impl<'a> Index<'a> {
             data,
             bounds,
             first_longest: dialect == Dialect::FirstLongest,
+            every_position: dialect == Dialect::EveryPosition,
             horizon: 0,
             quads: Links::new(),
             triples: Links::new(),
@@ -103,7 +105,7 @@ impl<'a> Index<'a> {
         hash(u32::from(self.data[at]) << 8 | u32::from(after), HEAD_BITS)
     }
 
-    /// Indexes a token: its first position, and each later one that is not in the middle of a run.
+    /// Indexes a token: its first position, and each later one that the dialect does not skip in a run.
     #[inline(always)]
     pub fn insert(&mut self, from: usize, to: usize) {
         let mut at = from;
@@ -114,7 +116,7 @@ impl<'a> Index<'a> {
                 self.run_lengths[at % RING] = run as u16;
                 self.runs.insert(usize::from(quad as u8), at);
                 self.run_ends.insert(self.run_end_head(at, run), at);
-                at += run - 1;
+                at += if self.every_position { 1 } else { run - 1 };
             } else {
                 self.quads.insert(hash(quad, HEAD_BITS), at);
                 self.triples.insert(hash(quad << 8, HEAD_BITS), at);

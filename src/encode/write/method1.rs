@@ -142,7 +142,7 @@ impl Writer for Method1Writer<'_> {
         let Self { mut bytes, at, options, .. } = *self;
         let propack = options.level == Level::ProPack;
         let spare_byte = at.word_at + 2 == at.len && at.used <= 8;
-        let keep_spare = propack && options.dialect == Dialect::WholeWord;
+        let keep_spare = propack && matches!(options.dialect, Dialect::WholeWord | Dialect::EveryPosition);
         bytes.truncate(at.len - usize::from(spare_byte && !keep_spare));
         if !propack {
             bytes.resize(bytes.len().max(self.last_chunk_at + LAST_CHUNK_BYTES), 0);
