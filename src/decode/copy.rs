@@ -3,7 +3,7 @@
 /// Bytes in one vector move.
 const LANE: usize = 16;
 
-/// A wide copy may touch this many bytes past its end, in the source and in the target.
+/// A wide copy needs this many bytes past its end, in the source and in the target.
 pub(super) const SLACK: usize = 2 * LANE;
 
 /// From this length on, `memmove` beats a loop of vector moves.
@@ -21,12 +21,15 @@ pub(crate) fn copy_exact(out: &mut [u8], at: usize, distance: usize, length: usi
     }
 }
 
-/// Copies a match. `out` must have [`SLACK`] bytes after it.
+/// Copies a match. `out` must have [`SLACK`] bytes after it, and any byte after it may change.
 #[inline(always)]
 pub(super) fn copy_match(out: &mut [u8], at: usize, distance: usize, length: usize) {
     let source = at - distance;
     if length <= distance.min(SLACK) {
         out.copy_within(source..source + SLACK, at);
+    } else if length <= distance.min(3 * SLACK) && at + 3 * SLACK <= out.len() {
+        // Too many bytes cost less than a loop whose end cannot be predicted.
+        out.copy_within(source..source + 3 * SLACK, at);
     } else if distance == 1 {
         let fill = [out[source]; SLACK];
         let mut done = 0;
@@ -52,6 +55,6 @@ pub(super) fn copy_match(out: &mut [u8], at: usize, distance: usize, length: usi
 pub(super) fn copy_literals(out: &mut [u8], literals: &[u8], count: usize) {
     out[..SLACK].copy_from_slice(&literals[..SLACK]);
     if count > SLACK {
-        out[..count].copy_from_slice(&literals[..count]);
+        out[SLACK..count].copy_from_slice(&literals[SLACK..count]);
     }
 }

@@ -86,7 +86,7 @@ impl Reader<'_, '_> {
                     *length = (fields >> (LENGTH_BITS as usize * i) & 15) as u8;
                 }
             }
-            table.set(lengths).ok_or(Error::BadTable { offset })?;
+            table.set(&lengths[..classes]).ok_or(Error::BadTable { offset })?;
         }
         Ok(classes)
     }
@@ -134,53 +134,103 @@ pub(super) fn walk(at: &mut Cursor, sink: &mut impl Sink) -> Result<(), Error> {
     }
 }
 
+/// [`fast_loop`], with the shift and move instructions that this processor has. That gains 9% on an Intel Xeon.
+#[inline(never)]
+#[allow(unsafe_code)]
+fn fast_groups(reader: &mut Reader, tables: &Tables, out: &mut [u8], groups: usize) -> usize {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("bmi2") && is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "bmi2,avx2")]
+        fn modern(reader: &mut Reader, tables: &Tables, out: &mut [u8], groups: usize) -> usize {
+            fast_loop(reader, tables, out, groups)
+        }
+        // SAFETY: `modern` is safe code that needs only the two features detected above.
+        return unsafe { modern(reader, tables, out, groups) };
+    }
+    fast_loop(reader, tables, out, groups)
+}
+
 /// Decodes up to `groups` of (distance, length, run), and returns how many are left.
 ///
 /// It stops, having changed nothing of it, before a group that has a long or bad code, takes more than
-/// [`STEP_BITS`], reaches before the start, or comes within [`SLACK`] of the end of the input or of `out`.
+/// [`STEP_BITS`], reaches before the start, or comes near the end of the input or of `out`.
 /// `out` is no longer than the payload, so it never meets an error itself.
-#[inline(never)]
-fn fast_groups(reader: &mut Reader, tables: &Tables, out: &mut [u8], mut groups: usize) -> usize {
-    let mut input = reader.at.unread();
-    let mut written = reader.at.written;
-    let mut leftover = reader.leftover;
-    let before = input.len();
+///
+/// Each look-up waits for the one before, and that chain sets the speed. So the next group's look-ups start
+/// before this group's copies, whose branches are hard to predict.
+#[inline(always)]
+fn fast_loop(reader: &mut Reader, tables: &Tables, out: &mut [u8], mut groups: usize) -> usize {
+    let Cursor { packed, mut read, mut written, .. } = *reader.at;
+    let last_read = packed.len().checked_sub(8 + SLACK).filter(|&last| read <= last);
+    let (Some(last_read), Some(last_written)) = (last_read, out.len().checked_sub(2 * SLACK)) else {
+        return groups;
+    };
+    let ahead =
+        |at: usize| u64::from_le_bytes(*packed[at..].first_chunk().expect("it is before `last_read`"));
+    // From the bits at the distance code: those at the length code and at the run code, and `spent` by then.
+    let skip_match = |bits: u64, spent: usize| {
+        let distance_bits = tables.distance.entry(bits).total_bits;
+        let at_length = bits.wrapping_shr(distance_bits.into());
+        let length_bits = tables.length.entry(at_length).total_bits;
+        let at_run = at_length.wrapping_shr(length_bits.into());
+        (at_length, at_run, spent + usize::from(distance_bits) + usize::from(length_bits))
+    };
+    // 15 less the leftover bits, so that every 16 spent mean a new word.
+    let mut spent = 15 - reader.leftover.count as usize;
+    let mut at_distance = reader.leftover.bits | ahead(read) << (spent ^ 15);
+    let (mut at_length, mut at_run, mut total) = skip_match(at_distance, spent);
 
-    while groups > 0 {
-        let Some(&ahead) = input.first_chunk() else { break };
-        let mut bits = leftover.peek(ahead);
-        let mut used = 0;
-        let mut decode = |table: &Table| {
-            let entry = table.entry(bits);
-            let value = entry.value(bits);
-            bits = bits.wrapping_shr(entry.total_bits.into());
-            used += u32::from(entry.total_bits);
-            value
-        };
-        let distance = decode(&tables.distance) + 1;
-        let length = decode(&tables.length) + MIN_MATCH;
-        let run = decode(&tables.run);
-
-        let mut next = leftover;
-        let code_bytes = next.consume(used, bits);
-        if used > STEP_BITS
-            || distance > written
-            || code_bytes + run + SLACK > input.len()
-            || written + length + run + SLACK > out.len()
-        {
+    while groups > 0 && written <= last_written {
+        let entry = tables.run.entry(at_run);
+        let run = entry.value(at_run);
+        total += usize::from(entry.total_bits);
+        let literals = read + total / 16 * 2;
+        if total > STEP_BITS as usize + 15 || literals + run > last_read {
             break;
         }
-        copy_match(out, written, distance, length);
-        written += length;
-        copy_literals(&mut out[written..], &input[code_bytes..], run);
-        written += run;
-        input = &input[code_bytes + run..];
-        leftover = next;
+        let next_spent = total % 16;
+        let leftover = at_run.wrapping_shr(entry.total_bits.into()) & (0x7FFF >> next_spent);
+        let next = leftover | ahead(literals + run) << (next_spent ^ 15);
+        let next_match = skip_match(next, next_spent);
+
+        let distance = tables.distance.entry(at_distance).value(at_distance) + 1;
+        let length = tables.length.entry(at_length).value(at_length) + MIN_MATCH;
+        if distance > written {
+            break;
+        }
+        if length <= SLACK && length <= distance && run <= SLACK {
+            out.copy_within(written - distance..written - distance + SLACK, written);
+            out[written..][length..][..SLACK].copy_from_slice(&packed[literals..][..SLACK]);
+        } else if !copy_long_group(out, written, distance, length, &packed[literals..], run) {
+            break;
+        }
+        read = literals + run;
+        written += length + run;
+        (at_distance, spent) = (next, next_spent);
+        (at_length, at_run, total) = next_match;
         groups -= 1;
     }
-
-    reader.at.read += before - input.len();
-    reader.at.written = written;
-    reader.leftover = leftover;
+    reader.leftover = Leftover { bits: at_distance & (0x7FFF >> spent), count: 15 - spent as u32 };
+    (reader.at.read, reader.at.written) = (read, written);
     groups
+}
+
+/// Returns false, with nothing copied, if the group comes within [`SLACK`] of the end of `out`.
+/// It is kept out of the loop, which has no registers to spare.
+#[cold]
+#[inline(never)]
+fn copy_long_group(
+    out: &mut [u8],
+    at: usize,
+    distance: usize,
+    length: usize,
+    literals: &[u8],
+    run: usize,
+) -> bool {
+    if length + run + SLACK > out.len() - at {
+        return false;
+    }
+    copy_match(out, at, distance, length);
+    copy_literals(&mut out[at + length..], literals, run);
+    true
 }

@@ -9,7 +9,8 @@ pub(crate) const LONGEST_CODE: u32 = (1 << LENGTH_BITS) - 1;
 
 /// The class that holds `value`: its number of significant bits.
 pub(crate) const fn class_of(value: u32) -> usize {
-    (u32::BITS - value.leading_zeros()) as usize
+    // With a bit that is always set, processors without `lzcnt` need no test for zero.
+    (2 * value as u64 + 1).ilog2() as usize
 }
 
 /// The lowest value of a class.

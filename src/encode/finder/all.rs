@@ -3,10 +3,14 @@
 //! A match costs by the class of its distance, so a position needs only its longest match in each class.
 
 use super::runs::Runs;
+use super::sweep::Sweep;
 use super::tree::Tree;
 use super::{common_len, run_end, table, word};
 use crate::encode::options::Bounds;
+use crate::format::limits::CLASSES;
 use crate::format::method1::class_of;
+use crate::format::token::MIN_MATCH;
+use std::cmp::Reverse;
 use std::ops::Range;
 
 /// A run from this length on is found through [`Runs`], and all else through the [`Tree`].
@@ -19,7 +23,7 @@ pub(crate) struct Effort {
     pub depth: usize,
     /// A match this long ends the search, and is then extended as far as it goes.
     pub enough: usize,
-    /// Also keep a match when a nearer one is as long. Its class may have the shorter code.
+    /// Also find the matches that a nearer one is as long as. Their class may have the shorter code.
     pub every_class: bool,
 }
 
@@ -62,7 +66,6 @@ impl Matches {
         let mut out = Collector {
             data,
             bounds,
-            every_class: effort.every_class,
             matches: Self { starts: Vec::with_capacity(end + 1), list: Vec::with_capacity(2 * end) },
             first: 0,
             longest: 0,
@@ -95,7 +98,29 @@ impl Matches {
         let mut matches = out.matches;
         matches.starts.push(matches.list.len() as u32);
         matches.starts.drain(..history);
+        if effort.every_class {
+            matches = matches.with_every_class(Sweep::new(data, end, bounds), history..end);
+        }
         matches
+    }
+
+    /// Adds what `sweep` finds at each position of `range`.
+    fn with_every_class(&self, mut sweep: Sweep, range: Range<usize>) -> Self {
+        let (mut list, mut ends) = (Vec::new(), vec![0]);
+        for at in range.clone().rev() {
+            let mut by_class = [Match(0); CLASSES];
+            let swept = sweep.step(at).iter().filter(|found| found.length >= MIN_MATCH);
+            let swept = swept.map(|found| Match::new(found.length, found.distance));
+            for found in swept.chain(self.at(at - range.start).iter().copied()) {
+                by_class[found.class()] = found.max(by_class[found.class()]);
+            }
+            let first = list.len();
+            list.extend(by_class.into_iter().filter(|found| found.length() > 0));
+            list[first..].sort_unstable_by_key(|&found| Reverse(found));
+            ends.push(list.len() as u32);
+        }
+        list.reverse();
+        Self { starts: ends.iter().rev().map(|end| list.len() as u32 - end).collect(), list }
     }
 
     /// The matches at `position`, counted from the range's start. The longest is last.
@@ -109,7 +134,6 @@ impl Matches {
 pub(super) struct Collector<'a> {
     data: &'a [u8],
     bounds: Bounds,
-    every_class: bool,
     matches: Matches,
     /// Where the present position's matches start, and the longest of them.
     first: usize,
@@ -122,22 +146,19 @@ impl Collector<'_> {
     /// Matches must be offered nearest first.
     #[inline(always)]
     pub fn offer(&mut self, length: usize, distance: usize) {
-        if length <= self.longest && !self.every_class {
+        if length <= self.longest {
             return;
         }
         self.longest = length;
         let new = Match::new(length, distance);
         match self.matches.list[self.first..].last_mut() {
-            Some(last) if last.class() == new.class() => *last = new.max(*last),
+            Some(last) if last.class() == new.class() => *last = new,
             _ => self.matches.list.push(new),
         }
     }
 
     #[inline(always)]
     pub fn next_position(&mut self) {
-        if self.every_class {
-            self.matches.list[self.first..].sort_unstable();
-        }
         self.matches.starts.push(self.first as u32);
         (self.first, self.longest) = (self.matches.list.len(), 0);
     }

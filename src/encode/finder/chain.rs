@@ -1,23 +1,39 @@
 //! Short hash chains, for the lazy parser.
+//!
+//! A whole chunk is indexed before it is parsed. That loop has no branch but for runs, where indexing
+//! match by match would end in a mispredicted one each time.
 
 use super::{Found, common_len, hash, run_end, table, word};
 use crate::encode::options::Bounds;
+use crate::format::limits::{CHUNK_SIZE, METHOD1_WINDOW};
 
-/// Table sizes. Together they stay within a 256 KiB cache.
+/// Table sizes. Larger ones find a little more, and fall out of the cache.
 const QUAD_BITS: u32 = 15;
 const TRIPLE_BITS: u32 = 13;
 const PAIR_BITS: u32 = 11;
-const RING: usize = 1 << 15;
+
+/// The most links followed at a position. Twice as many gain 0.5% and cost a tenth of the speed.
+const DEPTH: usize = 10;
+
+/// The bits of distance that one more byte of length is worth. It is under 8, as the next match might
+/// have covered that byte too.
+const BYTE_WORTH: u64 = 4;
+
+const RING: usize = 1 << u16::BITS;
+const _: () = assert!(METHOD1_WINDOW + CHUNK_SIZE <= RING);
 
 /// The tables keep the low 16 bits of a position. A stale entry only names a match that is then measured
 /// and found short, so they never need clearing.
 pub(crate) struct Chains<'a> {
     data: &'a [u8],
     bounds: Bounds,
+    /// The last position with each hash of four, three and two bytes.
     quads: Box<[u16; 1 << QUAD_BITS]>,
-    earlier: Box<[u16; RING]>,
     triples: Box<[u16; 1 << TRIPLE_BITS]>,
     pairs: Box<[u16; 1 << PAIR_BITS]>,
+    /// For each position, the one before it with the same quad, and those with the same triple and pair.
+    earlier: Box<[u16; RING]>,
+    shorter: Box<[[u16; 2]; RING / 2]>,
 }
 
 #[inline(always)]
@@ -27,97 +43,102 @@ fn is_run(quad: u32) -> bool {
 
 impl<'a> Chains<'a> {
     pub fn new(data: &'a [u8], bounds: Bounds) -> Self {
-        Self { data, bounds, quads: table(), earlier: table(), triples: table(), pairs: table() }
+        Self {
+            data,
+            bounds,
+            quads: table(),
+            triples: table(),
+            pairs: table(),
+            earlier: table(),
+            shorter: table(),
+        }
     }
 
-    /// Indexes `at`, and returns the last positions that started with the same 4, 3 and 2 bytes.
-    #[inline(always)]
-    fn insert(&mut self, at: usize, quad: u32) -> [u16; 3] {
-        let swap = |slot: &mut u16| std::mem::replace(slot, at as u16);
-        let last = [
-            swap(&mut self.quads[hash(quad, QUAD_BITS)]),
-            swap(&mut self.triples[hash(quad << 8, TRIPLE_BITS)]),
-            swap(&mut self.pairs[hash(quad << 16, PAIR_BITS)]),
-        ];
-        self.earlier[at % RING] = last[0];
-        last
-    }
-
-    /// Indexes `from..to`. Of a run, only its start and its last three bytes are worth finding.
-    #[inline(always)]
-    pub fn skip(&mut self, from: usize, to: usize) {
-        let mut at = from;
-        while at < to {
+    /// Indexes the next chunk. Of a run, only its start and its last three bytes are worth finding.
+    #[inline(never)]
+    pub fn index(&mut self, mut at: usize, end: usize) {
+        let data = &self.data[..self.data.len().min(end + 3)];
+        let Self { quads, triples, pairs, earlier, shorter, .. } = self;
+        let (quads, triples, pairs) = (&mut **quads, &mut **triples, &mut **pairs);
+        let (earlier, shorter) = (&mut **earlier, &mut **shorter);
+        while at < end {
             let quad = word(self.data, at) as u32;
+            let swap = |slot: &mut u16| std::mem::replace(slot, at as u16);
+            earlier[at % RING] = swap(&mut quads[hash(quad, QUAD_BITS)]);
+            shorter[at % (RING / 2)] = [
+                swap(&mut triples[hash(quad << 8, TRIPLE_BITS)]),
+                swap(&mut pairs[hash(quad << 16, PAIR_BITS)]),
+            ];
+            at += 1;
             if is_run(quad) {
-                if self.data[at - 1] != quad as u8 {
-                    self.insert(at, quad);
-                }
-                at = (at + 1).max(run_end(self.data, at, self.data.len().min(to + 3)).saturating_sub(3));
-            } else {
-                self.insert(at, quad);
-                at += 1;
+                at = at.max(run_end(data, at - 1, data.len()).saturating_sub(3));
             }
         }
     }
 
-    /// Indexes `at`, and returns the match there that ends by `end` and has the highest `gain` above `floor`.
-    /// It follows a chain for at most `depth` links.
+    /// How many of the eight bytes before `at` also lie `distance` back.
     #[inline(always)]
-    pub fn find(
-        &mut self,
-        at: usize,
-        end: usize,
-        depth: usize,
-        floor: i32,
-        gain: impl Fn(usize, usize) -> i32,
-    ) -> Option<(Found, i32)> {
-        let data = self.data;
-        let quad = word(data, at) as u32;
-        let limit = self.bounds.max_match.min(end - at);
-        let reach = self.bounds.window.min(at);
-        let (mut best, mut best_gain) = (Found::default(), floor);
-        let mut measure = |distance: usize| {
-            let length = common_len(data, at - distance, at, limit);
-            let gain = gain(length, distance);
-            if gain > best_gain {
-                (best, best_gain) = (Found { length, distance }, gain);
-            }
-        };
-        let back = |from: usize, position: u16| usize::from((from as u16).wrapping_sub(position));
+    pub fn agree_before(&self, at: usize, distance: usize) -> usize {
+        let Some(source) = at.checked_sub(distance + 8) else { return 0 };
+        (word(self.data, source) ^ word(self.data, at - 8)).leading_zeros() as usize / 8
+    }
 
-        let mid_run = is_run(quad) && at > 0 && data[at - 1] == quad as u8;
-        let (mut anchor, mut link) = (at, 0);
-        if mid_run {
-            measure(1);
-        } else {
-            let [quad_link, triple, pair] = self.insert(at, quad);
-            link = quad_link;
-            for distance in [back(at, pair), back(at, triple)] {
-                if distance.wrapping_sub(1) < reach {
-                    measure(distance);
-                }
-            }
-        }
-        if is_run(quad) {
-            let distance = back(at, link);
-            if !mid_run && distance.wrapping_sub(1) < reach {
-                measure(distance);
-            }
+    /// The best match at `at`, which is above 0, that ends by `end`. It may be under two bytes.
+    #[inline(always)]
+    pub fn find(&self, at: usize, end: usize) -> Found {
+        let data = self.data;
+        let probe = Probe { data, at, bytes: word(data, at), limit: self.bounds.max_match.min(end - at) };
+        let reach = self.bounds.window.min(at);
+        let back = |from: usize, position: u16| usize::from((from as u16).wrapping_sub(position));
+        // A stale position is swapped for one in the window, which is quicker than a branch around it.
+        let near = |position: u16| back(at, position).wrapping_sub(1).min(reach - 1) + 1;
+
+        let [triple, pair] = self.shorter[at % (RING / 2)];
+        let mut anchor = at;
+        let mut best = if is_run(probe.bytes as u32) {
             // A match longer than the run must line up with an earlier run's end, so search from there.
-            anchor = at.max(run_end(data, at, at + limit).saturating_sub(3));
-            link = self.quads[hash(word(data, anchor) as u32, QUAD_BITS)];
-        }
-        let mut nearer = 0;
-        for _ in 0..depth {
+            anchor = at.max(run_end(data, at, at + probe.limit).saturating_sub(3));
+            if data[at - 1] == data[at] {
+                probe.rank(1)
+            } else {
+                probe.rank(near(triple)).max(probe.rank(near(self.earlier[at % RING])))
+            }
+        } else {
+            probe.rank(near(pair)).max(probe.rank(near(triple)))
+        };
+        let (mut link, mut nearer) = (self.earlier[anchor % RING], 0);
+        for _ in 0..DEPTH {
             let distance = back(anchor, link);
             if distance <= nearer || distance > reach {
                 break;
             }
-            measure(distance);
-            nearer = distance;
-            link = self.earlier[usize::from(link) % RING];
+            (link, nearer) = (self.earlier[usize::from(link)], distance);
+            best = best.max(probe.rank(distance));
         }
-        (best.length > 0).then_some((best, best_gain))
+        Found {
+            length: probe.limit.min(usize::from((best >> 16) as u16)),
+            distance: usize::from(best as u16),
+        }
+    }
+}
+
+/// A position that a match is sought for.
+struct Probe<'a> {
+    data: &'a [u8],
+    at: usize,
+    bytes: u64,
+    limit: usize,
+}
+
+impl Probe<'_> {
+    /// A match's worth, length and distance in one number, so that choosing the best takes no branch.
+    #[inline(always)]
+    fn rank(&self, distance: usize) -> u64 {
+        let length = match word(self.data, self.at - distance) ^ self.bytes {
+            0 => common_len(self.data, self.at - distance, self.at, self.limit),
+            difference => difference.trailing_zeros() as usize / 8,
+        };
+        let nearness = u64::from((distance as u32 | 1).leading_zeros());
+        length as u64 * (BYTE_WORTH << 32 | 1 << 16) + (nearness << 32 | distance as u64)
     }
 }

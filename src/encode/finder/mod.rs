@@ -4,6 +4,7 @@ pub(super) mod all;
 pub(super) mod chain;
 pub(super) mod propack;
 mod runs;
+mod sweep;
 mod tree;
 
 /// One match. Length 0 is none.
@@ -13,22 +14,18 @@ pub(super) struct Found {
     pub distance: usize,
 }
 
-/// The `N` bytes at `at`, with zeros past the end.
-#[inline(always)]
-fn load<const N: usize>(data: &[u8], at: usize) -> [u8; N] {
-    #[cold]
-    fn padded<const N: usize>(rest: &[u8]) -> [u8; N] {
-        std::array::from_fn(|i| rest.get(i).copied().unwrap_or(0))
-    }
-    match data.get(at..at + N) {
-        Some(bytes) => bytes.try_into().expect("the range has N bytes"),
-        None => padded(data.get(at..).unwrap_or_default()),
-    }
-}
-
+/// The eight bytes at `at`, lowest first, with zeros past the end.
 #[inline(always)]
 fn word(data: &[u8], at: usize) -> u64 {
-    u64::from_le_bytes(load(data, at))
+    #[cold]
+    fn padded(data: &[u8], at: usize) -> u64 {
+        u64::from_le_bytes(std::array::from_fn(|i| data.get(at + i).copied().unwrap_or(0)))
+    }
+    // Compared this way round, the bounds cost one branch.
+    match data.len().checked_sub(8) {
+        Some(last) if at <= last => u64::from_le_bytes(data[at..][..8].try_into().expect("it has 8 bytes")),
+        _ => padded(data, at),
+    }
 }
 
 /// How many bytes agree from `earlier` and `later` on, up to `limit`, which must not pass the end.

@@ -9,7 +9,9 @@ use crate::Dialect;
 use crate::encode::options::Bounds;
 use crate::format::method2::PAIR_WINDOW;
 
-const HEAD_BITS: u32 = 15;
+/// The heads of the chains for four, three and two bytes. More of them take longer to clear than they save.
+const QUAD_BITS: u32 = 14;
+const TRIPLE_BITS: u32 = 13;
 const PAIR_BITS: u32 = 12;
 
 /// Twice the widest window, so that a position a whole window back still has its slot.
@@ -56,12 +58,15 @@ pub(crate) struct Index<'a> {
     /// ProPack sees nothing from here on.
     horizon: usize,
     /// Positions that start no run, by their first four, three and two bytes.
-    quads: Links<{ 1 << HEAD_BITS }>,
-    triples: Links<{ 1 << HEAD_BITS }>,
+    quads: Links<{ 1 << QUAD_BITS }>,
+    triples: Links<{ 1 << TRIPLE_BITS }>,
     pairs: Links<{ 1 << PAIR_BITS }>,
-    /// Positions that start a run, by its byte, and by its byte and the one after it.
+    /// Positions that start a run: by its byte, by that and the one after the run, and by that and two after.
     runs: Links<256>,
-    run_ends: Links<{ 1 << HEAD_BITS }>,
+    run_ends: Links<{ 1 << PAIR_BITS }>,
+    run_tails: Links<{ 1 << TRIPLE_BITS }>,
+    /// As `runs`, but each step passes over the runs that are no longer than the one that it leaves.
+    longer_runs: Links<256>,
     /// The length that each of those runs had when it was indexed.
     run_lengths: Box<[u16; RING]>,
     /// The last run measured, as a run can be asked for at every step through it.
@@ -81,6 +86,8 @@ impl<'a> Index<'a> {
             pairs: Links::new(),
             runs: Links::new(),
             run_ends: Links::new(),
+            run_tails: Links::new(),
+            longer_runs: Links::new(),
             run_lengths: table(),
             known_run: 0..0,
         }
@@ -100,9 +107,30 @@ impl<'a> Index<'a> {
         self.known_run.end - at
     }
 
-    fn run_end_head(&self, at: usize, run: usize) -> usize {
-        let after = self.data.get(at + run).copied().unwrap_or(0);
-        hash(u32::from(self.data[at]) << 8 | u32::from(after), HEAD_BITS)
+    /// The heads in `run_ends` and in `run_tails` of the run at `at`.
+    #[inline(always)]
+    fn run_heads(&self, at: usize, run: usize) -> (usize, usize) {
+        let ending = word(self.data, at + run - 1) as u32;
+        (hash(ending << 16, PAIR_BITS), hash(ending << 8, TRIPLE_BITS))
+    }
+
+    #[inline(always)]
+    fn run_length(&self, at: usize) -> usize {
+        self.run_lengths[at % RING].into()
+    }
+
+    fn insert_run(&mut self, at: usize, run: usize) {
+        let (byte, (end, tail)) = (self.data[at].into(), self.run_heads(at, run));
+        let longer = self
+            .longer_runs
+            .distances(byte, at, self.bounds.window)
+            .find(|back| self.run_length(at - back) > run);
+        self.longer_runs.insert(byte, at);
+        self.longer_runs.steps[at % RING] = longer.map_or(u16::MAX, |back| back as u16);
+        self.runs.insert(byte, at);
+        self.run_ends.insert(end, at);
+        self.run_tails.insert(tail, at);
+        self.run_lengths[at % RING] = run as u16;
     }
 
     /// Indexes a token: its first position, and each later one that the dialect does not skip in a run.
@@ -113,13 +141,11 @@ impl<'a> Index<'a> {
             let quad = word(self.data, at) as u32;
             if quad as u8 == (quad >> 8) as u8 && at + 1 < self.horizon {
                 let run = self.run(at);
-                self.run_lengths[at % RING] = run as u16;
-                self.runs.insert(usize::from(quad as u8), at);
-                self.run_ends.insert(self.run_end_head(at, run), at);
+                self.insert_run(at, run);
                 at += if self.every_position { 1 } else { run - 1 };
             } else {
-                self.quads.insert(hash(quad, HEAD_BITS), at);
-                self.triples.insert(hash(quad << 8, HEAD_BITS), at);
+                self.quads.insert(hash(quad, QUAD_BITS), at);
+                self.triples.insert(hash(quad << 8, TRIPLE_BITS), at);
                 self.pairs.insert(hash(quad << 16, PAIR_BITS), at);
                 at += 1;
             }
@@ -167,7 +193,7 @@ impl<'a> Index<'a> {
         let quad = word(data, at) as u32;
         let mut best = Found { length: floor.max(3), distance: 0 };
         if limit > 3 {
-            for distance in self.quads.distances(hash(quad, HEAD_BITS), at, window) {
+            for distance in self.quads.distances(hash(quad, QUAD_BITS), at, window) {
                 // Most candidates fail on the four bytes that end where the best one failed.
                 let probe = at + best.length.min(limit - 1) - 3;
                 if word(data, probe - distance) as u32 == word(data, probe) as u32
@@ -178,7 +204,7 @@ impl<'a> Index<'a> {
             }
         }
         if best.distance == 0 && floor < 3 && limit >= 3 {
-            best = self.find_exactly(3, self.triples.distances(hash(quad << 8, HEAD_BITS), at, window), at);
+            best = self.find_exactly(3, self.triples.distances(hash(quad << 8, TRIPLE_BITS), at, window), at);
         }
         if best.distance == 0 && floor < 2 {
             let window = if self.first_longest { window } else { window.min(PAIR_WINDOW) };
@@ -201,35 +227,60 @@ impl<'a> Index<'a> {
     }
 
     fn find_at_run(&self, at: usize, run: usize, limit: usize, floor: usize) -> Found {
-        let (data, window) = (self.data, self.bounds.window);
-        // Only an earlier run that is as long, and that the same byte follows, can match past this one.
-        let mut best = Found { length: floor.max(run), distance: 0 };
-        if run < limit {
-            for back in self.run_ends.distances(self.run_end_head(at, run), at, window) {
-                let earlier = usize::from(self.run_lengths[(at - back) % RING]);
-                if earlier < run || earlier > back {
-                    continue;
-                }
-                let distance = back - (earlier - run);
-                let probe = at + best.length.min(limit - 1);
-                if data[probe - distance] == data[probe] && data[at - back] == data[at] {
-                    let length = run + common_len(data, at + run - distance, at + run, limit - run);
-                    if self.consider(&mut best, length, distance, limit) {
-                        break;
-                    }
-                }
-            }
+        let window = self.bounds.window;
+        let (end, tail) = self.run_heads(at, run);
+        let mut best = Found::default();
+        if run + 1 < limit {
+            best = self.find_past_run(
+                self.run_tails.distances(tail, at, window),
+                at,
+                run,
+                floor.max(run + 1),
+                limit,
+            );
+        }
+        if best.distance == 0 && floor <= run && run < limit {
+            best = self.find_past_run(self.run_ends.distances(end, at, window), at, run, run, run + 1);
         }
         let most = run.min(limit);
         if best.distance == 0 && floor < most {
             best.length = floor;
-            for back in self.runs.distances(data[at].into(), at, window) {
-                let earlier = usize::from(self.run_lengths[(at - back) % RING]);
-                let (length, distance) = match earlier {
-                    _ if earlier > back => (most, 1),
-                    _ => (earlier.min(most), back - earlier.saturating_sub(run)),
+            let oldest_wins = self.first_longest && most == self.bounds.max_match;
+            let links = if oldest_wins { &self.runs } else { &self.longer_runs };
+            for back in links.distances(self.data[at].into(), at, window) {
+                let (length, distance) = match self.run_length(at - back) {
+                    earlier if earlier > back => (most, 1),
+                    earlier => (earlier.min(most), back - earlier.saturating_sub(run)),
                 };
                 if self.consider(&mut best, length, distance, most) {
+                    break;
+                }
+            }
+        }
+        best
+    }
+
+    /// Only an earlier run that is as long, and that the same byte follows, can match past the run at `at`.
+    #[inline(always)]
+    fn find_past_run(
+        &self,
+        backs: impl Iterator<Item = usize>,
+        at: usize,
+        run: usize,
+        floor: usize,
+        limit: usize,
+    ) -> Found {
+        let data = self.data;
+        let mut best = Found { length: floor, distance: 0 };
+        for back in backs {
+            let earlier = self.run_length(at - back);
+            // A run that is too short is probed too, at its start, so that one rare branch decides.
+            let distance = back.saturating_sub(earlier.saturating_sub(run));
+            let probe = at + best.length.min(limit - 1) - 1;
+            let differs = (word(data, probe - distance) ^ word(data, probe)) as u16 as usize;
+            if differs | run.saturating_sub(earlier) == 0 && earlier <= back && data[at - back] == data[at] {
+                let length = run + common_len(data, at + run - distance, at + run, limit - run);
+                if self.consider(&mut best, length, distance, limit) {
                     break;
                 }
             }

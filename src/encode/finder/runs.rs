@@ -120,7 +120,7 @@ impl<'a> Runs<'a> {
             }
             if beyond > to_beat {
                 self.aligned.push(Aligned { distance, length, beyond });
-                if length == run.len() && (!self.effort.every_class || beyond >= enough) {
+                if length == run.len() {
                     to_beat = beyond;
                 }
             }
@@ -134,8 +134,7 @@ impl<'a> Runs<'a> {
         for &aligned in &self.aligned {
             let class = |aligned: &Aligned| class_of(aligned.distance as u32 - 1);
             let same_class = self.useful.last().is_some_and(|last| class(last) == class(&aligned));
-            let outdone = self.useful.last().is_some_and(|last| last.beyond >= aligned.beyond);
-            if outdone && (same_class || !self.effort.every_class) {
+            if self.useful.last().is_some_and(|last| last.beyond >= aligned.beyond) {
                 continue;
             }
             if aligned.length < left {

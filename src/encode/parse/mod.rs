@@ -15,7 +15,3 @@ use crate::format::token::Sequence;
 
 /// Takes each finished chunk, in order, so that no parser holds the tokens of a whole payload.
 pub(super) type Emit<'a> = &'a mut dyn FnMut(&[Sequence]);
-
-pub(crate) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}

@@ -62,6 +62,7 @@ pub(crate) fn parse(
         }
         // The last run may go on, so the next segment starts with it.
         sequences.pop();
+        debug_assert!(!sequences.is_empty(), "a segment is longer than any run, so it has a match");
         start += span(&sequences);
         emit(&sequences);
     }

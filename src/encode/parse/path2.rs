@@ -74,11 +74,8 @@ fn cheapest(matches: &Matches, range: Range<usize>, costs: &mut WindowMin<LEVELS
         }
         let ahead = costs.ahead(at);
         consider(LITERAL.width + 8 + ahead[1][0], 1, 0);
-        let block_bits = |length: usize| BLOCK.width + BLOCK_BITS + 8 * length as u32;
-        if block_bits(BLOCK_MIN) + ahead[BLOCK_MIN][LEVELS - 2] < UNREACHABLE {
-            for length in (BLOCK_MIN..=BLOCK_MAX).step_by(BLOCK_STEP) {
-                consider(block_bits(length) + ahead[length][0], length, 0);
-            }
+        for length in (BLOCK_MIN..=BLOCK_MAX).step_by(BLOCK_STEP) {
+            consider(BLOCK.width + BLOCK_BITS + 8 * length as u32 + ahead[length][0], length, 0);
         }
         costs.set(at, best);
         choices[at] = choice;

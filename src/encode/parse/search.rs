@@ -2,13 +2,36 @@
 
 use super::boundaries::{self, Grid};
 use super::costs::{BIT, Costs};
-use super::knob;
 use super::path1::PathFinder;
 use crate::Level;
 use crate::encode::finder::all::Matches;
 use crate::encode::huffman::{DISTANCE, Histogram, LENGTH, RUN};
-use crate::format::token::{Chunk, Sequence};
+use crate::format::limits::CLASSES;
+use crate::format::method2::PAIR_WINDOW;
+use crate::format::token::{Chunk, MIN_MATCH, Sequence};
 use std::ops::Range;
+
+/// Where `Normal` and `Max` try chunk boundaries. The finer grid gains 0.03%.
+const COARSE: Grid = Grid { sequences: 128, bytes: 1024 };
+const FINE: Grid = Grid { sequences: 24, bytes: 96 };
+
+/// How often `Max` cuts the chunks anew, and the shaken costs that it tries on each chunk each time.
+/// Three times as many shakes gain another 0.03%.
+const ROUNDS: usize = 3;
+const SHAKES: usize = 2;
+
+/// The most that a shake moves a class's cost. Less seldom leaves the present tables, and more loses them.
+const SHAKE: u32 = 3 * BIT / 2;
+
+/// Added to the cost of a class, it keeps the parse from using the class wherever there is another way.
+const DETERRENT: u32 = 16 * BIT;
+
+/// Code lengths by table and class that owe nothing to the payload. They lead to other local optima than
+/// the greedy parse does. `Max` tries one in each of its first rounds.
+const FRESH_STARTS: [fn(usize, u32) -> u32; 2] = [
+    |table, class| [1 + class, 4, 2 + class / 2][table],
+    |table, class| [1 + 2 * class.min(3), 3, 1 + class][table],
+];
 
 #[derive(Clone)]
 struct Parsed {
@@ -23,9 +46,11 @@ struct Search<'a> {
     paths: PathFinder,
     chunk_size: usize,
     allowance: usize,
+    /// A fixed sequence, so that the same payload always gives the same bytes.
     random: u64,
 }
 
+/// Parses `len` bytes into at most `allowance` chunks.
 pub(super) fn parse(
     matches: &Matches,
     len: usize,
@@ -34,155 +59,125 @@ pub(super) fn parse(
     level: Level,
 ) -> Vec<Chunk> {
     let mut search = Search { matches, paths: PathFinder::default(), chunk_size, allowance, random: 1 };
-    let grid = Grid { sequences: knob("GS", 128), bytes: knob("GB", 1024) };
-    let mut chunks: Vec<Parsed> = (0..len)
-        .step_by(chunk_size)
-        .map(|start| {
-            let range = start..len.min(start + chunk_size);
-            let costs = if knob("INIT", 1) == 1 {
-                Costs::smooth(&search.greedy(range.clone()))
-            } else {
-                Costs::from_codes(|t, c| {
-                    BIT * match t {
-                        RUN => 1 + c as u32,
-                        DISTANCE => 4,
-                        _ => 2 + c as u32 / 2,
-                    }
-                })
-            };
-            search.parse(range, &costs)
-        })
-        .collect();
-    chunks = search.recut(&chunks, grid, knob("SM", 0) == 1);
-    for _ in 0..knob("MORE", 0) {
-        for chunk in &mut chunks {
-            let c = Costs::exact(&chunk.histogram);
-            search.try_costs(chunk, &c);
-        }
-    }
-    if level == Level::Max {
-        let grid = Grid { sequences: knob("MGS", 48), bytes: knob("MGB", 256) };
-        let total = |chunks: &[Parsed]| chunks.iter().map(|c| c.bits).sum::<u32>();
-        for _ in 0..knob("ROUNDS", 2) {
-            let mut next = search.recut(&chunks, grid, true);
-            for chunk in &mut next {
-                search.settle(chunk);
-                if let Some(old) = chunks.iter().find(|old| old.range == chunk.range && old.bits < chunk.bits)
-                {
-                    *chunk = old.clone();
-                }
-                search.explore(chunk, knob("TRIES", 8));
-            }
-            if total(&next) < total(&chunks) {
-                chunks = next;
-            }
-        }
-        for chunk in &mut chunks {
-            search.explore(chunk, knob("FINAL", 0));
-        }
-    }
+    let first_parse = |start: usize| {
+        let range = start..len.min(start + chunk_size);
+        search.parse(range.clone(), &Costs::smooth(&greedy(matches, range)))
+    };
+    let chunks: Vec<_> = (0..len).step_by(chunk_size).map(first_parse).collect();
+    let chunks = match level {
+        Level::Max => (0..ROUNDS).fold(chunks, |chunks, round| search.improve(chunks, round)),
+        _ => search.recut(&chunks, COARSE, Costs::exact),
+    };
     chunks.into_iter().map(|chunk| chunk.sequences).collect()
 }
 
-impl Search<'_> {
-    fn greedy(&self, range: Range<usize>) -> Histogram {
-        let mut histogram = Histogram::default();
-        let (mut at, mut run) = (range.start, 0);
-        while at < range.end {
-            match self.matches.at(at).last() {
-                Some(found) if found.length() > 2 || found.distance() <= 256 => {
-                    histogram.add(&Sequence::new(run, found.length(), found.distance()));
-                    (at, run) = (at + found.length(), 0);
-                }
-                _ => (at, run) = (at + 1, run + 1),
+/// A first guess at the classes that a chunk needs.
+fn greedy(matches: &Matches, range: Range<usize>) -> Histogram {
+    let mut histogram = Histogram::default();
+    let (mut at, mut run) = (range.start, 0);
+    while at < range.end {
+        match matches.at(at).last() {
+            Some(found) if found.length() > MIN_MATCH || found.distance() <= PAIR_WINDOW => {
+                histogram.add(&Sequence::new(run, found.length(), found.distance()));
+                (at, run) = (at + found.length(), 0);
             }
+            _ => (at, run) = (at + 1, run + 1),
         }
-        histogram.add(&Sequence::last(run));
-        histogram
     }
+    histogram.add(&Sequence::last(run));
+    histogram
+}
 
+impl Search<'_> {
     fn parse(&mut self, range: Range<usize>, costs: &Costs) -> Parsed {
         let sequences = self.paths.parse(self.matches, range.clone(), costs);
         let histogram = Histogram::of(&sequences);
         Parsed { range, bits: histogram.chunk_bits(&sequences), sequences, histogram }
     }
 
-    fn try_costs(&mut self, chunk: &mut Parsed, costs: &Costs) -> bool {
-        let parsed = self.parse(chunk.range.clone(), costs);
-        let better = parsed.bits < chunk.bits;
-        if parsed.bits <= chunk.bits {
-            *chunk = parsed;
-        }
-        better
-    }
-
-    fn settle(&mut self, chunk: &mut Parsed) {
-        loop {
-            let costs = Costs::exact(&chunk.histogram);
-            if !self.try_costs(chunk, &costs) || Costs::exact(&chunk.histogram) == costs {
-                break;
-            }
-        }
-    }
-
-    fn recut(&mut self, chunks: &[Parsed], grid: Grid, smooth: bool) -> Vec<Parsed> {
+    /// Chooses the boundaries for this parse, and parses each new chunk with costs of its own.
+    fn recut(&mut self, chunks: &[Parsed], grid: Grid, costs: fn(&Histogram) -> Costs) -> Vec<Parsed> {
         let sequences: Vec<Sequence> = chunks.iter().flat_map(|chunk| &chunk.sequences).copied().collect();
         let cuts = boundaries::choose(&sequences, grid, self.chunk_size, self.allowance);
-        cuts.into_iter()
-            .map(|(range, histogram)| {
-                self.parse(range, &if smooth { Costs::smooth(&histogram) } else { Costs::exact(&histogram) })
-            })
-            .collect()
+        cuts.into_iter().map(|(range, histogram)| self.parse(range, &costs(&histogram))).collect()
     }
 
-    fn below(&mut self, n: u32) -> u32 {
-        self.random = self.random.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (((self.random >> 32) * u64::from(n)) >> 32) as u32
-    }
-
-    fn explore(&mut self, chunk: &mut Parsed, tries: usize) {
-        let amp = knob("AMP", 16) as u32;
-        let mode = knob("MODE", 0);
-        for _ in 0..tries {
-            let mut h = chunk.histogram;
-            let costs = if mode == 0 {
-                let mut c = Costs::smooth(&h);
-                for t in 0..3 {
-                    for k in 0..16 {
-                        c.0[t][k] += self.below(2 * amp);
-                    }
-                }
-                for t in 0..3 {
-                    for k in 0..16 {
-                        c.0[t][k] = c.0[t][k].saturating_sub(amp);
-                    }
-                }
-                c
-            } else {
-                for t in 0..3 {
-                    for k in 0..16 {
-                        let f = 64 + self.below(4 * amp);
-                        let n = &mut h.0[t][k];
-                        if *n < 4 && self.below(4) == 0 {
-                            *n = 0
-                        } else {
-                            *n = *n * f * f / 256;
-                        }
-                    }
-                }
-                Costs::exact(&h)
-            };
-            let mut trial = self.parse(chunk.range.clone(), &costs);
-            if mode == 0 || trial.bits < chunk.bits + knob("NEAR", 16) as u32 {
-                let c = Costs::exact(&trial.histogram);
-                if c != costs {
-                    self.try_costs(&mut trial, &c);
-                }
+    /// One round of `Max`. The result is never larger.
+    fn improve(&mut self, chunks: Vec<Parsed>, round: usize) -> Vec<Parsed> {
+        let mut next = self.recut(&chunks, FINE, Costs::smooth);
+        for chunk in &mut next {
+            self.settle(chunk);
+            if let Some(old) = chunks.iter().find(|old| old.range == chunk.range) {
+                keep_smaller(chunk, old.clone());
             }
-            if trial.bits <= chunk.bits {
-                *chunk = trial;
+            if let Some(code_length) = FRESH_STARTS.get(round) {
+                self.restart(
+                    chunk,
+                    &Costs::from_codes(|table, class| BIT * code_length(table, class as u32)),
+                );
+            }
+            (0..SHAKES).for_each(|_| self.shake(chunk));
+            if round + 1 == ROUNDS {
+                [DISTANCE, LENGTH, RUN].into_iter().for_each(|table| self.drop_rarest_class(chunk, table));
+                self.settle(chunk);
             }
         }
-        let _ = LENGTH;
+        let bits = |chunks: &[Parsed]| chunks.iter().map(|chunk| chunk.bits).sum::<u32>();
+        if bits(&next) < bits(&chunks) { next } else { chunks }
+    }
+
+    /// Parses with the chunk's own tables until that changes nothing.
+    fn settle(&mut self, chunk: &mut Parsed) {
+        loop {
+            let (costs, before) = (Costs::exact(&chunk.histogram), chunk.bits);
+            keep_smaller(chunk, self.parse(chunk.range.clone(), &costs));
+            if chunk.bits == before || Costs::exact(&chunk.histogram) == costs {
+                return;
+            }
+        }
+    }
+
+    fn restart(&mut self, chunk: &mut Parsed, costs: &Costs) {
+        let rough = self.parse(chunk.range.clone(), costs);
+        let mut trial = self.parse(rough.range, &Costs::smooth(&rough.histogram));
+        self.settle(&mut trial);
+        keep_smaller(chunk, trial);
+    }
+
+    fn shake(&mut self, chunk: &mut Parsed) {
+        let mut costs = Costs::smooth(&chunk.histogram);
+        for cost in costs.0.as_flattened_mut() {
+            *cost = (*cost + self.random_below(2 * SHAKE)).saturating_sub(SHAKE);
+        }
+        let shaken = self.parse(chunk.range.clone(), &costs);
+        let refitted = self.parse(chunk.range.clone(), &Costs::exact(&shaken.histogram));
+        keep_smaller(chunk, shaken);
+        keep_smaller(chunk, refitted);
+    }
+
+    /// Without its rarest class a table has a shorter code for another, which no single token can foresee.
+    fn drop_rarest_class(&mut self, chunk: &mut Parsed, table: usize) {
+        let mut histogram = chunk.histogram;
+        let counts = &mut histogram.0[table];
+        let used = (0..CLASSES).filter(|&class| counts[class] > 0);
+        let Some(rarest) = used.min_by_key(|&class| counts[class]) else { return };
+        counts[rarest] = 0;
+        let mut costs = Costs::exact(&histogram);
+        costs.0[table][rarest] += DETERRENT;
+        keep_smaller(chunk, self.parse(chunk.range.clone(), &costs));
+    }
+
+    /// Knuth's 64-bit linear congruential generator.
+    fn random_below(&mut self, bound: u32) -> u32 {
+        self.random =
+            self.random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (((self.random >> 32) * u64::from(bound)) >> 32) as u32
+    }
+}
+
+/// A tie goes to `trial`, so that the search can drift across level ground.
+fn keep_smaller(best: &mut Parsed, trial: Parsed) {
+    if trial.bits <= best.bits {
+        *best = trial;
     }
 }

@@ -3,7 +3,7 @@
 //! That bounds the memory and lets every core help. The cuts depend only on the payload's length, so the
 //! bytes are the same for any number of threads.
 
-use super::{Emit, knob, path2, search};
+use super::{Emit, path2, search};
 use crate::encode::finder::all::{Effort, Matches};
 use crate::encode::options::Bounds;
 use crate::format::limits;
@@ -15,7 +15,10 @@ use std::ops::Range;
 pub(super) const SEGMENT_SIZE: usize = 8 * limits::CHUNK_SIZE;
 
 /// Misses nothing, which method 2's small window can afford and its optimal parse needs.
-pub(super) const EXHAUSTIVE: Effort = Effort { depth: usize::MAX, enough: usize::MAX, every_class: false };
+const EXHAUSTIVE: Effort = Effort { depth: usize::MAX, enough: usize::MAX, every_class: false };
+
+/// For method 1. Ten times as much of both gains 0.01% at `Max`.
+const AMPLE: Effort = Effort { depth: 24, enough: 96, every_class: false };
 
 struct Segment {
     range: Range<usize>,
@@ -41,18 +44,9 @@ fn segments(len: usize, chunk_size: usize) -> Vec<Segment> {
 
 pub(crate) fn parse(payload: &[u8], method: Method, level: Level, bounds: Bounds, emit: Emit) {
     let parse_segment = |Segment { range, allowance }: &Segment| -> Vec<Chunk> {
-        let effort = match (method, level) {
-            (Method::Two, _) => EXHAUSTIVE,
-            (_, Level::Max) => Effort {
-                depth: knob("DEPTH", 256),
-                enough: knob("ENOUGH", 1024),
-                every_class: knob("EC", 1) > 0,
-            },
-            _ => Effort {
-                depth: knob("DEPTH", 24),
-                enough: knob("ENOUGH", 96),
-                every_class: knob("EC", 0) > 0,
-            },
+        let effort = match method {
+            Method::Two => EXHAUSTIVE,
+            _ => Effort { every_class: level == Level::Max, ..AMPLE },
         };
         let matches = Matches::find(payload, range.clone(), bounds, effort);
         match method {

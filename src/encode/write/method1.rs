@@ -17,9 +17,32 @@ const WIDE_COPY: usize = 16;
 const SLACK: usize = 32;
 
 /// One table's codes.
-struct Codes {
-    codes: [u16; CLASSES],
-    lengths: [u8; CLASSES],
+struct Codes([Code; CLASSES]);
+
+#[derive(Clone, Copy)]
+struct Code {
+    /// The code, less the class's lowest value shifted behind it. Adding a shifted value completes it.
+    bias: u32,
+    length: u16,
+    total_bits: u16,
+}
+
+impl Codes {
+    fn new(lengths: &[u8; CLASSES]) -> Self {
+        let codes = canonical_codes(lengths).expect("Huffman code lengths always fit");
+        Self(std::array::from_fn(|class| Code {
+            bias: u32::from(codes[class]).wrapping_sub(base(class) << lengths[class]),
+            length: lengths[class].into(),
+            total_bits: u16::from(lengths[class]) + extra_bits(class) as u16,
+        }))
+    }
+
+    /// The bits of `value`, and how many they are.
+    #[inline(always)]
+    fn spell(&self, value: u32) -> (u32, u32) {
+        let code = self.0[class_of(value) % CLASSES];
+        (code.bias.wrapping_add(value << code.length), code.total_bits.into())
+    }
 }
 
 /// The place of the next bits and bytes. A word takes its place when its first bit is written.
@@ -55,12 +78,15 @@ impl Position {
         self.used = total - 16 * new_words;
     }
 
+    /// A match's two codes nearly always fit one write.
     #[inline(always)]
-    fn value<const PROPACK: bool>(&mut self, bytes: &mut [u8], table: &Codes, value: u32) {
-        let class = class_of(value) % CLASSES;
-        let length = u32::from(table.lengths[class]);
-        let bits = u32::from(table.codes[class]) | (value - base(class)) << length;
-        self.put::<PROPACK>(bytes, bits, length + extra_bits(class));
+    fn put_two<const PROPACK: bool>(&mut self, bytes: &mut [u8], first: (u32, u32), second: (u32, u32)) {
+        if first.1 + second.1 <= u32::BITS {
+            self.put::<PROPACK>(bytes, first.0 | second.0 << first.1, first.1 + second.1);
+        } else {
+            self.put::<PROPACK>(bytes, first.0, first.1);
+            self.put::<PROPACK>(bytes, second.0, second.1);
+        }
     }
 
     fn table<const PROPACK: bool>(&mut self, bytes: &mut [u8], counts: &Counts) -> Codes {
@@ -70,7 +96,7 @@ impl Position {
         for &length in &lengths[..stored] {
             self.put::<PROPACK>(bytes, length.into(), LENGTH_BITS);
         }
-        Codes { codes: canonical_codes(&lengths).expect("Huffman code lengths always fit"), lengths }
+        Codes::new(&lengths)
     }
 }
 
@@ -101,7 +127,8 @@ impl<'a> Method1Writer<'a> {
         at.put::<PROPACK>(bytes, sequences.len() as u32, GROUP_BITS);
 
         for sequence in sequences {
-            at.value::<PROPACK>(bytes, &runs, sequence.literals);
+            let (bits, width) = runs.spell(sequence.literals);
+            at.put::<PROPACK>(bytes, bits, width);
             let count = sequence.literals as usize;
             match self.payload[at.done..].first_chunk::<WIDE_COPY>() {
                 Some(wide) if count <= WIDE_COPY => bytes[at.len..][..WIDE_COPY].copy_from_slice(wide),
@@ -113,8 +140,8 @@ impl<'a> Method1Writer<'a> {
             at.len += count;
             at.done += count;
             if sequence.length > 0 {
-                at.value::<PROPACK>(bytes, &distances, sequence.distance - 1);
-                at.value::<PROPACK>(bytes, &lengths, sequence.length - MIN_MATCH as u32);
+                let length = lengths.spell(sequence.length - MIN_MATCH as u32);
+                at.put_two::<PROPACK>(bytes, distances.spell(sequence.distance - 1), length);
                 at.done += sequence.length as usize;
                 at.lead.after_match(at.done, at.len);
             }

@@ -1,0 +1,54 @@
+//! Measures rnc beside whichever peers it is given, and prints Markdown. See docs/benchmarks.md.
+//!
+//! `cargo bench --bench peers [-- PART...]`
+
+mod chart;
+mod codec;
+#[allow(dead_code, reason = "shared with the tests")]
+#[path = "../../tests/common/payloads.rs"]
+mod payloads;
+mod peer;
+mod process;
+#[allow(dead_code, reason = "shared with the tests")]
+#[path = "../../tests/common/shared.rs"]
+mod shared;
+
+use std::time::Instant;
+
+const PARTS: [(&str, fn()); 7] = [
+    ("unpack", codec::unpack),
+    ("pack", codec::pack),
+    ("amiga", codec::amiga_sizes),
+    ("scaling", codec::scaling),
+    ("threads", process::threads),
+    ("start-up", process::start_up),
+    ("image", process::image),
+];
+
+fn main() {
+    rayon::ThreadPoolBuilder::new().num_threads(1).build_global().expect("no pool has started yet");
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    for name in &wanted {
+        assert!(PARTS.iter().any(|part| part.0 == name), "the parts are {:?}", PARTS.map(|part| part.0));
+    }
+    for (name, run) in
+        PARTS.into_iter().filter(|part| wanted.is_empty() || wanted.iter().any(|name| name == part.0))
+    {
+        println!("\n## {name}\n");
+        run();
+    }
+}
+
+/// The seconds of the quickest of `passes`.
+fn best_of(passes: usize, mut work: impl FnMut()) -> f64 {
+    let pass = |_| {
+        let start = Instant::now();
+        work();
+        start.elapsed().as_secs_f64()
+    };
+    (0..passes).map(pass).fold(f64::INFINITY, f64::min)
+}
+
+fn table_head(titles: &[&str]) {
+    println!("| {} |\n|{}", titles.join(" | "), "---|".repeat(titles.len()));
+}
