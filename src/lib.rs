@@ -2,6 +2,7 @@
 #![warn(missing_docs)]
 
 mod analyze;
+mod cpu;
 mod decode;
 mod encode;
 mod error;

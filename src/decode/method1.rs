@@ -4,6 +4,7 @@ use super::copy::{SLACK, copy_literals, copy_match};
 use super::sink::{Cursor, Sink};
 use super::table::{ALL_CLASSES, Table};
 use crate::Error;
+use crate::cpu::with_best_instructions;
 use crate::format::method1::{COUNT_BITS, GROUP_BITS, LENGTH_BITS};
 use crate::format::token::MIN_MATCH;
 
@@ -118,7 +119,10 @@ pub(super) fn walk(at: &mut Cursor, sink: &mut impl Sink) -> Result<(), Error> {
         let mut matches = groups.saturating_sub(1);
         while matches > 0 {
             if let Some(out) = sink.plain_buffer() {
-                matches = fast_groups(&mut reader, &tables, out, matches);
+                matches = with_best_instructions(
+                    #[inline(always)]
+                    || fast_groups(&mut reader, &tables, out, matches),
+                );
             }
             if matches > 0 {
                 let distance = reader.value(&tables.distance)? + 1;
@@ -134,22 +138,6 @@ pub(super) fn walk(at: &mut Cursor, sink: &mut impl Sink) -> Result<(), Error> {
     }
 }
 
-/// [`fast_loop`], with the shift and move instructions that this processor has. That gains 9% on an Intel Xeon.
-#[inline(never)]
-#[allow(unsafe_code)]
-fn fast_groups(reader: &mut Reader, tables: &Tables, out: &mut [u8], groups: usize) -> usize {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("bmi2") && is_x86_feature_detected!("avx2") {
-        #[target_feature(enable = "bmi2,avx2")]
-        fn modern(reader: &mut Reader, tables: &Tables, out: &mut [u8], groups: usize) -> usize {
-            fast_loop(reader, tables, out, groups)
-        }
-        // SAFETY: `modern` is safe code that needs only the two features detected above.
-        return unsafe { modern(reader, tables, out, groups) };
-    }
-    fast_loop(reader, tables, out, groups)
-}
-
 /// Decodes up to `groups` of (distance, length, run), and returns how many are left.
 ///
 /// It stops, having changed nothing of it, before a group that has a long or bad code, takes more than
@@ -159,14 +147,9 @@ fn fast_groups(reader: &mut Reader, tables: &Tables, out: &mut [u8], groups: usi
 /// Each look-up waits for the one before, and that chain sets the speed. So the next group's look-ups start
 /// before this group's copies, whose branches are hard to predict.
 #[inline(always)]
-fn fast_loop(reader: &mut Reader, tables: &Tables, out: &mut [u8], mut groups: usize) -> usize {
-    let Cursor { packed, mut read, mut written, .. } = *reader.at;
-    let last_read = packed.len().checked_sub(8 + SLACK).filter(|&last| read <= last);
-    let (Some(last_read), Some(last_written)) = (last_read, out.len().checked_sub(2 * SLACK)) else {
-        return groups;
-    };
-    let ahead =
-        |at: usize| u64::from_le_bytes(*packed[at..].first_chunk().expect("it is before `last_read`"));
+fn fast_groups(reader: &mut Reader, tables: &Tables, out: &mut [u8], mut groups: usize) -> usize {
+    let (mut input, mut written) = (reader.at.unread(), reader.at.written);
+    let Some(&first) = input.first_chunk() else { return groups };
     // From the bits at the distance code: those at the length code and at the run code, and `spent` by then.
     let skip_match = |bits: u64, spent: usize| {
         let distance_bits = tables.distance.entry(bits).total_bits;
@@ -177,41 +160,48 @@ fn fast_loop(reader: &mut Reader, tables: &Tables, out: &mut [u8], mut groups: u
     };
     // 15 less the leftover bits, so that every 16 spent mean a new word.
     let mut spent = 15 - reader.leftover.count as usize;
-    let mut at_distance = reader.leftover.bits | ahead(read) << (spent ^ 15);
+    let mut at_distance = reader.leftover.peek(first);
     let (mut at_length, mut at_run, mut total) = skip_match(at_distance, spent);
+    let Some(last_written) = out.len().checked_sub(2 * SLACK) else { return groups };
 
     while groups > 0 && written <= last_written {
         let entry = tables.run.entry(at_run);
         let run = entry.value(at_run);
         total += usize::from(entry.total_bits);
-        let literals = read + total / 16 * 2;
-        if total > STEP_BITS as usize + 15 || literals + run > last_read {
+        let literals = total / 16 % 4 * 2;
+        if total > STEP_BITS as usize + 15 || literals + run + SLACK > input.len() {
             break;
         }
+        let rest = &input[literals + run..];
         let next_spent = total % 16;
         let leftover = at_run.wrapping_shr(entry.total_bits.into()) & (0x7FFF >> next_spent);
-        let next = leftover | ahead(literals + run) << (next_spent ^ 15);
+        let ahead = u64::from_le_bytes(*rest.first_chunk().expect("there is slack behind the literals"));
+        let next = leftover | ahead << (next_spent ^ 15);
         let next_match = skip_match(next, next_spent);
 
         let distance = tables.distance.entry(at_distance).value(at_distance) + 1;
         let length = tables.length.entry(at_length).value(at_length) + MIN_MATCH;
-        if distance > written {
+        let Some(source) = written.checked_sub(distance) else { break };
+        // One sign holds three comparisons, so that a long group costs one mispredicted branch.
+        let is_short =
+            (distance.min(SLACK).wrapping_sub(length) | SLACK.wrapping_sub(run)).cast_signed() >= 0;
+        // The second test always holds. It and the `min` below let the compiler drop its bounds checks.
+        if is_short && source <= last_written {
+            let matched: [u8; SLACK] = *out[source..].first_chunk().expect("it is before `last_written`");
+            let target = &mut out[written..][..2 * SLACK];
+            target[..SLACK].copy_from_slice(&matched);
+            target[length.min(SLACK)..][..SLACK].copy_from_slice(&input[literals..literals + SLACK]);
+        } else if !copy_long_group(out, written, distance, length, &input[literals..], run) {
             break;
         }
-        if length <= SLACK && length <= distance && run <= SLACK {
-            out.copy_within(written - distance..written - distance + SLACK, written);
-            out[written..][length..][..SLACK].copy_from_slice(&packed[literals..][..SLACK]);
-        } else if !copy_long_group(out, written, distance, length, &packed[literals..], run) {
-            break;
-        }
-        read = literals + run;
+        input = rest;
         written += length + run;
         (at_distance, spent) = (next, next_spent);
         (at_length, at_run, total) = next_match;
         groups -= 1;
     }
     reader.leftover = Leftover { bits: at_distance & (0x7FFF >> spent), count: 15 - spent as u32 };
-    (reader.at.read, reader.at.written) = (read, written);
+    (reader.at.read, reader.at.written) = (reader.at.packed.len() - input.len(), written);
     groups
 }
 

@@ -3,6 +3,7 @@
 use super::copy::{SLACK, copy_match};
 use super::sink::{Cursor, Sink};
 use crate::Error;
+use crate::cpu::with_best_instructions;
 use crate::format::method2::{
     BLOCK_BITS, BLOCK_MIN, BLOCK_STEP, DISTANCE_BITS, LONG, LONG_BIAS, OPENING_BITS, Opening, distance_high,
     opening,
@@ -59,10 +60,10 @@ struct Leftover {
 }
 
 impl Leftover {
-    /// The next 16 bits or more, if the bytes ahead turn out to be bits.
+    /// The next 32 bits, if the four bytes or more of `ahead` turn out to be bits.
     #[inline(always)]
-    fn peek(self, ahead: [u8; 2]) -> u32 {
-        self.bits | u32::from(u16::from_be_bytes(ahead)) << 16 >> self.count
+    fn peek(self, ahead: &[u8]) -> u32 {
+        self.bits | u32::from_be_bytes(*ahead.first_chunk().expect("there are four bytes")) >> self.count
     }
 
     /// Takes `used` bits, at least one, of `peeked`. Returns the input bytes that this took.
@@ -72,24 +73,6 @@ impl Leftover {
         self.count = self.count.wrapping_sub(used) % 8;
         self.bits = peeked << used & !(u32::MAX >> self.count);
         bytes as usize
-    }
-
-    /// Takes the zero bits at the front. Each is a literal, and these literals lie side by side.
-    #[inline(always)]
-    fn take_literals(&mut self) -> usize {
-        static LEADING_ZEROS: [u8; 256] = {
-            let mut zeros = [0; 256];
-            let mut byte = 0;
-            while byte < 256 {
-                zeros[byte] = (byte as u8).leading_zeros() as u8;
-                byte += 1;
-            }
-            zeros
-        };
-        let literals = u32::from(LEADING_ZEROS[(self.bits >> 24) as usize]).min(self.count).min(8);
-        self.bits <<= literals;
-        self.count -= literals;
-        literals as usize
     }
 }
 
@@ -101,7 +84,7 @@ struct Reader<'c, 'a> {
 impl Reader<'_, '_> {
     fn peek(&self) -> u32 {
         let unread = self.at.unread();
-        self.leftover.peek([0, 1].map(|i| unread.get(i).copied().unwrap_or(0)))
+        self.leftover.peek(&[0, 1, 2, 3].map(|i| unread.get(i).copied().unwrap_or(0)))
     }
 
     fn bits(&mut self, count: u32) -> Result<usize, Error> {
@@ -121,7 +104,7 @@ impl Reader<'_, '_> {
 
 #[inline(always)]
 fn distance(high: u8, low: u8) -> usize {
-    usize::from(u16::from_be_bytes([high, low])) + 1
+    256 * usize::from(high) + 1 + usize::from(low)
 }
 
 /// Decodes up to the stream's own end mark, which may come before the payload is full.
@@ -131,7 +114,10 @@ pub(super) fn walk(at: &mut Cursor, sink: &mut impl Sink) -> Result<(), Error> {
     sink.chunk(reader.at);
     loop {
         if let Some(out) = sink.plain_buffer() {
-            fast_tokens(&mut reader, out);
+            with_best_instructions(
+                #[inline(always)]
+                || fast_tokens(&mut reader, out),
+            );
         }
         let entry = ENTRIES[(reader.peek() >> (32 - MATCH_BITS)) as usize];
         reader.bits(entry.width.into())?;
@@ -160,36 +146,41 @@ pub(super) fn walk(at: &mut Cursor, sink: &mut impl Sink) -> Result<(), Error> {
 /// It stops, having changed nothing of it, before a block, a chunk's end or a match that reaches before
 /// the start, and within a turn of the end of the input or of `out`. `out` is no longer than the payload,
 /// so it never meets an error itself.
-#[inline(never)]
+#[inline(always)]
 fn fast_tokens(reader: &mut Reader, out: &mut [u8]) {
     let packed = reader.at.packed;
     let (mut read, mut written, mut leftover) = (reader.at.read, reader.at.written, reader.leftover);
+    let (Some(last_read), Some(last_written)) =
+        (packed.len().checked_sub(TURN_INPUT), out.len().checked_sub(TURN_OUTPUT))
+    else {
+        return;
+    };
 
-    while let Some(input) = packed.get(read..).and_then(<[u8]>::first_chunk::<TURN_INPUT>)
-        && written + TURN_OUTPUT <= out.len()
-    {
-        // The literals of this bit byte, then those of the next if this one is used up. Taking both
-        // every time spares a branch that no processor could predict.
+    while read <= last_read && written <= last_written {
+        let input = &packed[read..][..TURN_INPUT];
+        // Each zero bit is a literal. If the leftover bits are all zero, their literals come first and then
+        // a new bit byte. Choosing without a branch spares one that no processor could predict.
+        let (used_up, count) = (leftover.bits == 0, leftover.count as usize % 8);
+        let refilled = u32::from(input[count]) << 24;
+        let bits = select_unpredictable(used_up, refilled, leftover.bits);
+        let (first, second_at, count) =
+            select_unpredictable(used_up, (count, count + 1, 8), (0, 0, count as u32));
         let target = &mut out[written..][..16];
-        let first = leftover.take_literals();
         target[..8].copy_from_slice(&input[..8]);
-        let used_up = leftover.count == 0;
-        let refilled = Leftover { bits: u32::from(input[first]) << 24, count: 8 };
-        leftover.bits = select_unpredictable(used_up, refilled.bits, leftover.bits);
-        leftover.count = select_unpredictable(used_up, refilled.count, leftover.count);
-        let mut taken = first + usize::from(used_up);
-        let second = leftover.take_literals();
-        target[first..][..8].copy_from_slice(&input[taken..][..8]);
-        taken += second;
-        read += taken;
-        written += first + second;
-        if leftover.count == 0 {
+        target[first..][..8].copy_from_slice(&input[second_at..][..8]);
+        if bits == 0 {
+            (read, written) = (read + second_at + 8, written + first + 8);
+            leftover = Leftover::default();
             continue;
         }
+        let second = bits.leading_zeros();
+        let input = &input[second_at..][second as usize % 8..][..8];
+        let peeked = Leftover { bits, count }.peek(input) << second;
+        read += second_at + second as usize;
+        written += first + second as usize;
+        leftover = Leftover { bits: bits << second, count: count - second };
 
-        let input = &input[taken..][..8];
         let mut next = leftover;
-        let peeked = next.peek([input[0], input[1]]);
         let entry = ENTRIES[(peeked >> (32 - MATCH_BITS)) as usize];
         let (length, high, low_at) = match entry.opening {
             Opening::Short(length) => {
@@ -200,7 +191,7 @@ fn fast_tokens(reader: &mut Reader, out: &mut [u8]) {
                 if input[at] == 0 {
                     break;
                 }
-                let peeked = next.peek([input[at + 1], input[at + 2]]);
+                let peeked = next.peek(&input[at + 1..]);
                 let (high, width) = DISTANCES[(peeked >> (32 - DISTANCE_BITS)) as usize];
                 (usize::from(input[at]) + LONG_BIAS, high, at + 1 + next.consume(peeked, width) % 2)
             }

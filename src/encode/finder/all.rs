@@ -6,6 +6,7 @@ use super::runs::Runs;
 use super::sweep::Sweep;
 use super::tree::Tree;
 use super::{common_len, run_end, table, word};
+use crate::cpu::with_best_instructions;
 use crate::encode::options::Bounds;
 use crate::format::limits::CLASSES;
 use crate::format::method1::class_of;
@@ -99,12 +100,17 @@ impl Matches {
         matches.starts.push(matches.list.len() as u32);
         matches.starts.drain(..history);
         if effort.every_class {
-            matches = matches.with_every_class(Sweep::new(data, end, bounds), history..end);
+            let sweep = Sweep::new(data, end, bounds);
+            return with_best_instructions(
+                #[inline(always)]
+                || matches.with_every_class(sweep, history..end),
+            );
         }
         matches
     }
 
     /// Adds what `sweep` finds at each position of `range`.
+    #[inline(always)]
     fn with_every_class(&self, mut sweep: Sweep, range: Range<usize>) -> Self {
         let (mut list, mut ends) = (Vec::new(), vec![0]);
         for at in range.clone().rev() {

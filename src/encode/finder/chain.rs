@@ -55,7 +55,7 @@ impl<'a> Chains<'a> {
     }
 
     /// Indexes the next chunk. Of a run, only its start and its last three bytes are worth finding.
-    #[inline(never)]
+    #[inline(always)]
     pub fn index(&mut self, mut at: usize, end: usize) {
         let data = &self.data[..self.data.len().min(end + 3)];
         let Self { quads, triples, pairs, earlier, shorter, .. } = self;

@@ -34,6 +34,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// Steps back to `at`, and returns each class's longest match there. Some are under two bytes.
+    #[inline(always)]
     pub fn step(&mut self, at: usize) -> &[Found] {
         let (data, byte) = (self.data, self.data[at]);
         let reach = at.min(self.lengths.len());

@@ -6,6 +6,7 @@
 
 use super::Emit;
 use crate::Method;
+use crate::cpu::with_best_instructions;
 use crate::encode::finder::Found;
 use crate::encode::finder::chain::Chains;
 use crate::encode::huffman::Histogram;
@@ -26,9 +27,15 @@ pub(crate) fn parse(payload: &[u8], method: Method, bounds: Bounds, emit: Emit) 
     let mut chunk = Chunk::new();
     for start in (0..payload.len()).step_by(bounds.chunk_size) {
         let end = payload.len().min(start + bounds.chunk_size);
-        chains.index(start, end);
         chunk.clear();
-        parse_chunk(&chains, start..end, pair_window, bounds.max_match, &mut chunk);
+        with_best_instructions(
+            #[inline(always)]
+            || chains.index(start, end),
+        );
+        with_best_instructions(
+            #[inline(always)]
+            || parse_chunk(&chains, start..end, pair_window, bounds.max_match, &mut chunk),
+        );
 
         // On noise, chance matches do not pay for their tables.
         let plain = [Sequence::last(end - start)];
@@ -39,7 +46,7 @@ pub(crate) fn parse(payload: &[u8], method: Method, bounds: Bounds, emit: Emit) 
     }
 }
 
-#[inline(never)]
+#[inline(always)]
 fn parse_chunk(
     chains: &Chains,
     range: Range<usize>,

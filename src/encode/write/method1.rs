@@ -1,6 +1,7 @@
 //! The method 1 writer.
 
 use super::{Lead, Writer, Written};
+use crate::cpu::with_best_instructions;
 use crate::encode::huffman::{Counts, Histogram, code_lengths, stored_classes};
 use crate::format::apply_key;
 use crate::format::limits::{CLASSES, LAST_CHUNK_BYTES};
@@ -118,6 +119,7 @@ impl<'a> Method1Writer<'a> {
         Self { payload, options, bytes: header, at, key: options.key, chunks: 0, last_chunk_at: 0 }
     }
 
+    #[inline(always)]
     fn write<const PROPACK: bool>(&mut self, sequences: &[Sequence]) {
         let histogram = Histogram::of(sequences);
         self.bytes.resize(self.at.len + histogram.chunk_bits(sequences) as usize / 8 + SLACK, 0);
@@ -157,7 +159,10 @@ impl Writer for Method1Writer<'_> {
         if self.options.level == Level::ProPack {
             self.write::<true>(sequences)
         } else {
-            self.write::<false>(sequences)
+            with_best_instructions(
+                #[inline(always)]
+                || self.write::<false>(sequences),
+            )
         }
     }
 
