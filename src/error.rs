@@ -15,7 +15,7 @@ pub enum Error {
     HeaderCutShort { needed: usize, available: usize },
 
     /// The input ends before the length that the header gives.
-    #[error("the stream is cut short by {} bytes: {available} of {needed} are there", needed - available)]
+    #[error("the stream is cut short by {}: {available} of {needed} are there", bytes(needed - available))]
     #[non_exhaustive]
     StreamCutShort { needed: usize, available: usize },
 
@@ -119,4 +119,8 @@ pub enum Error {
     #[error("not confirmed: {reason}")]
     #[non_exhaustive]
     Unconfirmed { reason: &'static str },
+}
+
+fn bytes(count: usize) -> String {
+    format!("{count} byte{}", if count == 1 { "" } else { "s" })
 }

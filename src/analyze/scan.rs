@@ -1,7 +1,7 @@
 //! Finds the streams in an image, in time that grows only with its size.
 
 use crate::decode::Stream;
-use crate::decode::identify::decodes_as_standard;
+use crate::decode::identify::is_likelier_standard;
 use crate::decode::sink::Discard;
 use crate::format::crc::RangeCrc;
 use crate::{Archive, Error, Format, Header, Method, UnpackOptions};
@@ -148,7 +148,7 @@ impl Scanner<'_> {
             return None;
         }
         let mut at = stream.cursor();
-        if stream.walk_from(&mut at, &mut Discard).is_err() || decodes_as_standard(bytes) {
+        if stream.walk_from(&mut at, &mut Discard).is_err() || is_likelier_standard(bytes, &stream.header) {
             self.wasted.old += OLD_WORK * at.read as u64;
             return None;
         }

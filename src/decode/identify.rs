@@ -51,7 +51,7 @@ fn checked(bytes: &[u8], format: Format) -> Result<Stream<'_>, Error> {
 fn old_instead(bytes: &[u8], damage: Error) -> Result<Stream<'_>, Error> {
     let Ok(old) = Stream::unchecked(bytes, Format::Old) else { return Err(damage) };
     match old.walk(&mut Discard) {
-        Ok(()) if !decodes_as_standard(bytes) => Ok(old),
+        Ok(()) if !is_likelier_standard(bytes, &old.header) => Ok(old),
         // A standard stream would be 6 bytes longer, so this is likelier an old one than one cut just there.
         Err(old_damage) if bytes.len() == old.header.stream_len() && !starts_as_standard(bytes) => {
             Err(old_damage)
@@ -60,9 +60,14 @@ fn old_instead(bytes: &[u8], damage: Error) -> Result<Stream<'_>, Error> {
     }
 }
 
-/// Whether the tokens fill the payload as a standard stream's, whatever the CRCs say.
-pub(crate) fn decodes_as_standard(bytes: &[u8]) -> bool {
-    Stream::unchecked(bytes, Format::Standard).is_ok_and(|stream| stream.walk(&mut Discard).is_ok())
+/// Whether `bytes`, which make sense as the stream `old`, are likelier a damaged standard one.
+pub(crate) fn is_likelier_standard(bytes: &[u8], old: &Header) -> bool {
+    /// Fewer packed bytes than this can make sense as an old stream by chance.
+    const CONVINCING: usize = 64;
+
+    let counts_one_chunk = Header::read(bytes, Format::Standard).is_ok_and(|new| new.chunk_count == Some(1));
+    (old.packed_len < CONVINCING && bytes.len() > old.stream_len() && counts_one_chunk)
+        || Stream::unchecked(bytes, Format::Standard).is_ok_and(|stream| stream.walk(&mut Discard).is_ok())
 }
 
 /// Whether the tokens make sense as a standard stream's for as far as the bytes go.

@@ -21,7 +21,7 @@ pub(super) struct Sweep<'a> {
 impl<'a> Sweep<'a> {
     /// The first step goes to the position before `end`.
     pub fn new(data: &'a [u8], end: usize, bounds: Bounds) -> Self {
-        let reach = end.min(bounds.window);
+        let reach = end.clamp(1, bounds.window);
         let limit = (data.len() - end).min(u8::MAX.into());
         let length =
             |distance| end.checked_sub(distance).map_or(0, |from| common_len(data, from, end, limit));

@@ -3,6 +3,7 @@
 use super::style::Style;
 use crate::batch::Log;
 use crate::flags::Named;
+use crate::report::count;
 use anyhow::{Result, anyhow, bail};
 use rnc::{Hazard, Level, PackOptions, Recipe, Target};
 
@@ -11,7 +12,7 @@ const CHOSEN: [&str; 6] = ["format", "method", "key", "bank", "window", "match-l
 
 /// A stream that is longer than its room at the highest effort.
 #[derive(Debug, thiserror::Error)]
-#[error("it does not fit, by {} bytes: it packs to {size} at level {}, and the room is {room}", size - room, level.flag_name())]
+#[error("it does not fit, by {}: it packs to {size} at level {}, and the room is {room}", count(size - room, "byte"), level.flag_name())]
 pub struct TooLong {
     size: usize,
     room: usize,

@@ -1,0 +1,69 @@
+//! Runs the commands of the guides in `docs`.
+
+use crate::common::peers::installed;
+use crate::common::project;
+use crate::sandbox::{RNC, Sandbox, edited, rom, shipped, words};
+use rnc::PackOptions;
+use std::path::Path;
+
+/// The fenced blocks of a page that are in `language`.
+fn blocks<const N: usize>(page: &str, language: &str) -> [String; N] {
+    let text = std::fs::read_to_string(project(page)).unwrap();
+    let fenced = text.split("```").filter_map(|part| part.strip_prefix(language)?.strip_prefix('\n'));
+    fenced.map(String::from).collect::<Vec<_>>().try_into().expect("the test runs every block")
+}
+
+fn run(dir: &Sandbox, block: &str) {
+    for line in block.lines() {
+        dir.ok(line.strip_prefix("rnc ").unwrap());
+    }
+}
+
+#[test]
+fn a_game_folder() {
+    let [extract, build, one_file] = blocks("docs/guide-folder.md", "sh");
+    let dir = Sandbox::with(&[
+        ("GAME/DATA/TILES.DAT", &shipped(&words(), PackOptions::new())),
+        ("GAME/GO.BAT", b"go"),
+    ]);
+    run(&dir, &extract);
+    dir.write("work/files/DATA/TILES.DAT", edited());
+    run(&dir, &build);
+    assert!(rnc::unpack(&dir.read("MODDED/DATA/TILES.DAT")).unwrap() == edited());
+    run(&dir, &one_file);
+    assert!(rnc::unpack(&dir.read("MODDED/DATA/TILES.DAT")).unwrap() == words());
+}
+
+#[test]
+fn a_rom() {
+    let [extract, build, one_stream] = blocks("docs/guide-rom.md", "sh");
+    let dir = Sandbox::with(&[("game.md", &rom())]);
+    run(&dir, &extract);
+    dir.write("work/files/00001000.bin", edited());
+    run(&dir, &build);
+    assert!(rnc::unpack(&dir.read("modded.md")[0x1000..]).unwrap() == edited());
+    assert!(dir.read("mod.bps").starts_with(b"BPS1"));
+    run(&dir, &one_stream);
+    dir.assert_has("other.md", &rom());
+}
+
+#[test]
+fn a_matching_build() {
+    if !installed("make", "--version") {
+        return;
+    }
+    let [find, check] = blocks("docs/guide-matching.md", "sh");
+    let [makefile] = blocks("docs/guide-matching.md", "make");
+    let mut original = shipped(&words(), PackOptions::new().window(1024));
+    original.resize(original.len().next_multiple_of(2), 0);
+    let dir = Sandbox::with(&[("original/map.rnc", &original), ("Makefile", makefile.as_bytes())]);
+    run(&dir, &find);
+    let inherited = std::env::var_os("PATH").unwrap();
+    let folders =
+        Path::new(RNC).parent().map(Path::to_owned).into_iter().chain(std::env::split_paths(&inherited));
+    let mut make = assert_cmd::Command::new("make");
+    make.arg("build/map.rnc").env("PATH", std::env::join_paths(folders).unwrap());
+    make.current_dir(dir.path("")).assert().success();
+    dir.assert_has("build/map.rnc", &original);
+    run(&dir, &check);
+}

@@ -1,0 +1,33 @@
+//! Extract folders that a release wrote. They are never regenerated: a new manifest version adds its own.
+
+use crate::common::{project, sha256};
+use crate::sandbox::Sandbox;
+use serde_json::Value;
+
+fn stored(name: &str) -> (Sandbox, Value) {
+    let dir = Sandbox::new();
+    dir.copy_in(&project("tests/data").join(name), "work");
+    let manifest = serde_json::from_slice(&dir.read("work/rnc-manifest.json")).unwrap();
+    (dir, manifest)
+}
+
+#[test]
+fn version_1_of_a_folder_builds_and_takes_edits() {
+    let (dir, manifest) = stored("manifest-1-folder");
+    dir.ok("build work -o out").says("nothing was edited");
+    for file in manifest["files"].as_array().unwrap() {
+        assert_eq!(sha256(&dir.read(format!("out/{}", file["path"].as_str().unwrap()))), file["sha256"]);
+    }
+    dir.write("work/files/DATA/KEYED.DAT", "edited ".repeat(20));
+    dir.ok("build work -f -o out");
+    dir.ok("unpack out/DATA/KEYED.DAT --key 0x1234 -o back");
+    dir.assert_has("back", "edited ".repeat(20).as_bytes());
+}
+
+#[test]
+fn version_1_of_an_image_builds() {
+    let (dir, manifest) = stored("manifest-1-image");
+    dir.ok("build work -o out");
+    assert_eq!(sha256(&dir.read("out")), manifest["files"][0]["sha256"]);
+    dir.ok("build work --repack -n").says("3 changes");
+}

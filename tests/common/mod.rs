@@ -1,0 +1,52 @@
+//! What the library tests and the command-line tests share.
+#![allow(dead_code, reason = "each test program uses a part")]
+
+pub mod payloads;
+pub mod peers;
+pub mod reference;
+pub mod shared;
+
+use sha2::{Digest, Sha256};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+pub fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}
+
+/// Says that a test is skipped. It writes past the test runner, which would hide the message.
+pub fn skip(missing: &str) {
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    writeln!(std::io::stderr(), "SKIPPED {test}: {missing}").unwrap();
+}
+
+/// Like [`skip`], for what CI must have.
+pub fn skip_outside_ci(missing: &str) {
+    assert!(std::env::var("CI").as_deref() != Ok("true"), "{missing}, and CI=true");
+    skip(missing);
+}
+
+/// A file or folder of the shared corpus, or `None` after a skip.
+pub fn shared_path(name: &str) -> Option<PathBuf> {
+    let path = Some(shared::root().join(name)).filter(|path| path.exists());
+    if path.is_none() {
+        skip_outside_ci(&format!("../shared/corpus/{name} is not here"));
+    }
+    path
+}
+
+/// The rows of a list, or none after a skip. The Amiga streams are commercial, so CI may lack them.
+pub fn shared_rows(name: &str) -> Vec<shared::Row> {
+    let rows = shared_path(&format!("{name}.tsv")).and_then(|_| {
+        let rows = shared::rows(name);
+        if rows.is_none() {
+            skip("RNC_AMIGA does not name the folder of the streams in amiga.tsv");
+        }
+        rows
+    });
+    rows.unwrap_or_default()
+}

@@ -1,0 +1,34 @@
+//! Other people's programs, as judges of our output.
+
+use super::{skip, skip_outside_ci};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use tempfile::TempDir;
+
+/// Whether a program from Debian is on the path. If not, the test is skipped.
+pub fn installed(program: &str, harmless_argument: &str) -> bool {
+    let found = Command::new(program).arg(harmless_argument).stdin(Stdio::null()).output().is_ok();
+    if !found {
+        skip_outside_ci(&format!("{program} is not installed"));
+    }
+    found
+}
+
+/// The path in an environment variable. Without one, the test is skipped.
+pub fn from_environment(variable: &str) -> Option<PathBuf> {
+    let path = std::env::var_os(variable).map(|path| fs::canonicalize(path).expect(variable));
+    if path.is_none() {
+        skip(&format!("{variable} is not set"));
+    }
+    path
+}
+
+/// What a program that reads the file `in` writes to the file `out`.
+pub fn convert(program: impl AsRef<Path>, arguments: &[&str], input: &[u8]) -> Vec<u8> {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("in"), input).unwrap();
+    let output = Command::new(program.as_ref()).args(arguments).current_dir(&folder).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    fs::read(folder.path().join("out")).unwrap()
+}
