@@ -1,4 +1,28 @@
-//! Rob Northen Compression (RNC ProPack).
+//! Rob Northen Compression (RNC ProPack), the packer of hundreds of 1990s games.
+//!
+//! ```
+//! use rnc::{Level, PackOptions, Target, UnpackOptions};
+//!
+//! let payload = b"imp imp imp imp imp imp imp imp imp imp imp imp imp imp";
+//! let stream = rnc::pack(payload, &PackOptions::new().level(Level::Max))?;
+//! assert_eq!(rnc::unpack(&stream)?, payload);
+//!
+//! // Would Dungeon Keeper load it?
+//! assert!(rnc::hazards(&stream, &UnpackOptions::new(), Some(Target::Bullfrog))?.is_empty());
+//! # Ok::<(), rnc::Error>(())
+//! ```
+//!
+//! A *stream* is a header and its packed bytes, and a *payload* is what it unpacks to.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Unpack | [`unpack`], [`unpack_with`], [`unpack_into`], [`Header::parse`] |
+//! | Pack | [`pack`] |
+//! | Read a keyed or damaged stream | [`Keys`], [`salvage`] |
+//! | Learn about a stream | [`inspect`], [`hazards`], [`recipe`], [`narrow_window`] |
+//! | Find streams | [`scan`], [`Archive`] |
+//!
+//! With `default-features = false` it has no command line and starts no thread.
 #![warn(missing_docs)]
 
 mod analyze;
@@ -22,3 +46,7 @@ pub use encode::pack;
 pub use error::Error;
 pub use format::archive::{Archive, Member};
 pub use format::header::{Format, Header, Method};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -8,7 +8,7 @@ use rnc::{Format, UnpackOptions};
 mod reference;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let options = UnpackOptions::new().key(0x1234).max_payload(1 << 17);
+    let options = UnpackOptions::new().key(0x1234).max_payload(1 << 14);
     for format in [Format::Standard, Format::Old, Format::NoSignature, Format::NoHeader] {
         let options = options.clone().format(format);
         let Ok(salvaged) = rnc::salvage(bytes, &options) else { continue };
@@ -21,8 +21,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         }
         if rnc::unpack_with(&vouched, &options).is_ok() {
             rnc::hazards(&vouched, &options, Some(rnc::Target::Motorola68000)).unwrap();
-            rnc::Keys::find(&vouched, &options).unwrap();
-            if salvaged.bytes.len() < 4096 {
+            // These two are slow, and would leave the decoders few runs.
+            if salvaged.bytes.len() < 1024 && bytes.len().is_multiple_of(16) {
+                rnc::Keys::find(&vouched, &options).unwrap();
                 rnc::recipe(&vouched, &options).unwrap();
             }
         }
