@@ -35,7 +35,8 @@ fn two_fitting_keys_are_listed_until_another_file_settles_it() {
     ]);
     dir.refuses("unpack a.rnc").says("2 fit").says("0x5a17");
     dir.refuses("unpack a.rnc copy.rnc").says("2 fit");
-    assert!(dir.ok("info --json a.rnc").json()[0]["repack"].is_null());
+    dir.ok("info a.rnc").says("one of").says("--key 0x5a17 PAYLOAD");
+    dir.ok("compare -l propack a.rnc").says("1 identical");
     dir.ok("unpack a.rnc b.rnc").says("which the other files share");
     dir.assert_has("a", &payload);
 }

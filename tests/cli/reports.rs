@@ -38,10 +38,7 @@ fn what_propack_wrote_comes_back_from_its_repack_arguments_alone() {
         dir.write("original", row.read());
         let key = row.key.map(|key| format!("-k {key}")).unwrap_or_default();
         dir.ok(&format!("unpack -f original -o payload {key}"));
-        dir.ok(&format!(
-            "pack -f payload -o again {}",
-            repack(&dir.ok(&format!("info --json original {key}")).json()[0])
-        ));
+        dir.ok(&format!("pack -f payload -o again {}", repack(&dir.ok("info --json original").json()[0])));
         dir.assert_has("again", &row.read());
     }
 }

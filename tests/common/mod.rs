@@ -21,7 +21,7 @@ pub fn sha256(bytes: &[u8]) -> String {
 /// Says that a test is skipped. It writes past the test runner, which would hide the message.
 pub fn skip(missing: &str) {
     let test = std::thread::current().name().unwrap_or_default().to_owned();
-    writeln!(std::io::stderr(), "SKIPPED {test}: {missing}").unwrap();
+    std::io::stderr().write_all(format!("SKIPPED {test}: {missing}\n").as_bytes()).unwrap();
 }
 
 /// Like [`skip`], for what CI must have.

@@ -5,6 +5,7 @@ use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use rnc::{Dialect, Format, Level, Target, UnpackOptions};
+use std::path::PathBuf;
 
 /// Decimal, or hex after `0x`.
 pub fn number<T: TryFrom<u64>>(text: &str) -> Result<T, String> {
@@ -141,6 +142,17 @@ impl StreamFlags {
             None => Ok(()),
         }
     }
+}
+
+/// What a command reads if it writes no file.
+#[derive(Args)]
+pub struct ReportInputs {
+    /// Files, folders, or - for stdin
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Taken for habit's sake: folders are always searched to the bottom
+    #[arg(short, long, hide = true)]
+    recursive: bool,
 }
 
 #[derive(Args)]

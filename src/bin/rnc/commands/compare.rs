@@ -1,7 +1,7 @@
 //! `rnc compare`.
 
 use crate::batch::{self, Log};
-use crate::flags::{Named, StreamFlags};
+use crate::flags::{Named, ReportInputs, StreamFlags};
 use crate::report::{self, count, percent};
 use crate::streams::fit::{Packer, with_recipe};
 use crate::streams::reader::{self, Reader};
@@ -9,7 +9,6 @@ use crate::streams::style::Style;
 use anyhow::{Result, bail};
 use rnc::Level;
 use serde_json::json;
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 #[derive(clap::Args)]
@@ -17,12 +16,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
     after_help = "Nothing is written. The exit status is 1 if any stream fails to unpack or to round-trip."
 )]
 pub struct Args {
-    /// Files, folders, or - for stdin
-    #[arg(required = true, value_name = "PATH")]
-    inputs: Vec<PathBuf>,
-    /// Folders are always searched to the bottom
-    #[arg(short, long, hide = true)]
-    recursive: bool,
+    #[command(flatten)]
+    inputs: ReportInputs,
     /// How hard to search; propack finds each stream's own settings
     #[arg(short, long, value_parser = Level::parser(), default_value = "normal")]
     level: Level,
@@ -48,7 +43,7 @@ fn row(sizes: &Sizes, same: &str, name: &str) -> String {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let inputs = reader::list(&args.inputs, true, &args.stream, None)?;
+    let inputs = reader::list(&args.inputs.paths, true, &args.stream, None)?;
     if inputs.is_empty() {
         bail!("found no RNC file to compare");
     }
@@ -95,15 +90,16 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn compare(stream: &[u8], reader: &Reader, args: &Args, log: &mut Log) -> Result<Sizes> {
-    // Any key that fits will do: the parse and the size do not depend on it.
-    let opened = reader.open(stream)?;
+    // If the key stays in doubt, any that fits will do for a round trip.
+    let mut opened = reader.open(stream)?;
+    let recipe = match args.level {
+        Level::ProPack => Some(opened.find_recipe(stream)?.0),
+        _ => None,
+    };
     let style = Style::of(&opened.header, opened.key);
-    let mut packer =
-        Packer { style, options: style.pack_options(), level: args.level, room: None, target: None };
-    if args.level == Level::ProPack {
-        let recipe = rnc::recipe(stream, &opened.options)?;
-        (packer.level, packer.options) = (recipe.level, with_recipe(packer.options, &recipe));
-    }
+    let options = recipe.iter().fold(style.pack_options(), with_recipe);
+    let level = recipe.map_or(args.level, |recipe| recipe.level);
+    let packer = Packer { style, options, level, room: None, target: None };
     let (repacked, level) = packer.pack(&opened.payload)?;
     let original = &stream[..opened.header.stream_len()];
     let identical = repacked == original;

@@ -1,7 +1,7 @@
 //! `rnc info`.
 
 use crate::batch::{self, Log};
-use crate::flags::{Named, OffsetFlag, StreamFlags, signature_text};
+use crate::flags::{Named, OffsetFlag, ReportInputs, StreamFlags, signature_text};
 use crate::report::{count, percent};
 use crate::streams::fit::{self, target_names};
 use crate::streams::reader::{self, Opened, Reader, format_flags};
@@ -9,16 +9,11 @@ use crate::streams::style::{self, kind_name};
 use anyhow::Result;
 use rnc::{Archive, Dialect, Format, Hazard, Inspection, Level, Recipe};
 use serde_json::{Value, json};
-use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Files, folders, or - for stdin
-    #[arg(required = true, value_name = "FILE")]
-    inputs: Vec<PathBuf>,
-    /// Folders are always searched to the bottom
-    #[arg(short, long, hide = true)]
-    recursive: bool,
+    #[command(flatten)]
+    inputs: ReportInputs,
     /// Print one JSON object a line
     #[arg(long)]
     json: bool,
@@ -29,7 +24,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let inputs = reader::list(&args.inputs, true, &args.stream, args.at.offset)?;
+    let inputs = reader::list(&args.inputs.paths, true, &args.stream, args.at.offset)?;
     let reader = Reader::of_files(&inputs, &args.stream, args.at.offset).guessing_format();
     batch::run(&inputs, |input, log| {
         let shown = reader::read(input, &args.stream, args.at.offset)
@@ -95,15 +90,19 @@ struct Facts {
     found: Inspection,
     hazards: Vec<Hazard>,
     recipe: Recipe,
+    /// Whether the recipe is for the right key.
+    key_is_known: bool,
 }
 
 impl Facts {
     fn of(stream: &[u8], reader: &Reader) -> Result<Self> {
-        let opened = reader.open(stream)?;
+        let mut opened = reader.open(stream)?;
+        let (recipe, key_is_known) = opened.find_recipe(stream)?;
         Ok(Self {
             found: rnc::inspect(stream, &opened.options)?,
             hazards: rnc::hazards(stream, &opened.options, None)?,
-            recipe: rnc::recipe(stream, &opened.options)?,
+            recipe,
+            key_is_known,
             opened,
         })
     }
@@ -116,7 +115,7 @@ impl Facts {
     /// The arguments of `rnc pack` that give the stream again.
     fn repack(&self) -> Option<Vec<String>> {
         let (header, recipe) = (&self.found.header, &self.recipe);
-        if recipe.difference.is_some() || self.key() != self.opened.key {
+        if recipe.difference.is_some() || !self.key_is_known {
             return None;
         }
         let decimal = |number: Option<usize>| number.map(|number| number.to_string());
@@ -129,7 +128,7 @@ impl Facts {
             ("--window", decimal(recipe.window)),
             ("--chunk-size", decimal(recipe.chunk_size)),
             ("--max-match", decimal(recipe.max_match)),
-            ("--key", self.key().map(|key| format!("{key:#06x}"))),
+            ("--key", self.opened.key.map(|key| format!("{key:#06x}"))),
             ("--leeway", decimal(recipe.leeway.map(usize::from))),
             ("--chunk-count", decimal(recipe.chunk_count.map(usize::from))),
         ];
@@ -211,10 +210,10 @@ impl Facts {
             match (self.repack(), &self.recipe.difference) {
                 (Some(arguments), _) => format!("rnc pack {} PAYLOAD", arguments.join(" ")),
                 (None, Some(at)) if found.chunks == 0 => format!("none known: {}", at.description),
-                (None, Some(at)) => {
+                (None, Some(at)) if self.key_is_known => {
                     format!("none known; first differs at payload byte {}: {}", at.position, at.description)
                 }
-                (None, None) => "known once the key is: give --key, or name more of the game's files".into(),
+                (None, _) => "known once the key is: give --key, or name more of the game's files".into(),
             },
         ));
         rows.extend(self.hazards.iter().map(|hazard| match hazard.targets {

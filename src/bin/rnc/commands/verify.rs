@@ -1,22 +1,17 @@
 //! `rnc verify`.
 
 use crate::batch::{self, Log};
-use crate::flags::{OffsetFlag, StreamFlags, TargetFlag};
+use crate::flags::{OffsetFlag, ReportInputs, StreamFlags, TargetFlag};
 use crate::report;
 use crate::streams::fit::require_loadable;
 use crate::streams::reader::{self, Reader};
 use anyhow::{Result, bail};
 use rnc::Target;
-use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Files, folders, or - for stdin
-    #[arg(required = true, value_name = "FILE")]
-    inputs: Vec<PathBuf>,
-    /// Folders are always searched to the bottom
-    #[arg(short, long, hide = true)]
-    recursive: bool,
+    #[command(flatten)]
+    inputs: ReportInputs,
     #[command(flatten)]
     target: TargetFlag,
     #[command(flatten)]
@@ -26,7 +21,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let inputs = reader::list(&args.inputs, true, &args.stream, args.at.offset)?;
+    let inputs = reader::list(&args.inputs.paths, true, &args.stream, args.at.offset)?;
     if inputs.is_empty() {
         bail!("found no RNC file to verify");
     }

@@ -5,7 +5,7 @@ use crate::batch::Log;
 use crate::files::input::{self, IMAGE_LIMIT, Input};
 use crate::flags::{StreamFlags, signature_text};
 use anyhow::{Result, anyhow};
-use rnc::{Archive, Error, Format, Header, Keys, UnpackOptions};
+use rnc::{Archive, Error, Format, Header, Keys, Recipe, UnpackOptions};
 use std::path::PathBuf;
 
 /// A stream that has been unpacked and checked.
@@ -32,6 +32,28 @@ impl Opened {
             None => {}
         }
         Ok(())
+    }
+
+    /// The recipe of `stream`, which this was opened from, and whether the key that goes with it is known.
+    ///
+    /// A wrong key gives a payload that packs to other tokens. So if a few keys fit and only one of them
+    /// repacks to `stream`, this takes that key and its payload.
+    pub fn find_recipe(&mut self, stream: &[u8]) -> Result<(Recipe, bool)> {
+        /// Each costs a search for the settings.
+        const MOST_KEYS: usize = 16;
+
+        let doubt = self.recovered.as_ref().filter(|verdict| !verdict.same_payload);
+        let mut repacking = Vec::new();
+        for &key in doubt.iter().filter(|doubt| doubt.keys.len() <= MOST_KEYS).flat_map(|doubt| &doubt.keys) {
+            let recipe = rnc::recipe(stream, &self.options.clone().key(key))?;
+            repacking.extend(recipe.difference.is_none().then_some((key, recipe)));
+        }
+        let Ok([(key, recipe)]) = <[_; 1]>::try_from(repacking) else {
+            return Ok((rnc::recipe(stream, &self.options)?, doubt.is_none()));
+        };
+        (self.key, self.options) = (Some(key), self.options.clone().key(key));
+        self.payload = rnc::unpack_with(stream, &self.options)?;
+        Ok((recipe, true))
     }
 
     /// Fails unless the key is certain, as it must be to pack another payload with it.
