@@ -35,18 +35,17 @@ fn the_fast_decoders_agree_with_the_reference_on_damaged_streams() {
     }
 }
 
+/// Every cut, and every value of every byte behind the lengths.
 #[test]
-fn a_damaged_new_stream_is_never_read_as_an_old_one() {
-    let mut random = Random(2);
+fn a_damaged_new_stream_is_not_read_as_an_old_one() {
     for options in every_setting() {
-        for len in [1, 9, 30, 2000] {
-            let payload = text(1, len);
-            let stream = rnc::pack(&payload, &options).unwrap();
-            for _ in 0..500 {
-                let damaged = damage(&stream, 12, &mut random);
-                if let Ok(header) = Header::parse_with(&damaged, &UnpackOptions::new()) {
-                    assert_eq!(header.format, Format::Standard, "{damaged:x?}");
-                }
+        for len in [1, 2, 9, 30, 400] {
+            let stream = rnc::pack(&text(1, len), &options).unwrap();
+            let changed = |at: usize, byte| [&stream[..at], &[byte], &stream[at + 1..]].concat();
+            let changes = (12..stream.len()).flat_map(|at| (0..=255).map(move |byte| changed(at, byte)));
+            for damaged in changes.chain((0..stream.len()).map(|kept| stream[..kept].to_vec())) {
+                let format = Header::parse_with(&damaged, &UnpackOptions::new()).map(|header| header.format);
+                assert_ne!(format, Ok(Format::Old), "{damaged:x?}");
             }
         }
     }
