@@ -174,17 +174,16 @@ fn fast_tokens(reader: &mut Reader, out: &mut [u8]) {
             continue;
         }
         let second = bits.leading_zeros();
-        let input = &input[second_at..][second as usize % 8..][..8];
-        let peeked = Leftover { bits, count }.peek(input) << second;
+        let input = &input[second_at..][second as usize..][..8];
         read += second_at + second as usize;
         written += first + second as usize;
         leftover = Leftover { bits: bits << second, count: count - second };
 
-        let mut next = leftover;
+        let (mut next, peeked) = (leftover, leftover.peek(input));
         let entry = ENTRIES[(peeked >> (32 - MATCH_BITS)) as usize];
         let (length, high, low_at) = match entry.opening {
             Opening::Short(length) => {
-                (usize::from(length), entry.distance_high, next.consume(peeked, entry.width.into()) % 4)
+                (usize::from(length), entry.distance_high, next.consume(peeked, entry.width.into()))
             }
             Opening::Long => {
                 let at = next.consume(peeked, LONG.width) % 2;

@@ -124,6 +124,16 @@ fn wrong_usage_exits_2() {
 }
 
 #[test]
+fn each_commands_help_starts_with_its_line_in_the_overview() {
+    let dir = Sandbox::new();
+    let overview = dir.ok("--help").stdout;
+    for command in ["unpack", "pack", "info", "verify", "compare", "scan", "extract", "build", "replace"] {
+        let help = dir.ok(&format!("{command} --help")).stdout;
+        assert!(overview.contains(&format!("  {command:<12} {}\n", help.lines().next().unwrap())), "{help}");
+    }
+}
+
+#[test]
 fn completions_and_manual_pages() {
     let dir = Sandbox::new();
     dir.ok("completions powershell").says("--max-size");

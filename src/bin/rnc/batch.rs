@@ -1,5 +1,6 @@
 //! Runs one job for each input on all cores, and prints what they say in the inputs' order.
 
+use crate::files::temporary::clean_up_on_interrupt;
 use crate::report::{self, Line, lock};
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -75,6 +76,7 @@ pub fn run<I: Display + Sync, T: Send>(
         return log.print().map(|()| Vec::from_iter(outcome));
     }
 
+    clean_up_on_interrupt();
     let bar = progress_bar(items.len());
     let state = Mutex::new((0, BTreeMap::new(), Vec::new()));
     items.iter().enumerate().par_bridge().try_for_each(|(index, item)| {

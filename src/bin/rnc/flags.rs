@@ -87,7 +87,8 @@ pub enum FormatFlag {
     NoHeader,
 }
 
-/// Which header a stream has, and its key.
+// These groups have no doc comments, as clap would show one as the summary of each command that uses it.
+
 #[derive(Args)]
 pub struct StreamFlags {
     /// The 16-bit key
@@ -144,7 +145,6 @@ impl StreamFlags {
     }
 }
 
-/// What a command reads if it writes no file.
 #[derive(Args)]
 pub struct ReportInputs {
     /// Files, folders, or - for stdin

@@ -31,7 +31,9 @@ struct Cli {
 const AFTER_HELP: &str = "Numbers are decimal or 0x hex. `-` is stdin or stdout.\n\
     The exit status is 0 for success, 1 for any failure and 2 for wrong usage.";
 
+// Makefiles start us once for each file, so only the flags of the command in use are set up.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Unpack files, folders or an RNCA archive
     Unpack(unpack::Args),

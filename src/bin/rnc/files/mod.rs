@@ -6,4 +6,4 @@ pub mod output;
 pub mod permissions;
 pub mod plan;
 pub mod staging;
-mod temporary;
+pub mod temporary;

@@ -1,13 +1,16 @@
 //! Writes one file, whole or not at all.
 
 use super::input::is_dash;
-use super::temporary::{Temporary, uninterrupted};
+use super::temporary::{Temporary, clean_up_on_interrupt, uninterrupted};
 use crate::report;
 use anyhow::{Context, Result, bail};
 use std::collections::HashSet;
 use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Component, Path, PathBuf};
+
+/// A new file up to this size is written in about the time that a thread takes to start.
+const WRITTEN_AT_ONCE: usize = 256 << 10;
 
 /// The path with every link followed, as far as it exists.
 pub fn resolve(path: &Path) -> PathBuf {
@@ -88,10 +91,14 @@ impl<'a> Pending<'a> {
     /// Does all that can fail for lack of room or rights.
     pub fn new(path: &'a Path, bytes: &'a [u8]) -> Result<Self> {
         let stage = || -> io::Result<Temporary> {
+            let earlier = path.metadata();
+            if bytes.len() > WRITTEN_AT_ONCE || earlier.is_ok() {
+                clean_up_on_interrupt();
+            }
             fs::create_dir_all(parent(path))?;
             let (temporary, mut file) = Temporary::file(parent(path))?;
             file.write_all(bytes)?;
-            if let Ok(earlier) = path.metadata() {
+            if let Ok(earlier) = earlier {
                 file.set_permissions(earlier.permissions())?;
                 // Otherwise a power cut could lose both the old bytes and the new.
                 file.sync_data()?;

@@ -15,8 +15,9 @@ const INTERRUPTED: i32 = 130;
 static LIVE: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 static CLEANING: RwLock<()> = RwLock::new(());
 
-/// Ctrl-C waits while this is held. A thread must not take it twice.
-pub fn uninterrupted() -> RwLockReadGuard<'static, ()> {
+/// From now on, Ctrl-C removes the temporary files. It takes a thread, which is not worth starting for one
+/// small file that is temporary for less time than that takes.
+pub fn clean_up_on_interrupt() {
     static HANDLER: Once = Once::new();
     HANDLER.call_once(|| {
         // Without a handler, Ctrl-C leaves a temporary file behind and does no other harm.
@@ -27,6 +28,10 @@ pub fn uninterrupted() -> RwLockReadGuard<'static, ()> {
             std::process::exit(INTERRUPTED);
         });
     });
+}
+
+/// Ctrl-C waits while this is held. A thread must not take it twice.
+pub fn uninterrupted() -> RwLockReadGuard<'static, ()> {
     CLEANING.read().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -43,6 +48,7 @@ impl Temporary {
     }
 
     pub fn folder(folder: &Path) -> io::Result<Self> {
+        clean_up_on_interrupt();
         Ok(Self::make(folder, |path| fs::create_dir(path))?.0)
     }
 
