@@ -14,7 +14,7 @@ int main(int argc, char **argv) {
         streams.emplace_back(std::istreambuf_iterator<char>(file), std::istreambuf_iterator<char>());
     }
     std::chrono::duration<double> best = std::chrono::hours(1);
-    for (int pass = 0; pass < 5; pass++) {
+    for (int pass = 0; pass < 15; pass++) {
         const auto start = std::chrono::steady_clock::now();
         for (const auto &stream : streams) {
             ancient::Decompressor(stream, true, true).decompress(true);

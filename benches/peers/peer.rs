@@ -61,7 +61,7 @@ pub fn c_propack(payloads: &[Vec<u8>]) -> Option<Packed> {
         let pack = |name: &String| {
             run(Command::new(&program).args(["p", name, &format!("{name}.comp")]).current_dir(&folder))
         };
-        let seconds = best_of(2, || names.iter().for_each(pack));
+        let seconds = best_of(5, || names.iter().for_each(pack));
         Packed { bytes: packed_bytes(folder.path(), &names), seconds }
     };
     let (real, idle) = (measure(payloads), measure(&vec![vec![0; 64]; payloads.len()]));
