@@ -36,7 +36,7 @@ pub fn svg(points: &[Point]) -> String {
         let (x, y) = (x(point.speed), y(point.bytes as f64 / 1e6));
         let colour = if point.ours { "#0b62c4" } else { "#777" };
         parts.push(format!(r#"<circle cx="{x:.0}" cy="{y:.0}" r="5" fill="{colour}"/>"#));
-        parts.push(text(x, y + if point.ours { -9.0 } else { 20.0 }, "middle", point.name));
+        parts.push(text(x - 9.0, y + 4.0, "end", point.name));
     }
     parts.join("\n") + "\n</svg>\n"
 }
