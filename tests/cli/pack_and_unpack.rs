@@ -18,6 +18,23 @@ fn default_names_and_no_overwriting() {
 }
 
 #[test]
+fn wildcards_are_expanded_only_where_the_shell_does_not() {
+    let names = ["in/A.DAT", "in/b.dat", "in/game[1].bin", "in/game1.bin"];
+    let dir = Sandbox::new();
+    names.iter().for_each(|name| dir.write(name, stream()));
+    if cfg!(not(windows)) {
+        dir.refuses("unpack in/*.dat").says("cannot open it");
+        return;
+    }
+    dir.ok(r"unpack in\*.dat -o out").says("2 of 2");
+    dir.ok("unpack in/game[1].b?n -o one");
+    ["out/A.DAT", "out/b.dat", "one/game[1].bin"].iter().for_each(|name| dir.assert_has(name, &words()));
+    assert_eq!(crate::sandbox::tree(&dir.path("one")).len(), 1);
+    assert_eq!(dir.ok("info --json i?").json().len(), names.len());
+    dir.refuses("unpack in/*.rnc -o none").says("no file matches");
+}
+
+#[test]
 fn pipes() {
     let dir = Sandbox::new();
     let packed =

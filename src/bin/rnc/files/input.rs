@@ -1,5 +1,6 @@
 //! Lists and reads the inputs of a command.
 
+use super::wildcards;
 use crate::report::{self, usage};
 use anyhow::{Context, Result, anyhow, bail};
 use std::fmt;
@@ -116,7 +117,11 @@ pub fn list(
     }
     let mut inputs = Vec::new();
     let mut passed_over = 0;
-    for path in paths {
+    let expanded = paths.iter().flat_map(|path| {
+        let matches = wildcards::expand(path).with_context(|| path.display().to_string());
+        matches.inspect_err(report::error).unwrap_or_default()
+    });
+    for path in &expanded.collect::<Vec<_>>() {
         if is_dash(path) || !path.is_dir() {
             inputs.push(Input::named(path));
         } else if !recursive {

@@ -7,3 +7,4 @@ pub mod permissions;
 pub mod plan;
 pub mod staging;
 pub mod temporary;
+mod wildcards;

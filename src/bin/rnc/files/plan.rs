@@ -2,6 +2,7 @@
 
 use super::input::{Input, is_dash};
 use super::output::{self, Guard, check_no_links, resolve};
+use super::wildcards::is_pattern;
 use crate::report::usage;
 use anyhow::{Context, Result, bail};
 use std::collections::HashMap;
@@ -54,7 +55,7 @@ impl Plan {
         flags: &OutputFlags,
         rename: impl Fn(&OsStr, bool) -> OsString,
     ) -> Result<Self> {
-        let several = named.len() > 1 || named.iter().any(|path| path.is_dir());
+        let several = named.len() > 1 || named.iter().any(|path| path.is_dir() || is_pattern(path));
         let folder = match flags.output.as_deref() {
             Some(path) if is_dash(path) && several => return usage("only one input can go to stdout"),
             Some(path) if is_dash(path) => None,
