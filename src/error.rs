@@ -106,7 +106,9 @@ pub enum Error {
     LiteralRunTooLong { position: usize, limit: usize },
 
     /// The stream cannot be made exactly as long as [`PackOptions::pad_to`](crate::PackOptions::pad_to) asks.
-    #[error("a stream of {size} bytes cannot be padded to exactly {wanted} in this format")]
+    #[error(
+        "a stream of {size} bytes cannot be padded to exactly {wanted} in this format, which has no room for filler"
+    )]
     #[non_exhaustive]
     CannotPad { size: usize, wanted: usize },
 
@@ -114,6 +116,24 @@ pub enum Error {
     #[error("damaged RNCA archive: {reason}")]
     #[non_exhaustive]
     BadArchive { reason: &'static str },
+
+    /// The blocks of an indexed stream or an RNX chain contradict each other.
+    #[error("damaged stream: {reason}")]
+    #[non_exhaustive]
+    BadBlocks { reason: &'static str },
+
+    /// The payload's bytes do not add up to the sum in the header.
+    #[error("the payload is damaged: its bytes add up to {computed:#x}, but the header says {stored:#x}")]
+    #[non_exhaustive]
+    PayloadSum { stored: u32, computed: u32 },
+
+    /// A packed program's own tables contradict its payload.
+    #[error("damaged packed program: its header or its relocations make no sense")]
+    BadProgram,
+
+    /// A [`Watcher`](crate::Watcher) asked to stop.
+    #[error("cancelled")]
+    Cancelled,
 
     /// [`scan`](crate::scan) met a signature that it can neither confirm nor rule out.
     #[error("not confirmed: {reason}")]

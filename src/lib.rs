@@ -17,7 +17,7 @@
 //! | To | Use |
 //! |---|---|
 //! | Unpack | [`unpack`], [`unpack_with`], [`unpack_into`], [`Header::parse`] |
-//! | Pack | [`pack`] |
+//! | Pack | [`pack`], [`pack_watched`] |
 //! | Read a keyed or damaged stream | [`Keys`], [`salvage`] |
 //! | Learn about a stream | [`inspect`], [`hazards`], [`recipe`], [`narrow_window`] |
 //! | Find streams | [`scan`], [`Archive`] |
@@ -31,6 +31,8 @@ mod decode;
 mod encode;
 mod error;
 mod format;
+mod progress;
+mod threads;
 
 pub use analyze::difference::Difference;
 pub use analyze::hazards::{Hazard, Target, hazards};
@@ -42,10 +44,11 @@ pub use decode::options::UnpackOptions;
 pub use decode::salvage::{Salvaged, salvage};
 pub use decode::{unpack, unpack_into, unpack_with};
 pub use encode::options::{Dialect, Level, PackOptions};
-pub use encode::pack;
+pub use encode::{pack, pack_watched};
 pub use error::Error;
 pub use format::archive::{Archive, Member};
 pub use format::header::{Format, Header, Method};
+pub use progress::{Progress, Watcher};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -71,10 +71,18 @@ pub fn hazards(stream: &[u8], options: &UnpackOptions, target: Option<Target>) -
         hazards.check_header(&found);
         hazards.check_chunks(&found);
         hazards.check_matches(&found);
-        hazards.check_leeway(&stream, &found, options.key.filter(|_| found.header.keyed), target)?;
+        hazards.check_leeway(
+            &stream,
+            &found,
+            found.header.inner_key.or(options.key).filter(|_| found.header.keyed),
+            target,
+        )?;
     } else {
-        let kind =
-            if found.header.format == Format::Old { "in the old format" } else { "stored, not packed" };
+        let kind = match found.header.format {
+            Format::Old => "in the old format",
+            format if format.has_blocks() => "cut into blocks",
+            _ => "stored, not packed",
+        };
         let cure = "repack it in method 1, unless the game shipped such streams and so has its own decoder";
         hazards.add("format", Target::ALL, format!("the stream is {kind}"), cure);
     }
@@ -162,10 +170,8 @@ impl Hazards {
     }
 
     fn check_matches(&mut self, &Inspection { header, longest_match, farthest_distance, .. }: &Inspection) {
-        let (limit, targets): (_, &[_]) = match header.method {
-            Method::Two => (limits::METHOD2_MATCH, &[Snes, GameBoy]),
-            _ => (limits::METHOD1_MATCH, &[]),
-        };
+        let limit = limits::widest(header.method).1;
+        let targets: &[_] = if header.method == Method::Two { &[Snes, GameBoy] } else { &[] };
         if longest_match > limit {
             let problem = format!("a match has {longest_match} bytes, over the limit of {limit}");
             self.add("match-length", targets, problem, "repack it");

@@ -15,14 +15,15 @@ pub(super) fn first_collision(stream: &Stream, leeway: u8, key: u16) -> Result<O
     let mut buffer = zeroed(start + packed.len())?;
     buffer[start..].copy_from_slice(packed);
     let look_ahead = if header.method == Method::One { 2 } else { 0 };
-    let mut game = Game { buffer, start, key, look_ahead, read: 0, held_is_intact: true, collision: None };
+    let mut decoder =
+        InPlaceDecoder { buffer, start, key, look_ahead, read: 0, held_is_intact: true, collision: None };
     let mut at = stream.cursor();
-    stream.walk_from(&mut at, &mut game)?;
-    game.read_codes(&at);
-    Ok(game.collision)
+    stream.walk_from(&mut at, &mut decoder)?;
+    decoder.read_codes(&at);
+    Ok(decoder.collision)
 }
 
-struct Game {
+struct InPlaceDecoder {
     buffer: Vec<u8>,
     /// Where the packed bytes lie in `buffer`.
     start: usize,
@@ -34,7 +35,7 @@ struct Game {
     collision: Option<usize>,
 }
 
-impl Game {
+impl InPlaceDecoder {
     fn intact(&self, at: &Cursor, from: usize, to: usize) -> bool {
         let to = to.min(at.packed.len());
         from >= to || self.buffer[self.start + from..self.start + to] == at.packed[from..to]
@@ -60,7 +61,7 @@ impl Game {
     }
 }
 
-impl Sink for Game {
+impl Sink for InPlaceDecoder {
     fn literals(&mut self, at: &Cursor, bytes: &[u8]) {
         self.read_codes(at);
         let mut intact = true;

@@ -6,3 +6,4 @@ mod in_place;
 pub(crate) mod inspect;
 pub(crate) mod recipe;
 pub(crate) mod scan;
+pub(crate) mod unsigned;

@@ -9,13 +9,24 @@ use crate::encode::parse::propack::Parser;
 use crate::encode::write_parse;
 use crate::format::limits;
 use crate::format::token::{Chunk, MIN_MATCH};
-use crate::{Dialect, Error, Inspection, Level, Method, PackOptions, UnpackOptions, pack};
+use crate::{Dialect, Error, Inspection, Level, Method, PackOptions, UnpackOptions, inspect, pack};
 
 /// Our own levels cannot stop at the first difference, so they are tried only on payloads up to this size.
 const OWN_LEVELS_UP_TO: usize = 1 << 20;
 
 /// The dialects that choose different tokens, the commonest first.
 const PARSES: [Dialect; 3] = [Dialect::Standard, Dialect::FirstLongest, Dialect::EveryPosition];
+
+/// The narrow windows that games used, and the narrowest that is believed where ProPack's tokens prove it.
+const GAMES_WINDOWS: [usize; 2] = [1024, limits::NARROW_WINDOW];
+const NARROWEST_WINDOW: usize = 256;
+
+/// Another packer may pass over a few far matches by choice, but not this many.
+const SURELY_HELD_BACK: usize = 16;
+
+/// People choose limits that are multiples of these.
+const DECIMAL_STEP: usize = 1000;
+const BINARY_STEP: usize = 1024;
 
 /// The options that make a stream again, beside the method, format, key and lock that its header shows.
 /// `None` is the default.
@@ -38,31 +49,52 @@ pub struct Recipe {
     pub chunk_count: Option<u8>,
     /// `None` if these options give the same bytes. Otherwise they are those that came closest.
     pub difference: Option<Difference>,
+    /// What the header shows.
+    base: PackOptions,
+}
+
+impl Recipe {
+    /// All of it as options for [`pack`], with the stream's method, format, key and lock.
+    pub fn pack_options(&self) -> PackOptions {
+        let Self { level, dialect, window, chunk_size, max_match, leeway, chunk_count, .. } = *self;
+        PackOptions {
+            level,
+            dialect,
+            window,
+            chunk_size,
+            max_match,
+            leeway,
+            chunk_count,
+            ..self.base.clone()
+        }
+    }
 }
 
 /// Finds the options with which [`pack`] gives this stream again, byte for byte.
 pub fn recipe(stream: &[u8], options: &UnpackOptions) -> Result<Recipe, Error> {
     let trials = Trials::new(stream, options)?;
-    let mut closest = Recipe::default();
-    let mut reach = 0;
-    if trials.found.header.has_chunks() {
-        for recipe in trials.propack_recipes() {
-            let tried = trials.try_propack(recipe)?;
-            let Some(difference) = &tried.difference else { return Ok(tried) };
-            if difference.position >= reach {
-                (reach, closest) = (difference.position + 1, tried);
-            }
-        }
-    } else {
-        let description = "ProPack does not write this format, and the packer that did is not known".into();
-        closest.difference = Some(Difference { position: 0, description });
-    }
-    Ok(trials.try_own_levels().unwrap_or(closest))
+    let closest = trials.closest_propack()?;
+    Ok(closest.difference.as_ref().and_then(|_| trials.try_own_levels()).unwrap_or(closest))
+}
+
+/// Like [`recipe`], but it tries only ProPack's settings.
+#[cfg(feature = "game")]
+pub(crate) fn propack_recipe(stream: &[u8], options: &UnpackOptions) -> Result<Recipe, Error> {
+    Trials::new(stream, options)?.closest_propack()
 }
 
 /// The window that a stream was held to, if its matches show one narrower than its method allows.
+///
+/// A payload without far matches proves nothing. So the window is a power of two with which ProPack gives
+/// the same tokens, or one that games are known to use.
 pub fn narrow_window(stream: &[u8], options: &UnpackOptions) -> Result<Option<usize>, Error> {
-    Trials::new(stream, options)?.narrow_window()
+    let found = inspect(stream, options)?;
+    let window = found.farthest_distance.next_power_of_two();
+    let widest = limits::widest(found.header.method).0.min(found.header.payload_len);
+    if !found.header.has_chunks() || !(NARROWEST_WINDOW..widest).contains(&window) {
+        return Ok(None);
+    }
+    Trials::new(stream, options)?.confirm_window(window)
 }
 
 struct Trials<'a> {
@@ -79,9 +111,6 @@ impl<'a> Trials<'a> {
     fn new(bytes: &'a [u8], options: &UnpackOptions) -> Result<Self, Error> {
         let stream = identify(bytes, options)?;
         let header = stream.header;
-        let key = options.key.filter(|_| header.keyed).unwrap_or(0);
-        let base =
-            PackOptions::new().method(header.method).format(header.format).key(key).lock(header.locked);
         let (payload, found) = (stream.unpack(options)?, Inspection::of(&stream)?);
         let mut tokens = Tokens::default();
         // ProPack's parser gives no chunk for an empty payload: the writer adds it.
@@ -93,22 +122,42 @@ impl<'a> Trials<'a> {
             payload,
             chunks: tokens.0,
             found,
-            base: base.max_payload(usize::MAX),
+            base: PackOptions::like(&header, options.key),
             stream,
         })
     }
 
-    fn options(&self, recipe: &Recipe) -> PackOptions {
-        let Recipe { level, dialect, window, chunk_size, max_match, .. } = *recipe;
-        PackOptions { level, dialect, window, chunk_size, max_match, ..self.base.clone() }
+    fn recipe(&self, level: Level) -> Recipe {
+        Recipe { level, base: self.base.clone(), ..Recipe::default() }
     }
 
-    /// The widest window and the longest match of the stream's method.
     fn widest(&self) -> (usize, usize) {
-        match self.found.header.method {
-            Method::Two => (limits::METHOD2_WINDOW, limits::METHOD2_MATCH),
-            _ => (limits::METHOD1_WINDOW, limits::METHOD1_MATCH),
+        limits::widest(self.found.header.method)
+    }
+
+    fn closest_propack(&self) -> Result<Recipe, Error> {
+        let (mut closest, mut reach) = (self.recipe(Level::ProPack), 0);
+        if self.found.header.format.has_blocks()
+            && let Some(recipe) = self.try_whole(closest.clone())
+        {
+            return Ok(recipe);
         }
+        if !self.found.header.has_chunks() {
+            let description =
+                "ProPack does not write this format, and the packer that did is not known".into();
+            return Ok(Recipe {
+                difference: Some(Difference { position: 0, description }),
+                ..self.recipe(Level::Normal)
+            });
+        }
+        for recipe in self.propack_recipes() {
+            let tried = self.try_propack(recipe)?;
+            let Some(difference) = &tried.difference else { return Ok(tried) };
+            if difference.position >= reach {
+                (reach, closest) = (difference.position + 1, tried);
+            }
+        }
+        Ok(closest)
     }
 
     /// The settings that the stream's own measures allow, the likeliest first.
@@ -125,11 +174,12 @@ impl<'a> Trials<'a> {
             }
             guesses
         };
-        let round = |reached: usize| [reached.next_power_of_two(), reached.next_multiple_of(1000)];
+        let round = |reached: usize| [reached.next_power_of_two(), reached.next_multiple_of(DECIMAL_STEP)];
         let reached = farthest_distance.max(1);
         let windows = guesses(reached, widest, widest, &round(reached));
         let reached = largest_chunk.max(1);
-        let rounded = [reached.next_multiple_of(1024), reached + 1, round(reached)[0], round(reached)[1]];
+        let rounded =
+            [reached.next_multiple_of(BINARY_STEP), reached + 1, round(reached)[0], round(reached)[1]];
         let rounded = if chunks > 1 { &rounded[..] } else { &[] };
         let chunk_sizes = guesses(reached, PROPACK_CHUNK_SIZE, limits::CHUNK_SIZE, rounded);
 
@@ -138,28 +188,26 @@ impl<'a> Trials<'a> {
             for &chunk_size in &chunk_sizes {
                 for &window in &windows {
                     for dialect in PARSES {
-                        let level = Level::ProPack;
                         recipes.push(Recipe {
-                            level,
                             dialect,
                             window,
                             chunk_size,
                             max_match,
-                            ..Recipe::default()
+                            ..self.recipe(Level::ProPack)
                         });
                     }
                 }
             }
         }
         if recipes.is_empty() {
-            recipes.push(Recipe { level: Level::ProPack, ..Recipe::default() });
+            recipes.push(self.recipe(Level::ProPack));
         }
         recipes
     }
 
     /// Compares tokens as they are parsed, so a wrong guess costs little. Only a right one is written out.
     fn try_propack(&self, mut recipe: Recipe) -> Result<Recipe, Error> {
-        let options = self.options(&recipe);
+        let options = recipe.pack_options();
         let parser = Parser::new(&self.payload, options.bounds(self.payload.len())?, &options);
         if let Some(difference) = first_difference(&self.chunks, parser) {
             return Ok(Recipe { difference: Some(difference), ..recipe });
@@ -181,12 +229,14 @@ impl<'a> Trials<'a> {
         if self.payload.len() > OWN_LEVELS_UP_TO && self.found.header.method != Method::Stored {
             return None;
         }
-        let window = self.narrow_window().ok()?;
-        [Level::Normal, Level::Fast].into_iter().find_map(|level| {
-            let mut recipe = Recipe { level, window, ..Recipe::default() };
-            self.adopt_header(&pack(&self.payload, &self.options(&recipe)).ok()?, &mut recipe)
-                .then_some(recipe)
-        })
+        let window = self.likely_window().ok()?;
+        let mut recipes =
+            [Level::Normal, Level::Fast].into_iter().map(|level| Recipe { window, ..self.recipe(level) });
+        recipes.find_map(|recipe| self.try_whole(recipe))
+    }
+
+    fn try_whole(&self, mut recipe: Recipe) -> Option<Recipe> {
+        self.adopt_header(&pack(&self.payload, &recipe.pack_options()).ok()?, &mut recipe).then_some(recipe)
     }
 
     /// Whether `written` is the stream but for the leeway and the chunk count. If so, `recipe` takes those.
@@ -200,32 +250,41 @@ impl<'a> Trials<'a> {
         same
     }
 
-    fn narrow_window(&self) -> Result<Option<usize>, Error> {
-        /// Another packer may pass over a few far matches by choice, but not this many.
-        const SURELY_HELD_BACK: usize = 16;
-
+    /// A window that the stream's distances suggest. Only a trial can tell whether it is right.
+    fn likely_window(&self) -> Result<Option<usize>, Error> {
         let reached = self.found.farthest_distance;
-        let rounded = reached.next_power_of_two();
-        let window = if 8 * reached < 7 * rounded { reached } else { rounded };
-        if !self.found.header.has_chunks()
-            || reached == 0
-            || window >= self.widest().0.min(self.payload.len())
-        {
-            return Ok(None);
-        }
-        let mut recipe = Recipe { level: Level::ProPack, ..Recipe::default() };
-        let options = self.options(&recipe);
+        let window = if comes_near(reached) { reached.next_power_of_two() } else { reached };
+        let is_narrow = self.found.header.has_chunks() && reached > 0 && window < self.widest().0;
+        Ok((is_narrow && self.matches_beyond(window)? == SURELY_HELD_BACK).then_some(window))
+    }
+
+    /// How many of ProPack's matches would reach past `window`, up to [`SURELY_HELD_BACK`].
+    fn matches_beyond(&self, window: usize) -> Result<usize, Error> {
+        let options = self.base.clone().level(Level::ProPack);
         let unbounded = Parser::new(&self.payload, options.bounds(self.payload.len())?, &options).flatten();
-        let farther =
-            unbounded.filter(|sequence| sequence.distance as usize > window).take(SURELY_HELD_BACK).count();
-        if farther > 0 && rounded < self.widest().0 {
-            recipe.window = Some(rounded);
-            for dialect in PARSES {
-                if self.try_propack(Recipe { dialect, ..recipe.clone() })?.difference.is_none() {
-                    return Ok(Some(rounded));
-                }
+        Ok(unbounded.filter(|sequence| sequence.distance as usize > window).take(SURELY_HELD_BACK).count())
+    }
+
+    /// `window` if ProPack with that window made the stream, or if a game's window plainly held it back.
+    fn confirm_window(&self, window: usize) -> Result<Option<usize>, Error> {
+        let beyond = self.matches_beyond(window)?;
+        if beyond == SURELY_HELD_BACK
+            && GAMES_WINDOWS.contains(&window)
+            && comes_near(self.found.farthest_distance)
+        {
+            return Ok(Some(window));
+        }
+        for dialect in PARSES.into_iter().filter(|_| beyond > 0) {
+            let recipe = Recipe { dialect, window: Some(window), ..self.recipe(Level::ProPack) };
+            if self.try_propack(recipe)?.difference.is_none() {
+                return Ok(Some(window));
             }
         }
-        Ok((farther == SURELY_HELD_BACK).then_some(window))
+        Ok(None)
     }
+}
+
+/// Whether a distance is within an eighth of the next power of two.
+fn comes_near(distance: usize) -> bool {
+    8 * distance >= 7 * distance.next_power_of_two()
 }

@@ -98,13 +98,14 @@ impl Reader<'_, '_> {
     }
 }
 
-pub(super) fn walk(at: &mut Cursor, sink: &mut impl Sink) -> Result<(), Error> {
+/// `key_bits` lie between the flags and the first chunk.
+pub(super) fn walk(at: &mut Cursor, key_bits: u32, sink: &mut impl Sink) -> Result<(), Error> {
     if at.payload_len == 0 && at.packed.len() <= 2 {
         return Ok(()); // Only the flags: an empty payload needs no chunk, though it may have one.
     }
     let mut tables = Tables { run: Table::EMPTY, distance: Table::EMPTY, length: Table::EMPTY };
     let mut reader = Reader { at, leftover: Leftover::default() };
-    reader.bits(2)?; // The lock and key flags.
+    reader.bits(2 + key_bits)?; // The lock and key flags.
     loop {
         sink.chunk(reader.at);
         let classes = reader.table(&mut tables.run)?;
@@ -118,11 +119,20 @@ pub(super) fn walk(at: &mut Cursor, sink: &mut impl Sink) -> Result<(), Error> {
         }
         let mut matches = groups.saturating_sub(1);
         while matches > 0 {
-            if let Some(out) = sink.plain_buffer() {
-                matches = with_best_instructions(
-                    #[inline(always)]
-                    || fast_groups(&mut reader, &tables, out, matches),
-                );
+            match sink.buffer(reader.at.payload_len) {
+                Some((out, key @ 0)) => {
+                    matches = with_best_instructions(
+                        #[inline(always)]
+                        || fast_groups::<false>(&mut reader, &tables, out, key, matches),
+                    )
+                }
+                Some((out, key)) => {
+                    matches = with_best_instructions(
+                        #[inline(always)]
+                        || fast_groups::<true>(&mut reader, &tables, out, key, matches),
+                    )
+                }
+                None => {}
             }
             if matches > 0 {
                 let distance = reader.value(&tables.distance)? + 1;
@@ -147,7 +157,14 @@ pub(super) fn walk(at: &mut Cursor, sink: &mut impl Sink) -> Result<(), Error> {
 /// Each look-up waits for the one before, and that chain sets the speed. So the next group's look-ups start
 /// before this group's copies, whose branches are hard to predict.
 #[inline(always)]
-fn fast_groups(reader: &mut Reader, tables: &Tables, out: &mut [u8], mut groups: usize) -> usize {
+fn fast_groups<const KEYED: bool>(
+    reader: &mut Reader,
+    tables: &Tables,
+    out: &mut [u8],
+    next_key: &mut u16,
+    mut groups: usize,
+) -> usize {
+    let mut key = if KEYED { *next_key } else { 0 };
     let (mut input, mut written) = (reader.at.unread(), reader.at.written);
     let Some(&first) = input.first_chunk() else { return groups };
     // From the bits at the distance code: those at the length code and at the run code, and `spent` by then.
@@ -190,16 +207,22 @@ fn fast_groups(reader: &mut Reader, tables: &Tables, out: &mut [u8], mut groups:
             let matched: [u8; SLACK] = *out[source..].first_chunk().expect("it is before `last_written`");
             let target = &mut out[written..][..2 * SLACK];
             target[..SLACK].copy_from_slice(&matched);
-            target[length.min(SLACK)..][..SLACK].copy_from_slice(&input[literals..literals + SLACK]);
+            let scrambled: &[u8; SLACK] = input[literals..].first_chunk().expect("there is slack");
+            let plain: [u8; SLACK] = std::array::from_fn(|i| scrambled[i] ^ key as u8);
+            target[length.min(SLACK)..][..SLACK].copy_from_slice(&plain);
         } else if !copy_long_group(out, written, distance, length, &input[literals..], run) {
             break;
+        } else if KEYED {
+            out[written + length..][..run].iter_mut().for_each(|byte| *byte ^= key as u8);
         }
+        key = key.rotate_right(u32::from(run > 0));
         input = rest;
         written += length + run;
         (at_distance, spent) = (next, next_spent);
         (at_length, at_run, total) = next_match;
         groups -= 1;
     }
+    *next_key = key;
     reader.leftover = Leftover { bits: at_distance & (0x7FFF >> spent), count: 15 - spent as u32 };
     (reader.at.read, reader.at.written) = (reader.at.packed.len() - input.len(), written);
     groups

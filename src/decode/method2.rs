@@ -5,8 +5,8 @@ use super::sink::{Cursor, Sink};
 use crate::Error;
 use crate::cpu::with_best_instructions;
 use crate::format::method2::{
-    BLOCK_BITS, BLOCK_MIN, BLOCK_STEP, DISTANCE_BITS, LONG, LONG_BIAS, OPENING_BITS, Opening, distance_high,
-    opening,
+    BLOCK, BLOCK_BITS, BLOCK_MAX, BLOCK_MIN, BLOCK_STEP, DISTANCE_BITS, LONG, LONG_BIAS, OPENING_BITS,
+    Opening, distance_high, opening,
 };
 use std::hint::select_unpredictable;
 
@@ -108,16 +108,22 @@ fn distance(high: u8, low: u8) -> usize {
 }
 
 /// Decodes up to the stream's own end mark, which may come before the payload is full.
-pub(super) fn walk(at: &mut Cursor, sink: &mut impl Sink) -> Result<(), Error> {
+/// `key_bits` lie between the flags and the first token.
+pub(super) fn walk(at: &mut Cursor, key_bits: u32, sink: &mut impl Sink) -> Result<(), Error> {
     let mut reader = Reader { at, leftover: Leftover::default() };
-    reader.bits(2)?; // The lock and key flags.
+    reader.bits(2 + key_bits)?; // The lock and key flags.
     sink.chunk(reader.at);
     loop {
-        if let Some(out) = sink.plain_buffer() {
-            with_best_instructions(
+        match sink.buffer(reader.at.payload_len) {
+            Some((out, key @ 0)) => with_best_instructions(
                 #[inline(always)]
-                || fast_tokens(&mut reader, out),
-            );
+                || fast_tokens::<false>(&mut reader, out, key),
+            ),
+            Some((out, key)) => with_best_instructions(
+                #[inline(always)]
+                || fast_tokens::<true>(&mut reader, out, key),
+            ),
+            None => {}
         }
         let entry = ENTRIES[(reader.peek() >> (32 - MATCH_BITS)) as usize];
         reader.bits(entry.width.into())?;
@@ -141,13 +147,13 @@ pub(super) fn walk(at: &mut Cursor, sink: &mut impl Sink) -> Result<(), Error> {
     }
 }
 
-/// Decodes single literals and matches.
+/// Decodes literals and matches.
 ///
-/// It stops, having changed nothing of it, before a block, a chunk's end or a match that reaches before
+/// It stops, having changed nothing of it, before a chunk's end or a match that reaches before
 /// the start, and within a turn of the end of the input or of `out`. `out` is no longer than the payload,
 /// so it never meets an error itself.
 #[inline(always)]
-fn fast_tokens(reader: &mut Reader, out: &mut [u8]) {
+fn fast_tokens<const KEYED: bool>(reader: &mut Reader, out: &mut [u8], key: &mut u16) {
     let packed = reader.at.packed;
     let (mut read, mut written, mut leftover) = (reader.at.read, reader.at.written, reader.leftover);
     let (Some(last_read), Some(last_written)) =
@@ -155,6 +161,13 @@ fn fast_tokens(reader: &mut Reader, out: &mut [u8]) {
     else {
         return;
     };
+    // The key turns after each literal or block, so eight literals take eight bytes of this row.
+    let key_row: [u8; 24] =
+        std::array::from_fn(|turn| if KEYED { key.rotate_right(turn as u32) as u8 } else { 0 });
+    let eight = |bytes: &[u8]| u64::from_le_bytes(*bytes.first_chunk().expect("there are eight bytes"));
+    let plain =
+        |literals: &[u8], turns: usize| (eight(literals) ^ eight(&key_row[turns % 16..])).to_le_bytes();
+    let mut turns = 0;
 
     while read <= last_read && written <= last_written {
         let input = &packed[read..][..TURN_INPUT];
@@ -166,17 +179,19 @@ fn fast_tokens(reader: &mut Reader, out: &mut [u8]) {
         let (first, second_at, count) =
             select_unpredictable(used_up, (count, count + 1, 8), (0, 0, count as u32));
         let target = &mut out[written..][..16];
-        target[..8].copy_from_slice(&input[..8]);
-        target[first..][..8].copy_from_slice(&input[second_at..][..8]);
+        target[..8].copy_from_slice(&plain(input, turns));
+        target[first..][..8].copy_from_slice(&plain(&input[second_at..], turns + first));
         if bits == 0 {
             (read, written) = (read + second_at + 8, written + first + 8);
             leftover = Leftover::default();
+            turns += first + 8;
             continue;
         }
         let second = bits.leading_zeros();
         let input = &input[second_at..][second as usize..][..8];
         read += second_at + second as usize;
         written += first + second as usize;
+        turns += first + second as usize;
         leftover = Leftover { bits: bits << second, count: count - second };
 
         let (mut next, peeked) = (leftover, leftover.peek(input));
@@ -194,7 +209,17 @@ fn fast_tokens(reader: &mut Reader, out: &mut [u8]) {
                 let (high, width) = DISTANCES[(peeked >> (32 - DISTANCE_BITS)) as usize];
                 (usize::from(input[at]) + LONG_BIAS, high, at + 1 + next.consume(peeked, width) % 2)
             }
-            Opening::Block | Opening::Literal => break,
+            Opening::Block => {
+                let steps = peeked << BLOCK.width >> (32 - BLOCK_BITS);
+                let count = BLOCK_MIN + BLOCK_STEP * steps as usize;
+                let start = read + next.consume(peeked, BLOCK.width + BLOCK_BITS);
+                let Some(block) = packed[start..].first_chunk::<BLOCK_MAX>() else { break };
+                let target = &mut out[written..][..BLOCK_MAX];
+                target.iter_mut().zip(block).for_each(|(to, from)| *to = from ^ key_row[turns % 16]);
+                (read, written, leftover, turns) = (start + count, written + count, next, turns + 1);
+                continue;
+            }
+            Opening::Literal => break,
         };
         let distance = distance(high, input[low_at]);
         if distance > written {
@@ -206,5 +231,6 @@ fn fast_tokens(reader: &mut Reader, out: &mut [u8]) {
         leftover = next;
     }
 
+    *key = key.rotate_right(turns as u32 % 16);
     (reader.at.read, reader.at.written, reader.leftover) = (read, written, leftover);
 }

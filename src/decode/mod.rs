@@ -1,5 +1,6 @@
 //! Stream -> header -> decoder -> payload, or tokens for the analysers.
 
+mod blocks;
 pub(crate) mod copy;
 pub(crate) mod identify;
 pub(crate) mod keys;
@@ -11,7 +12,8 @@ pub(crate) mod salvage;
 pub(crate) mod sink;
 mod table;
 
-use crate::format::crc::crc16;
+use crate::format::blocks::read_header;
+use crate::format::crc::{byte_sum, crc16};
 use crate::{Error, Format, Header, Method, UnpackOptions};
 use identify::identify;
 use sink::{Cursor, Discard, Output, Sink};
@@ -23,7 +25,8 @@ const TRUSTED_BYTES: usize = 1 << 20;
 
 /// Unpacks the stream at the start of `stream`, and checks both CRCs. Bytes after the stream are ignored.
 ///
-/// It reads methods 1 and 2, stored streams and the old formats. See [`unpack_with`] for keys, other
+/// It reads methods 1 and 2, stored streams, the old formats and every wrapper that has a signature.
+/// See [`unpack_with`] for keys, other
 /// headers, and payloads over 256 MiB.
 pub fn unpack(stream: &[u8]) -> Result<Vec<u8>, Error> {
     unpack_with(stream, &UnpackOptions::new())
@@ -41,7 +44,7 @@ pub fn unpack_into(stream: &[u8], buffer: &mut [u8], options: &UnpackOptions) ->
     let stream = identify(stream, options)?;
     let (needed, available) = (stream.header.payload_len, buffer.len());
     let buffer = buffer.get_mut(..needed).ok_or(Error::BufferTooSmall { needed, available })?;
-    stream.decode_checked(buffer, stream.key(options)?)?;
+    stream.decode_checked(buffer, stream.key(options)?, options)?;
     Ok(needed)
 }
 
@@ -54,7 +57,8 @@ pub(crate) struct Stream<'a> {
 impl<'a> Stream<'a> {
     /// The stream as `format` lays it out, if it is all there.
     pub fn unchecked(bytes: &'a [u8], format: Format) -> Result<Self, Error> {
-        let header = Header::read(bytes, format)?;
+        let header =
+            if format.has_blocks() { read_header(bytes, format) } else { Header::read(bytes, format) }?;
         Ok(Self { header, packed: header.packed(bytes)? })
     }
 
@@ -69,11 +73,13 @@ impl<'a> Stream<'a> {
 
     /// Like [`Self::walk`], for a caller that wants to know how far it got.
     pub fn walk_from(&self, at: &mut Cursor, sink: &mut impl Sink) -> Result<(), Error> {
+        let key_bits = if self.header.inner_key.is_some() { u16::BITS } else { 0 };
         match (self.header.format, self.header.method) {
+            (format, _) if format.has_blocks() => blocks::walk(&self.header, at, sink)?,
             (_, Method::Stored) => at.literals(at.payload_len, sink)?,
             (Format::Old, method) => old::walk(at, method, sink)?,
-            (_, Method::One) => method1::walk(at, sink)?,
-            (_, Method::Two) => method2::walk(at, sink)?,
+            (_, Method::One) => method1::walk(at, key_bits, sink)?,
+            (_, Method::Two) => method2::walk(at, key_bits, sink)?,
         }
         if at.written < at.payload_len { Err(at.ran_out()) } else { Ok(()) }
     }
@@ -81,12 +87,12 @@ impl<'a> Stream<'a> {
     pub fn unpack(&self, options: &UnpackOptions) -> Result<Vec<u8>, Error> {
         let key = self.key(options)?;
         let mut payload = self.allocate()?;
-        self.decode_checked(&mut payload, key)?;
+        self.decode_checked(&mut payload, key, options)?;
         Ok(payload)
     }
 
     fn key(&self, options: &UnpackOptions) -> Result<u16, Error> {
-        if self.header.keyed { options.key.ok_or(Error::KeyNeeded) } else { Ok(0) }
+        if self.header.keyed { self.header.inner_key.or(options.key).ok_or(Error::KeyNeeded) } else { Ok(0) }
     }
 
     /// A buffer for the payload.
@@ -107,13 +113,28 @@ impl<'a> Stream<'a> {
         decoded
     }
 
-    fn decode_checked(&self, buffer: &mut [u8], key: u16) -> Result<(), Error> {
+    fn decode_checked(&self, buffer: &mut [u8], key: u16, options: &UnpackOptions) -> Result<(), Error> {
         self.decode(buffer, key)?;
-        match self.header.payload_crc.map(|stored| (stored, crc16(buffer))) {
-            Some((stored, computed)) if stored != computed => Err(match self.header.keyed {
-                true => Error::WrongKey { key },
-                false => Error::PayloadCrc { stored, computed },
-            }),
+        if options.ignore_crc {
+            return Ok(());
+        }
+        let needs_key = self.header.keyed && self.header.inner_key.is_none();
+        self.check_payload(buffer).map_err(|damage| if needs_key { Error::WrongKey { key } } else { damage })
+    }
+
+    fn check_payload(&self, payload: &[u8]) -> Result<(), Error> {
+        if let Format::Rnx { .. } = self.header.format {
+            return blocks::check_pages(&self.header, self.packed, payload);
+        }
+        let crcs = self.header.payload_crc.map(|stored| (stored, crc16(payload)));
+        let sums = self.header.payload_sum.map(|stored| (stored, byte_sum(payload)));
+        match (crcs, sums) {
+            (Some((stored, computed)), _) if stored != computed => {
+                Err(Error::PayloadCrc { stored, computed })
+            }
+            (_, Some((stored, computed))) if stored != computed => {
+                Err(Error::PayloadSum { stored, computed })
+            }
             _ => Ok(()),
         }
     }

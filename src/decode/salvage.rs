@@ -3,7 +3,6 @@
 use super::identify::identify;
 use super::sink::Discard;
 use super::{Stream, zeroed};
-use crate::format::crc::crc16;
 use crate::{Error, Format, Header, UnpackOptions};
 
 /// What [`salvage`] recovered.
@@ -26,10 +25,9 @@ pub fn salvage(stream: &[u8], options: &UnpackOptions) -> Result<Salvaged, Error
     let header = match identify(stream, options) {
         Ok(stream) => stream.header,
         Err(Error::DamagedOld { .. }) => Header::read(stream, Format::Old)?,
+        Err(damage) if options.format.is_some_and(Format::has_blocks) => return Err(damage),
         Err(_) => match Header::read(stream, options.format.unwrap_or_default())? {
-            header if header.format == Format::NoHeader => {
-                Header { payload_len: options.max_payload, ..header }
-            }
+            header if header.format.is_headerless() => Header { payload_len: options.max_payload, ..header },
             header => header,
         },
     };
@@ -47,7 +45,7 @@ pub fn salvage(stream: &[u8], options: &UnpackOptions) -> Result<Salvaged, Error
     let mut bytes = zeroed(at.written)?;
     let decoded = stream.decode(&mut bytes, key).is_ok();
     debug_assert_eq!(decoded, complete);
-    let intact = complete && header.payload_crc == Some(crc16(&bytes));
-    let payload_len = if header.format == Format::NoHeader { at.written } else { header.payload_len };
+    let intact = complete && header.has_checksum() && stream.check_payload(&bytes).is_ok();
+    let payload_len = if header.format.is_headerless() { at.written } else { header.payload_len };
     Ok(Salvaged { header: Header { payload_len, ..header }, bytes, intact })
 }

@@ -15,8 +15,8 @@ pub(crate) trait Sink {
     fn literals(&mut self, _at: &Cursor, _bytes: &[u8]) {}
     /// A match goes to `at.written`. Its codes have been read.
     fn copy(&mut self, _at: &Cursor, _distance: usize, _length: usize) {}
-    /// The buffer, if the fast loops may fill it themselves instead of reporting tokens.
-    fn plain_buffer(&mut self) -> Option<&mut [u8]> {
+    /// The buffer up to `end` and the present key, if the fast loops may fill it instead of reporting tokens.
+    fn buffer(&mut self, _end: usize) -> Option<(&mut [u8], &mut u16)> {
         None
     }
 }
@@ -102,8 +102,9 @@ impl Sink for Output<'_> {
         copy_exact(self.buffer, at.written, distance, length);
     }
 
-    fn plain_buffer(&mut self) -> Option<&mut [u8]> {
-        (self.key == 0).then_some(self.buffer)
+    fn buffer(&mut self, end: usize) -> Option<(&mut [u8], &mut u16)> {
+        let end = end.min(self.buffer.len());
+        Some((&mut self.buffer[..end], &mut self.key))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Payload -> match finder -> parser -> chunks of tokens -> writer -> header -> stream.
 
+mod blocks;
 mod finder;
 mod huffman;
 pub(crate) mod options;
@@ -8,7 +9,8 @@ pub(crate) mod parse;
 mod write;
 
 use crate::format::limits;
-use crate::format::token::Chunk;
+use crate::format::token::{Chunk, span};
+use crate::progress::{Tracker, Watcher};
 use crate::{Error, Format, Level, Method, PackOptions};
 use write::Written;
 
@@ -18,7 +20,24 @@ use write::Written;
 /// not shrink, needs over 255 chunks, or ends in a long stretch of noise. [`hazards`](crate::hazards) tells.
 /// The one exception is the old format, which cannot hold a very long stretch without a match.
 pub fn pack(payload: &[u8], options: &PackOptions) -> Result<Vec<u8>, Error> {
-    let mut written = pack_at(options.level, payload, options)?;
+    pack_tracked(payload, options, &Tracker::default())
+}
+
+/// Like [`pack`], but `watcher` sees the progress and can stop it with [`Error::Cancelled`].
+pub fn pack_watched(payload: &[u8], options: &PackOptions, watcher: Watcher) -> Result<Vec<u8>, Error> {
+    pack_tracked(payload, options, &Tracker::new(Some(watcher)))
+}
+
+pub(crate) fn pack_tracked(
+    payload: &[u8],
+    options: &PackOptions,
+    tracker: &Tracker,
+) -> Result<Vec<u8>, Error> {
+    options.bounds(payload.len())?;
+    if options.format.has_blocks() {
+        return blocks::pack(payload, options, |block, options| pack_tracked(block, options, tracker));
+    }
+    let mut written = pack_at(options.level, payload, options, tracker)?;
     let rivals: &[Level] = match options.level {
         Level::Max if options.format == Format::Old => &[Level::Normal],
         Level::Max => &[Level::Normal, Level::ProPack],
@@ -27,7 +46,7 @@ pub fn pack(payload: &[u8], options: &PackOptions) -> Result<Vec<u8>, Error> {
         _ => &[],
     };
     for &level in rivals {
-        let rival = pack_at(level, payload, options)?;
+        let rival = pack_at(level, payload, options, tracker)?;
         let rank = |stream: &Written| (stream.breaches(), stream.len());
         if rank(&rival) < rank(&written) {
             written = rival;
@@ -48,21 +67,25 @@ pub(crate) fn write_parse(payload: &[u8], chunks: &[Chunk], options: &PackOption
 }
 
 /// Parses at `level`. How the result is written is still up to `options`.
-fn pack_at(level: Level, payload: &[u8], options: &PackOptions) -> Result<Written, Error> {
+fn pack_at(level: Level, payload: &[u8], options: &PackOptions, tracker: &Tracker) -> Result<Written, Error> {
     let bounds = options.clone().level(level).bounds(payload.len())?;
     let source = write::in_coding_order(payload, options);
     let mut writer = write::writer(&source, options);
     let emit = &mut |chunk: &[_]| writer.chunk(chunk);
+    tracker.expect(payload.len());
     match (options.method, level) {
-        (Method::Stored, _) => {}
+        (Method::Stored, _) => tracker.advance(payload.len())?,
         _ if options.format == Format::Old => {
-            parse::old::parse(&source, options.method, level, bounds, emit)?
+            parse::old::parse(&source, options.method, level, bounds, tracker, emit)?
         }
         (_, Level::ProPack) => {
-            parse::propack::Parser::new(payload, bounds, options).for_each(|chunk| emit(&chunk))
+            for chunk in parse::propack::Parser::new(payload, bounds, options) {
+                emit(&chunk);
+                tracker.advance(span(&chunk))?;
+            }
         }
-        (method, Level::Fast) => parse::lazy::parse(payload, method, bounds, emit),
-        (method, _) => parse::segments::parse(payload, method, level, bounds, emit),
+        (method, Level::Fast) => parse::lazy::parse(payload, method, bounds, tracker, emit)?,
+        (method, _) => parse::segments::parse(payload, method, level, bounds, tracker, emit)?,
     }
     Ok(writer.finish())
 }

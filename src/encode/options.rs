@@ -1,6 +1,6 @@
 use crate::format::limits;
 use crate::format::token::MIN_MATCH;
-use crate::{Error, Format, Method};
+use crate::{Error, Format, Header, Method, UnpackOptions};
 
 /// The chunk size that ProPack uses unless told otherwise.
 pub(crate) const PROPACK_CHUNK_SIZE: usize = 12_288;
@@ -9,7 +9,7 @@ pub(crate) const PROPACK_CHUNK_SIZE: usize = 12_288;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
 #[non_exhaustive]
 pub enum Level {
-    /// A lazy parse. About as small as ProPack, and many times quicker.
+    /// A lazy parse: the quickest level, and the largest output.
     Fast,
     /// A shortest-path parse on real bit costs, with refitted tables and chosen chunk boundaries.
     #[default]
@@ -52,6 +52,8 @@ pub struct PackOptions {
     pub(crate) chunk_size: Option<usize>,
     pub(crate) max_match: Option<usize>,
     pub(crate) max_payload: usize,
+    /// The bits that an old-format stream leaves unused in its first bit byte, which only padding wants.
+    pub(crate) spare_bits: u32,
 }
 
 /// What a parser may use, with every default filled in.
@@ -79,6 +81,7 @@ impl PackOptions {
             chunk_size: None,
             max_match: None,
             max_payload: limits::PAYLOAD,
+            spare_bits: 0,
         }
     }
 
@@ -100,7 +103,7 @@ impl PackOptions {
         self
     }
 
-    /// The style of header. [`Format::NoSignature`] and [`Format::NoHeader`] need [`Method::Two`].
+    /// The style of header. [`Format::NoSignature`], [`Format::NoHeader`] and [`Format::Bare`] need [`Method::Two`].
     pub const fn format(mut self, format: Format) -> Self {
         self.format = format;
         self
@@ -161,6 +164,22 @@ impl PackOptions {
         self
     }
 
+    /// The options that read what these write.
+    pub(crate) fn reading(&self) -> UnpackOptions {
+        UnpackOptions::new().format(self.format).key(self.key).max_payload(usize::MAX)
+    }
+
+    /// All that `header` shows of how its stream was packed.
+    pub(crate) fn like(header: &Header, key: Option<u16>) -> Self {
+        let key = header.inner_key.or(key).filter(|_| header.keyed).unwrap_or(0);
+        Self::new()
+            .format(header.format)
+            .method(header.method)
+            .key(key)
+            .lock(header.locked)
+            .max_payload(usize::MAX)
+    }
+
     /// Checks the options against each other and against the payload.
     pub(crate) fn bounds(&self, payload_len: usize) -> Result<Bounds, Error> {
         /// Noise grows a little, and the packed length must still fit in 32 bits.
@@ -173,15 +192,9 @@ impl PackOptions {
         if payload_len > limit {
             return Err(Error::PayloadTooLarge { size: payload_len, limit });
         }
-        let (widest, longest) = match self.method {
-            Method::Two => (limits::METHOD2_WINDOW, limits::METHOD2_MATCH),
-            _ => (limits::METHOD1_WINDOW, limits::METHOD1_MATCH),
-        };
         // The old formats' fields are their only limit, and the old parser knows those.
-        let (widest, longest) = match self.format {
-            Format::Old => (limits::METHOD1_WINDOW, limits::METHOD1_MATCH),
-            _ => (widest, longest),
-        };
+        let (widest, longest) =
+            limits::widest(if self.format == Format::Old { Method::One } else { self.method });
         let within = |option, value: Option<usize>, min, max| match value {
             Some(value) if value < min || value > max => {
                 Err(Error::OptionOutOfRange { option, value, min, max })
@@ -201,16 +214,24 @@ impl PackOptions {
     }
 
     fn conflict(&self) -> Option<&'static str> {
-        let has_flags = self.method != Method::Stored && self.format != Format::Old;
+        let has_flags = self.format.has_chunks(self.method);
         if !self.format.has_method_byte() && self.method != Method::Two {
             Some("a stream without a signature or header is always method 2")
         } else if self.format == Format::Old && self.method == Method::Stored {
             Some("the old format has no stored method")
         } else if self.format == Format::Old && self.level == Level::ProPack {
             Some("ProPack does not write the old formats: choose another level")
+        } else if self.method == Method::Stored && !self.format.can_be_stored() {
+            Some("this format has no stored method")
+        } else if matches!(self.format, Format::Rnx { .. }) && self.method != Method::One {
+            Some("an RNX chain is always method 1")
+        } else if self.format == Format::KeyInside && self.key == 0 {
+            Some("a stream with its key inside needs a key")
+        } else if self.format.has_blocks() && (self.key != 0 || self.lock) {
+            Some("indexed streams and RNX chains have no key or lock")
         } else if !has_flags && (self.key != 0 || self.lock) {
             Some("stored and old-format streams have no key or lock")
-        } else if !self.format.has_checks(self.method) && self.leeway.or(self.chunk_count).is_some() {
+        } else if !self.format.has_leeway(self.method) && self.leeway.or(self.chunk_count).is_some() {
             Some("this header has no leeway or chunk count")
         } else {
             None

@@ -4,15 +4,17 @@
 //! leeway, so the payload's first bytes are written as literals, as many as the length allows.
 
 use super::write::{self, Written};
-use crate::decode::Stream;
 use crate::decode::identify::identify;
 use crate::decode::sink::Tokens;
 use crate::format::old::Fields;
 use crate::format::token::{Chunk, Sequence};
-use crate::{Error, Format, Method, PackOptions, UnpackOptions};
+use crate::{Error, Format, Method, PackOptions};
 
 /// What is left of a match that loses its start. Length 2 would not reach as far in method 2.
 const SHORTEST_REST: u32 = 3;
+
+/// How far from the nearest length an exact one is sought, in payload bytes spelled out.
+const NEARBY: usize = 32;
 
 pub(super) fn grow(
     stream: &[u8],
@@ -24,13 +26,13 @@ pub(super) fn grow(
     if options.method == Method::Stored || u32::try_from(wanted).is_err() {
         return Err(cannot);
     }
-    let parsed: Stream =
-        identify(stream, &UnpackOptions::new().format(options.format).max_payload(usize::MAX))?;
+    let parsed = identify(stream, &options.reading())?;
     let mut tokens = Tokens::default();
     parsed.walk(&mut tokens)?;
     let source = write::in_coding_order(payload, options);
     let old = options.format == Format::Old;
-    let rewrite = |prefix: usize| -> Written {
+    let rewrite = |prefix: usize, spare_bits: u32| -> Written {
+        let options = &PackOptions { spare_bits, ..options.clone() };
         let mut writer = write::writer(&source, options);
         let mut left = prefix;
         for chunk in &tokens.0 {
@@ -46,15 +48,18 @@ pub(super) fn grow(
     let (mut fits, mut too_long) = (0, payload.len() + 1);
     while too_long - fits > 1 {
         let middle = fits.midpoint(too_long);
-        *(if rewrite(middle).len() <= wanted { &mut fits } else { &mut too_long }) = middle;
+        *(if rewrite(middle, 0).len() <= wanted { &mut fits } else { &mut too_long }) = middle;
     }
     if old {
         // An old stream must use every byte. The length is not quite monotonic, so look around.
-        let nearby = fits.saturating_sub(32)..fits + 32;
-        let exact = nearby.map(rewrite).find(|written| written.len() == wanted).ok_or(cannot)?;
+        let nearby = fits.saturating_sub(NEARBY)..fits + NEARBY;
+        let trials =
+            (0..u8::BITS).flat_map(|spare_bits| nearby.clone().map(move |prefix| (prefix, spare_bits)));
+        let mut rewritten = trials.map(|(prefix, spare_bits)| rewrite(prefix, spare_bits));
+        let exact = rewritten.find(|written| written.len() == wanted).ok_or(cannot)?;
         return Ok(exact.into_stream(payload, options));
     }
-    let mut written = rewrite(fits);
+    let mut written = rewrite(fits, 0);
     written.pad(wanted - written.len());
     Ok(written.into_stream(payload, options))
 }

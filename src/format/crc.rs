@@ -1,4 +1,4 @@
-//! CRC-16/ARC.
+//! The checksums: CRC-16/ARC, and the byte sum that some games have instead.
 
 use crc_fast::CrcAlgorithm;
 
@@ -12,7 +12,12 @@ pub(crate) fn crc16(bytes: &[u8]) -> u16 {
     crc_fast::checksum(CrcAlgorithm::Crc16Arc, bytes) as u16
 }
 
-const fn multiply(mut a: u16, b: u16) -> u16 {
+pub(crate) fn byte_sum(bytes: &[u8]) -> u32 {
+    bytes.iter().fold(0, |sum, &byte| sum.wrapping_add(byte.into()))
+}
+
+/// The product of two polynomials, modulo the CRC's.
+pub(crate) const fn multiply(mut a: u16, b: u16) -> u16 {
     let mut product = 0;
     let mut bit = 0x8000;
     while bit != 0 {
@@ -48,14 +53,20 @@ fn append_zeros(mut crc: u16, count: usize) -> u16 {
 pub(crate) struct RangeCrc<'a> {
     image: &'a [u8],
     prefixes: Vec<u16>,
+    /// The bytes that may still be read directly, which is quicker as long as ranges do not overlap.
+    direct: usize,
 }
 
 impl<'a> RangeCrc<'a> {
     pub fn new(image: &'a [u8]) -> Self {
-        Self { image, prefixes: vec![0] }
+        Self { image, prefixes: vec![0], direct: image.len() }
     }
 
     pub fn of(&mut self, start: usize, end: usize) -> u16 {
+        if let Some(left) = self.direct.checked_sub(end - start) {
+            self.direct = left;
+            return crc16(&self.image[start..end]);
+        }
         self.prefix(end) ^ append_zeros(self.prefix(start), end - start)
     }
 
@@ -86,7 +97,7 @@ mod tests {
     #[test]
     fn a_range_has_the_crc_of_its_bytes() {
         let image: Vec<u8> = (0..100_000u32).map(|i| (i.wrapping_mul(2_654_435_761) >> 13) as u8).collect();
-        let mut ranges = RangeCrc::new(&image);
+        let mut ranges = RangeCrc { direct: 0, ..RangeCrc::new(&image) };
         for (start, end) in [(0, 0), (5, 6), (256, 512), (3, 32_770), (70_001, 99_999), (1, 100_000)] {
             assert_eq!(ranges.of(start, end), crc16(&image[start..end]), "{start}..{end}");
         }

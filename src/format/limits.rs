@@ -1,5 +1,7 @@
 //! What the games' own decoders can take. The packers stay inside these, and `hazards` checks them.
 
+use crate::Method;
+
 /// Byte 17 counts chunks, and most decoders trust it.
 pub(crate) const CHUNKS: usize = 255;
 
@@ -38,3 +40,11 @@ pub(crate) const NARROW_WINDOW: usize = 16_384;
 
 /// Our own default limit on a payload, far above what any game of the time could hold.
 pub(crate) const PAYLOAD: usize = 256 << 20;
+
+/// The farthest distance and the longest match of a method.
+pub(crate) const fn widest(method: Method) -> (usize, usize) {
+    match method {
+        Method::Two => (METHOD2_WINDOW, METHOD2_MATCH),
+        _ => (METHOD1_WINDOW, METHOD1_MATCH),
+    }
+}

@@ -1,6 +1,7 @@
 //! The facts of the format, shared by the decoders and the packers. Nothing here walks a stream.
 
 pub(crate) mod archive;
+pub(crate) mod blocks;
 pub(crate) mod crc;
 pub(crate) mod header;
 pub(crate) mod limits;

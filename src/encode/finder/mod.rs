@@ -1,7 +1,8 @@
 //! The match finders. Game data is half runs of one byte, so each of them treats a run as one thing.
 
-pub(super) mod all;
+mod all;
 pub(super) mod chain;
+pub(super) mod matches;
 pub(super) mod propack;
 mod runs;
 mod sweep;

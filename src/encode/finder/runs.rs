@@ -3,7 +3,7 @@
 //! A match that passes the run's end must line up with the end of an earlier run, so the same few
 //! distances serve every position in it. Any other match is best at distance 1, except at the first byte.
 
-use super::all::{Collector, Effort, MIN_RUN};
+use super::matches::{Collector, Effort, MIN_RUN};
 use super::{common_len, hash, table};
 use crate::encode::options::Bounds;
 use crate::format::method1::class_of;

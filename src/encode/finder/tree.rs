@@ -2,7 +2,7 @@
 //!
 //! The path that inserts a position passes, for every length, the nearest match of that length.
 
-use super::all::{Collector, Effort};
+use super::matches::{Collector, Effort};
 use super::{common_len, hash, table, word};
 use crate::encode::options::Bounds;
 

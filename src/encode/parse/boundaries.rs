@@ -4,6 +4,10 @@ use crate::encode::huffman::{Histogram, RUN};
 use crate::format::token::Sequence;
 use std::ops::Range;
 
+/// With too many chunks, each is charged these bits, about half a set of tables, and then ever more.
+const FIRST_PENALTY: u64 = 64;
+const PENALTY_GROWTH: u64 = 4;
+
 /// How far apart the places are that the coarse search tries. Its time grows with the square of their number.
 #[derive(Clone, Copy)]
 pub(super) struct Grid {
@@ -57,7 +61,7 @@ pub(super) fn choose(
         if chosen.len() - 1 <= allowance {
             break chosen;
         }
-        chunk_penalty = 4 * chunk_penalty + 64;
+        chunk_penalty = PENALTY_GROWTH * chunk_penalty + FIRST_PENALTY;
     };
     let mut cuts: Vec<Cut> = vec![places[0]];
     chosen.remove(0);

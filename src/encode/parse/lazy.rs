@@ -5,7 +5,6 @@
 //! a search of the next position would, without the search.
 
 use super::Emit;
-use crate::Method;
 use crate::cpu::with_best_instructions;
 use crate::encode::finder::Found;
 use crate::encode::finder::chain::Chains;
@@ -13,6 +12,8 @@ use crate::encode::huffman::Histogram;
 use crate::encode::options::Bounds;
 use crate::format::method2::PAIR_WINDOW;
 use crate::format::token::{Chunk, MIN_MATCH, Sequence};
+use crate::progress::Tracker;
+use crate::{Error, Method};
 use std::ops::Range;
 
 /// Past this distance, a method 1 match of two bytes costs more than its literals.
@@ -21,7 +22,13 @@ const METHOD1_PAIR_WINDOW: usize = 1024;
 /// Past this distance, a match that has only one byte left to cover costs more than a literal.
 const CHEAPER_THAN_A_LITERAL: u32 = 16;
 
-pub(crate) fn parse(payload: &[u8], method: Method, bounds: Bounds, emit: Emit) {
+pub(crate) fn parse(
+    payload: &[u8],
+    method: Method,
+    bounds: Bounds,
+    tracker: &Tracker,
+    emit: Emit,
+) -> Result<(), Error> {
     let pair_window = if method == Method::Two { PAIR_WINDOW } else { METHOD1_PAIR_WINDOW };
     let mut chains = Chains::new(payload, bounds);
     let mut chunk = Chunk::new();
@@ -43,7 +50,9 @@ pub(crate) fn parse(payload: &[u8], method: Method, bounds: Bounds, emit: Emit) 
         let literals: usize = chunk.iter().map(|sequence| sequence.literals as usize).sum();
         let noise = method == Method::One && literals > (end - start) / 2 && bits(&plain) <= bits(&chunk);
         emit(if noise { &plain } else { &chunk });
+        tracker.advance(end - start)?;
     }
+    Ok(())
 }
 
 #[inline(always)]

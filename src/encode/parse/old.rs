@@ -3,15 +3,21 @@
 use super::Emit;
 use super::segments::SEGMENT_SIZE;
 use super::window_min::UNREACHABLE;
-use crate::encode::finder::all::{Effort, Matches};
+use crate::encode::finder::matches::{Effort, Matches};
 use crate::encode::options::Bounds;
 use crate::format::old::Fields;
 use crate::format::token::{Chunk, MIN_MATCH, Sequence, span};
+use crate::progress::Tracker;
 use crate::{Error, Level, Method};
 use std::collections::VecDeque;
 
 /// Every length up to this is tried, which covers all the short fields. Past it, only a match's longest.
 const EVERY_LENGTH: usize = 12;
+
+/// The candidates tried at a position, and the match length that ends the search.
+const FAST_DEPTH: usize = 16;
+const FULL_DEPTH: usize = 256;
+const LONG_ENOUGH: usize = 256;
 
 /// The runs that cost the same bits, and the places where such a run could end, cheapest first.
 struct RunClass {
@@ -37,6 +43,7 @@ pub(crate) fn parse(
     method: Method,
     level: Level,
     bounds: Bounds,
+    tracker: &Tracker,
     emit: Emit,
 ) -> Result<(), Error> {
     let fields = Fields::usual(method);
@@ -45,11 +52,12 @@ pub(crate) fn parse(
         max_match: bounds.max_match.min(fields.longest_match()),
         ..bounds
     };
-    let depth = if level == Level::Fast { 16 } else { 256 };
-    let effort = Effort { depth, enough: 256, every_class: level == Level::Max };
+    let depth = if level == Level::Fast { FAST_DEPTH } else { FULL_DEPTH };
+    let effort = Effort { depth, enough: LONG_ENOUGH, every_class: level == Level::Max };
     let mut start = 0;
     loop {
         let end = source.len().min(start + SEGMENT_SIZE);
+        tracker.advance(end - start)?;
         let matches = Matches::find(source, start..end, bounds, effort);
         let segment = Segment { source, start, len: end - start, fields: &fields, bounds, matches };
         let mut sequences = segment.cheapest().map_err(|stuck| Error::LiteralRunTooLong {
@@ -88,7 +96,7 @@ impl Segment<'_> {
         let mut choices = vec![Sequence::last(0); len + 1];
         let mut periodic = (0, 0..0);
         for at in (0..=len).rev() {
-            let before = 8 * at as u32;
+            let before = u8::BITS * at as u32;
             let (matched, length, distance) =
                 if at == len { (0, 0, 0) } else { self.cheapest_match(at, &run_next, &mut periodic) };
             match_next[at] = matched + before;

@@ -5,7 +5,7 @@
 
 use super::costs::{BIT, Costs};
 use super::window_min::{UNREACHABLE, WindowMin};
-use crate::encode::finder::all::{Match, Matches};
+use crate::encode::finder::matches::{Match, Matches};
 use crate::encode::huffman::{DISTANCE, LENGTH, RUN};
 use crate::format::limits::{CLASSES, METHOD1_MATCH};
 use crate::format::method1::{base, class_of};

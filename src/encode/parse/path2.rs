@@ -1,7 +1,7 @@
 //! The cheapest method 2 parse. Its codes are fixed, so one shortest path is exact.
 
 use super::window_min::{UNREACHABLE, WindowMin};
-use crate::encode::finder::all::Matches;
+use crate::encode::finder::matches::Matches;
 use crate::format::method2::{
     BLOCK, BLOCK_BITS, BLOCK_MAX, BLOCK_MIN, BLOCK_STEP, LITERAL, LONG, LONG_BIAS, PAIR_WINDOW, match_bits,
 };

@@ -3,12 +3,13 @@
 use super::boundaries::{self, Grid};
 use super::costs::{BIT, Costs};
 use super::path1::PathFinder;
-use crate::Level;
-use crate::encode::finder::all::Matches;
+use crate::encode::finder::matches::Matches;
 use crate::encode::huffman::{DISTANCE, Histogram, LENGTH, RUN};
 use crate::format::limits::CLASSES;
 use crate::format::method2::PAIR_WINDOW;
 use crate::format::token::{Chunk, MIN_MATCH, Sequence};
+use crate::progress::Tracker;
+use crate::{Error, Level};
 use std::ops::Range;
 
 /// Where `Normal` and `Max` try chunk boundaries. The finer grid gains 0.03%.
@@ -57,7 +58,8 @@ pub(super) fn parse(
     chunk_size: usize,
     allowance: usize,
     level: Level,
-) -> Vec<Chunk> {
+    tracker: &Tracker,
+) -> Result<Vec<Chunk>, Error> {
     let mut search = Search { matches, paths: PathFinder::default(), chunk_size, allowance, random: 1 };
     let first_parse = |start: usize| {
         let range = start..len.min(start + chunk_size);
@@ -65,10 +67,13 @@ pub(super) fn parse(
     };
     let chunks: Vec<_> = (0..len).step_by(chunk_size).map(first_parse).collect();
     let chunks = match level {
-        Level::Max => (0..ROUNDS).fold(chunks, |chunks, round| search.improve(chunks, round)),
+        Level::Max => {
+            tracker.expect(ROUNDS * len);
+            (0..ROUNDS).try_fold(chunks, |chunks, round| search.improve(chunks, round, tracker))?
+        }
         _ => search.recut(&chunks, COARSE, Costs::exact),
     };
-    chunks.into_iter().map(|chunk| chunk.sequences).collect()
+    Ok(chunks.into_iter().map(|chunk| chunk.sequences).collect())
 }
 
 /// A first guess at the classes that a chunk needs.
@@ -103,7 +108,12 @@ impl Search<'_> {
     }
 
     /// One round of `Max`. The result is never larger.
-    fn improve(&mut self, chunks: Vec<Parsed>, round: usize) -> Vec<Parsed> {
+    fn improve(
+        &mut self,
+        chunks: Vec<Parsed>,
+        round: usize,
+        tracker: &Tracker,
+    ) -> Result<Vec<Parsed>, Error> {
         let mut next = self.recut(&chunks, FINE, Costs::smooth);
         for chunk in &mut next {
             self.settle(chunk);
@@ -121,9 +131,10 @@ impl Search<'_> {
                 [DISTANCE, LENGTH, RUN].into_iter().for_each(|table| self.drop_rarest_class(chunk, table));
                 self.settle(chunk);
             }
+            tracker.advance(chunk.range.len())?;
         }
         let bits = |chunks: &[Parsed]| chunks.iter().map(|chunk| chunk.bits).sum::<u32>();
-        if bits(&next) < bits(&chunks) { next } else { chunks }
+        Ok(if bits(&next) < bits(&chunks) { next } else { chunks })
     }
 
     /// Parses with the chunk's own tables until that changes nothing.

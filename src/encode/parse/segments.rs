@@ -4,11 +4,12 @@
 //! bytes are the same for any number of threads.
 
 use super::{Emit, path2, search};
-use crate::encode::finder::all::{Effort, Matches};
+use crate::encode::finder::matches::{Effort, Matches};
 use crate::encode::options::Bounds;
 use crate::format::limits;
 use crate::format::token::Chunk;
-use crate::{Level, Method};
+use crate::progress::Tracker;
+use crate::{Error, Level, Method, threads};
 use std::ops::Range;
 
 /// The most payload in a segment. Each costs a forced chunk boundary, and indexing its window again.
@@ -42,30 +43,37 @@ fn segments(len: usize, chunk_size: usize) -> Vec<Segment> {
     (0..count).map(|i| Segment { range: start(i)..start(i + 1), allowance: allowance(i) }).collect()
 }
 
-pub(crate) fn parse(payload: &[u8], method: Method, level: Level, bounds: Bounds, emit: Emit) {
-    let parse_segment = |Segment { range, allowance }: &Segment| -> Vec<Chunk> {
+pub(crate) fn parse(
+    payload: &[u8],
+    method: Method,
+    level: Level,
+    bounds: Bounds,
+    tracker: &Tracker,
+    emit: Emit,
+) -> Result<(), Error> {
+    /// Segments in flight for each thread. More of them leave cores idle less often, and hold more tokens.
+    const BATCH: usize = 8;
+
+    let parse_segment = |Segment { range, allowance }: &Segment| -> Result<Vec<Chunk>, Error> {
+        tracker.advance(0)?;
         let effort = match method {
             Method::Two => EXHAUSTIVE,
             _ => Effort { every_class: level == Level::Max, ..AMPLE },
         };
         let matches = Matches::find(payload, range.clone(), bounds, effort);
-        match method {
+        let chunks = match method {
             Method::Two => path2::parse(&matches, range.len(), bounds.chunk_size, *allowance),
-            _ => search::parse(&matches, range.len(), bounds.chunk_size, *allowance, level),
-        }
+            _ => search::parse(&matches, range.len(), bounds.chunk_size, *allowance, level, tracker)?,
+        };
+        tracker.advance(range.len())?;
+        Ok(chunks)
     };
     let segments = segments(payload.len(), bounds.chunk_size);
-
-    #[cfg(feature = "parallel")]
-    if segments.len() > 1 {
-        use rayon::prelude::*;
-        /// Segments in flight for each thread. More of them leave cores idle less often, and hold more tokens.
-        const BATCH: usize = 8;
-        for batch in segments.chunks(BATCH * rayon::current_num_threads()) {
-            let parsed: Vec<_> = batch.par_iter().with_max_len(1).map(parse_segment).collect();
-            parsed.iter().flatten().for_each(|chunk| emit(chunk));
+    let batch_len = if segments.len() > 1 { BATCH * threads::count() } else { 1 };
+    for batch in segments.chunks(batch_len) {
+        for chunks in threads::map(batch, parse_segment) {
+            chunks?.iter().for_each(|chunk| emit(chunk));
         }
-        return;
     }
-    segments.iter().flat_map(parse_segment).for_each(|chunk| emit(&chunk));
+    Ok(())
 }

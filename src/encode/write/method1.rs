@@ -9,7 +9,7 @@ use crate::format::method1::{
     COUNT_BITS, GROUP_BITS, LENGTH_BITS, base, canonical_codes, class_of, extra_bits,
 };
 use crate::format::token::{MIN_MATCH, Sequence};
-use crate::{Dialect, Level, PackOptions};
+use crate::{Dialect, Format, Level, PackOptions};
 
 /// Runs up to this long are copied with one move, which writes past their end.
 const WIDE_COPY: usize = 16;
@@ -112,10 +112,14 @@ pub(super) struct Method1Writer<'a> {
 }
 
 impl<'a> Method1Writer<'a> {
-    pub fn new(header: Vec<u8>, payload: &'a [u8], options: &'a PackOptions) -> Self {
+    pub fn new(mut header: Vec<u8>, payload: &'a [u8], options: &'a PackOptions) -> Self {
         let flags = u64::from(options.lock) | u64::from(options.key != 0) << 1;
         let word_at = header.len();
-        let at = Position { len: word_at + 2, word_at, word: flags, used: 2, done: 0, lead: Lead::START };
+        let mut at = Position { len: word_at + 2, word_at, word: flags, used: 2, done: 0, lead: Lead::START };
+        if options.format == Format::KeyInside {
+            header.resize(word_at + SLACK, 0);
+            at.put::<false>(&mut header, options.key.into(), u16::BITS);
+        }
         Self { payload, options, bytes: header, at, key: options.key, chunks: 0, last_chunk_at: 0 }
     }
 

@@ -1,13 +1,13 @@
 //! The method 2 writer.
 
 use super::{Lead, Writer, Written};
-use crate::PackOptions;
 use crate::format::limits::METHOD2_LEEWAY_MARGIN;
 use crate::format::method2::{
     BLOCK, BLOCK_BITS, BLOCK_MAX, BLOCK_MIN, BLOCK_STEP, DISTANCE, LITERAL, LONG, LONG_BIAS, SHORT,
 };
 use crate::format::token::{MIN_MATCH, Sequence};
 use crate::format::{Code, apply_key};
+use crate::{Format, PackOptions};
 
 pub(super) struct Method2Writer<'a> {
     payload: &'a [u8],
@@ -37,6 +37,9 @@ impl<'a> Method2Writer<'a> {
             chunks: 0,
         };
         writer.put(Code { bits: u32::from(options.lock) << 1 | u32::from(key != 0), width: 2 });
+        if options.format == Format::KeyInside {
+            writer.put(Code { bits: key.into(), width: u16::BITS });
+        }
         writer
     }
 

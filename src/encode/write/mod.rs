@@ -1,4 +1,4 @@
-//! The writers: chunks of tokens in, a stream out. They know nothing of how a parse was found.
+//! The writers: chunks of tokens in, a stream out. At level `ProPack` they also copy its leeway and its last word.
 
 mod method1;
 mod method2;
@@ -58,7 +58,9 @@ pub(super) fn writer<'a>(source: &'a [u8], options: &'a PackOptions) -> Box<dyn 
     let header = vec![0; options.format.header_len(options.method)];
     match options.method {
         Method::Stored => Box::new(Stored([&header, source].concat())),
-        method if options.format == Format::Old => Box::new(old::OldWriter::new(header, source, method)),
+        method if options.format == Format::Old => {
+            Box::new(old::OldWriter::new(header, source, method, options.spare_bits))
+        }
         Method::One => Box::new(method1::Method1Writer::new(header, source, options)),
         Method::Two => Box::new(method2::Method2Writer::new(header, source, options)),
     }

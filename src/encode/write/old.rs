@@ -20,12 +20,12 @@ pub(super) struct OldWriter<'a> {
 }
 
 impl<'a> OldWriter<'a> {
-    pub fn new(mut bytes: Vec<u8>, source: &'a [u8], method: Method) -> Self {
+    pub fn new(mut bytes: Vec<u8>, source: &'a [u8], method: Method, spare_bits: u32) -> Self {
         let header_len = bytes.len();
         bytes.extend((method == Method::Two).then_some(Widths::USUAL.to_byte()));
         // The first bit byte's lowest set bit marks its end.
         let word_at = bytes.len();
-        bytes.push(1);
+        bytes.push(1 << spare_bits);
         Self {
             source,
             fields: Fields::usual(method),
@@ -33,7 +33,7 @@ impl<'a> OldWriter<'a> {
             header_len,
             word_at,
             next_bit: 0x80,
-            full_at: 1,
+            full_at: 1 << spare_bits,
             run: 0,
         }
     }

@@ -1,0 +1,18 @@
+//! The one place that knows rayon. Without the `parallel` feature, the same work runs in order.
+
+/// The results of `work` on each item, in order. One item starts no thread.
+pub(crate) fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
+    #[cfg(feature = "parallel")]
+    if items.len() > 1 {
+        use rayon::prelude::*;
+        return items.par_iter().with_max_len(1).map(work).collect();
+    }
+    items.iter().map(work).collect()
+}
+
+pub(crate) fn count() -> usize {
+    #[cfg(feature = "parallel")]
+    return rayon::current_num_threads();
+    #[cfg(not(feature = "parallel"))]
+    1
+}
