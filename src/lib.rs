@@ -21,6 +21,7 @@
 //! | Read a keyed or damaged stream | [`Keys`], [`salvage`] |
 //! | Learn about a stream | [`inspect`], [`hazards`], [`recipe`], [`narrow_window`] |
 //! | Find streams | [`scan`], [`Archive`] |
+//! | Extract, build and patch whole games | The module `game`, behind the feature of that name |
 //!
 //! With `default-features = false` it has no command line and starts no thread.
 #![warn(missing_docs)]
@@ -31,6 +32,11 @@ mod decode;
 mod encode;
 mod error;
 mod format;
+#[cfg(feature = "game")]
+pub mod game;
+#[cfg(feature = "game")]
+mod media;
+mod names;
 mod progress;
 mod threads;
 

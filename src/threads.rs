@@ -16,3 +16,11 @@ pub(crate) fn count() -> usize {
     #[cfg(not(feature = "parallel"))]
     1
 }
+
+#[cfg(feature = "game")]
+pub(crate) fn join<A: Send, B: Send>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
+    #[cfg(feature = "parallel")]
+    return rayon::join(a, b);
+    #[cfg(not(feature = "parallel"))]
+    (a(), b())
+}

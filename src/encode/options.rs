@@ -33,6 +33,8 @@ pub enum Dialect {
     WholeWord,
     /// Like `WholeWord`, and also indexes the positions in the middle of a run. Premiere was made with it.
     EveryPosition,
+    /// mkst's fork of the C ProPack, which writes no leeway for a payload that grows.
+    Mkst,
 }
 
 /// How to pack. The same payload and options always give the same bytes.
@@ -54,6 +56,9 @@ pub struct PackOptions {
     pub(crate) max_payload: usize,
     /// The bits that an old-format stream leaves unused in its first bit byte, which only padding wants.
     pub(crate) spare_bits: u32,
+    pub(crate) favor_speed: bool,
+    /// The most bytes that `favor_speed` may use, if not as many as ProPack.
+    pub(crate) room: Option<usize>,
 }
 
 /// What a parser may use, with every default filled in.
@@ -82,12 +87,21 @@ impl PackOptions {
             max_match: None,
             max_payload: limits::PAYLOAD,
             spare_bits: 0,
+            favor_speed: false,
+            room: None,
         }
     }
 
     /// How hard to search.
     pub const fn level(mut self, level: Level) -> Self {
         self.level = level;
+        self
+    }
+
+    /// Seeks the stream that a 68000 unpacks quickest, among those that are no larger than ProPack's.
+    /// [`Level::ProPack`], and the formats that ProPack does not write, ignore it.
+    pub const fn favor_speed(mut self, favor: bool) -> Self {
+        self.favor_speed = favor;
         self
     }
 

@@ -26,19 +26,41 @@ fn one_fitting_key_is_used_and_reported_and_each_file_may_have_its_own() {
 }
 
 #[test]
-fn two_fitting_keys_are_listed_until_another_file_settles_it() {
+fn of_two_fitting_keys_the_one_that_repacks_is_used() {
     let (payload, stream) = keyed(KEY, 2).next().unwrap();
+    let dir = Sandbox::with(&[("a.rnc", &stream), ("rom", &[b"head", &stream[..]].concat())]);
+    dir.ok("info a.rnc").says("one of").says("--key 0x5a17 PAYLOAD");
+    dir.ok("compare -l propack a.rnc").says("1 identical");
+    for command in [
+        "unpack a.rnc",
+        "verify a.rnc",
+        "extract rom -o work",
+        "pack a --like a.rnc -o b",
+        "replace rom --offset 4 work/rnc-manifest.json -n",
+    ] {
+        dir.ok(command).says("repacks to the same bytes");
+    }
+    dir.assert_has("a", &payload);
+    dir.assert_has("work/files/00000004.bin", &payload);
+}
+
+#[test]
+fn two_fitting_keys_are_listed_until_another_file_settles_it() {
+    // No known packer cuts its matches so short, so repacking proves nothing.
+    let unknown = |seed| rnc::pack(&text(seed, 3000), &PackOptions::new().max_match(5).key(KEY)).unwrap();
+    let seed = (1..)
+        .find(|&seed| Keys::find(&unknown(seed), &UnpackOptions::new()).unwrap().iter().count() == 2)
+        .unwrap();
     let dir = Sandbox::with(&[
-        ("a.rnc", &stream),
-        ("copy.rnc", &stream),
+        ("a.rnc", &unknown(seed)),
+        ("copy.rnc", &unknown(seed)),
         ("b.rnc", &keyed(KEY, 1).next().unwrap().1),
     ]);
     dir.refuses("unpack a.rnc").says("2 fit").says("0x5a17");
     dir.refuses("unpack a.rnc copy.rnc").says("2 fit");
-    dir.ok("info a.rnc").says("one of").says("--key 0x5a17 PAYLOAD");
-    dir.ok("compare -l propack a.rnc").says("1 identical");
+    dir.ok("info a.rnc").says("one of");
     dir.ok("unpack a.rnc b.rnc").says("which the other files share");
-    dir.assert_has("a", &payload);
+    dir.assert_has("a", &text(seed, 3000));
 }
 
 #[test]

@@ -5,8 +5,11 @@ use crate::report::{self, Line, lock};
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
+use rnc::game::Note;
+use rnc::{Progress, Watcher};
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::ops::ControlFlow;
 use std::sync::Mutex;
 
 /// What one job has to say. Its messages start with the job's name.
@@ -38,6 +41,10 @@ impl Log {
 
     pub fn warn(&mut self, text: impl Display) {
         self.lines.push(Line::Warning(format!("{}: {text}", self.name)));
+    }
+
+    pub fn tell(&mut self, note: &Note) {
+        self.lines.push(crate::words::line(&self.name, note));
     }
 
     pub fn error(&mut self, error: anyhow::Error) {
@@ -97,11 +104,25 @@ pub fn run<I: Display + Sync, T: Send>(
 }
 
 /// A bar that shows only on a terminal, and goes when it is dropped.
-pub fn progress_bar(len: usize) -> ProgressBar {
+fn progress_bar(len: usize) -> ProgressBar {
     if report::is_quiet() {
         return ProgressBar::hidden();
     }
     let style =
         ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left").expect("the template is valid");
     ProgressBar::new(len as u64).with_style(style)
+}
+
+/// Runs `work` with a watcher that shows its progress, if there is a terminal to show it on.
+pub fn watched<T>(work: impl FnOnce(Option<Watcher>) -> T) -> T {
+    let bar = progress_bar(0)
+        .with_style(ProgressStyle::with_template("{wide_bar} {percent}%").expect("the template is valid"));
+    let watcher = |Progress { done, total, .. }| {
+        bar.set_length(total);
+        bar.set_position(done);
+        ControlFlow::Continue(())
+    };
+    let result = work((!bar.is_hidden()).then_some(&watcher));
+    bar.finish_and_clear();
+    result
 }

@@ -1,10 +1,10 @@
 //! The flags and value types that several commands share.
 
-use crate::report::usage;
-use anyhow::Result;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use rnc::{Dialect, Format, Level, Target, UnpackOptions};
+use rnc::game::{Checksum, ReadOptions};
+use rnc::{Dialect, Format, Level, Target, UnpackOptions, Watcher};
+use std::ops::Range;
 use std::path::PathBuf;
 
 /// Decimal, or hex after `0x`.
@@ -17,60 +17,69 @@ pub fn number<T: TryFrom<u64>>(text: &str) -> Result<T, String> {
     T::try_from(number).map_err(|_| format!("it must fit in {} bits", 8 * size_of::<T>()))
 }
 
-/// Three characters, or six hex digits after `0x`.
-pub fn signature(text: &str) -> Result<[u8; 3], String> {
-    match (text.as_bytes().try_into(), number::<u32>(text).map(u32::to_be_bytes)) {
-        (Ok(bytes), _) => Ok(bytes),
-        (_, Ok([0, bytes @ ..])) if text.len() == 8 && text[..2].eq_ignore_ascii_case("0x") => Ok(bytes),
-        _ => Err("give three characters, or 0x and six hex digits".into()),
-    }
+/// A number of bytes, with K or M behind it for KiB or MiB.
+pub fn size(text: &str) -> Result<usize, String> {
+    let lower = text.to_ascii_lowercase();
+    let units = [("k", 10), ("kb", 10), ("kib", 10), ("m", 20), ("mb", 20), ("mib", 20)];
+    let (digits, shift) = units
+        .into_iter()
+        .find_map(|(unit, shift)| Some((lower.strip_suffix(unit)?, shift)))
+        .unwrap_or((&lower, 0));
+    number::<usize>(digits)?.checked_mul(1 << shift).ok_or("it is too large".into())
 }
 
-/// The text that [`signature`] reads, safe in any shell.
-pub fn signature_text(bytes: [u8; 3]) -> String {
-    match bytes.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'.') {
-        true => String::from_utf8_lossy(&bytes).into_owned(),
-        false => format!("0x{:02x}{:02x}{:02x}", bytes[0], bytes[1], bytes[2]),
-    }
+pub fn range(text: &str) -> Result<Range<usize>, String> {
+    let (start, end) = text.split_once('-').ok_or("give two offsets, such as 0x8000-0x10000")?;
+    Some(number(start)?..number(end)?)
+        .filter(|range| !range.is_empty())
+        .ok_or("END must lie behind START".into())
+}
+
+fn signature(text: &str) -> Result<Format, &'static str> {
+    Format::with_signature(text).ok_or("give three characters, or 0x and six hex digits")
 }
 
 /// A library enum with the names that flags and JSON give its values.
-pub trait Named: Copy + PartialEq + Send + Sync + 'static {
-    fn names() -> Vec<(&'static str, Self)>;
-
-    fn flag_name(self) -> &'static str {
-        Self::names().into_iter().find(|(_, value)| *value == self).expect("every value has a name").0
-    }
+pub trait Named: Copy + Send + Sync + 'static {
+    const VALUES: &[Self];
+    const NAME: fn(Self) -> &'static str;
+    /// Other names that a flag takes, each with the name that it stands for.
+    const ALIASES: &[(&str, &str)] = &[];
 
     fn parser() -> impl TypedValueParser<Value = Self> {
-        let value = |text: String| {
-            Self::names().into_iter().find(|(name, _)| *name == text).expect("clap checks it").1
+        let possible = |value: Self| {
+            let aliases = Self::ALIASES.iter().filter(|(_, name)| *name == Self::NAME(value));
+            PossibleValue::new(Self::NAME(value)).aliases(aliases.map(|(alias, _)| *alias))
         };
-        PossibleValuesParser::new(Self::names().into_iter().map(|(name, _)| name)).map(value)
+        let value = move |text: String| {
+            *Self::VALUES
+                .iter()
+                .find(|&&value| possible(value).matches(&text, false))
+                .expect("clap checks it")
+        };
+        PossibleValuesParser::new(Self::VALUES.iter().copied().map(possible)).map(value)
     }
 }
 
 impl Named for Level {
-    fn names() -> Vec<(&'static str, Self)> {
-        vec![("fast", Self::Fast), ("normal", Self::Normal), ("max", Self::Max), ("propack", Self::ProPack)]
-    }
+    const VALUES: &[Self] = Self::ALL;
+    const NAME: fn(Self) -> &'static str = Self::name;
 }
 
 impl Named for Dialect {
-    fn names() -> Vec<(&'static str, Self)> {
-        vec![
-            ("standard", Self::Standard),
-            ("first-longest", Self::FirstLongest),
-            ("whole-word", Self::WholeWord),
-            ("every-position", Self::EveryPosition),
-        ]
-    }
+    const VALUES: &[Self] = Self::ALL;
+    const NAME: fn(Self) -> &'static str = Self::name;
 }
 
 impl Named for Target {
-    fn names() -> Vec<(&'static str, Self)> {
-        Self::ALL.iter().map(|&target| (target.name(), target)).collect()
-    }
+    const VALUES: &[Self] = Self::ALL;
+    const NAME: fn(Self) -> &'static str = Self::name;
+}
+
+impl Named for Checksum {
+    const VALUES: &[Self] = Self::ALL;
+    const NAME: fn(Self) -> &'static str = Self::name;
+    const ALIASES: &[(&str, &str)] = &[("genesis", "megadrive"), ("mega-drive", "megadrive")];
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -85,6 +94,22 @@ pub enum FormatFlag {
     NoSignature,
     /// Only the letters RN, and method 2
     NoHeader,
+    /// Method 2's bits alone
+    Bare,
+    /// With the key in the stream
+    KeyInside,
+    /// With a byte sum in place of the CRCs
+    ByteSum,
+    /// With little-endian numbers in the header
+    LittleEndian,
+    /// Blocks of 4 KiB behind a table: method byte 0x81 or 0x82
+    Indexed,
+    /// The same, with a packed length that counts the header
+    IndexedTotal,
+    /// A chain of 16 KiB pages with byte sums
+    Rnx,
+    /// The same, with CRCs
+    RnxCrc,
 }
 
 // These groups have no doc comments, as clap would show one as the summary of each command that uses it.
@@ -99,7 +124,10 @@ pub struct StreamFlags {
     pub format: Option<FormatFlag>,
     /// The three bytes that stand in place of RNC, as text or hex
     #[arg(long, value_name = "ABC", value_parser = signature, conflicts_with = "format")]
-    pub signature: Option<[u8; 3]>,
+    pub signature: Option<Format>,
+    /// Read a stream whose CRC is wrong, with a warning
+    #[arg(long)]
+    pub ignore_crc: bool,
     #[command(flatten)]
     pub limit: PayloadLimit,
 }
@@ -107,7 +135,7 @@ pub struct StreamFlags {
 #[derive(Args)]
 pub struct PayloadLimit {
     /// Refuse a larger payload
-    #[arg(long, value_name = "BYTES", value_parser = number::<usize>, default_value_t = 256 << 20)]
+    #[arg(long, value_name = "BYTES", value_parser = number::<usize>, default_value_t = UnpackOptions::DEFAULT_MAX_PAYLOAD)]
     pub max_payload: usize,
 }
 
@@ -119,29 +147,48 @@ impl PayloadLimit {
 
 impl StreamFlags {
     pub fn format(&self) -> Option<Format> {
-        let changed =
-            |bytes| if bytes == *b"RNC" { Format::Standard } else { Format::ChangedSignature(bytes) };
-        self.signature.map(changed).or(self.format.map(|flag| match flag {
-            FormatFlag::Standard | FormatFlag::Stored => Format::Standard,
-            FormatFlag::Old => Format::Old,
-            FormatFlag::NoSignature => Format::NoSignature,
-            FormatFlag::NoHeader => Format::NoHeader,
-        }))
+        let named = |flag: FormatFlag| {
+            let flag = flag.to_possible_value().expect("none is hidden");
+            Format::NAMED.iter().copied().find(|format| format.name() == flag.get_name()).unwrap_or_default()
+        };
+        self.signature.or(self.format.map(named))
     }
 
-    /// The format and the limit. The key is left to the key ring.
     pub fn options(&self) -> UnpackOptions {
-        self.format().into_iter().fold(self.limit.options(), UnpackOptions::format)
+        let options = self.options_of_any_format();
+        self.format().map_or(options.clone(), |format| options.format(format))
     }
 
-    /// For the commands that search an image.
-    pub fn check_searchable(&self) -> Result<()> {
-        match self.format {
-            Some(_) => {
-                usage("a search takes no --format: it finds every form that has a signature, and no other")
-            }
-            None => Ok(()),
-        }
+    pub fn options_of_any_format(&self) -> UnpackOptions {
+        let options = self.limit.options().ignore_crc(self.ignore_crc);
+        self.key.map_or(options.clone(), |key| options.key(key))
+    }
+}
+
+#[derive(Args)]
+pub struct FlatFlag {
+    /// Read each file as plain bytes, even if it is a disk, a dump or an archive
+    #[arg(long)]
+    pub flat: bool,
+}
+
+#[derive(Args)]
+pub struct SearchFlags {
+    #[command(flatten)]
+    pub flat: FlatFlag,
+    #[command(flatten)]
+    pub stream: StreamFlags,
+    /// Refuse if all the payloads together are larger
+    #[arg(long, value_name = "BYTES", value_parser = number::<u64>, default_value_t = ReadOptions::DEFAULT_MAX_TOTAL)]
+    max_total: u64,
+}
+
+impl SearchFlags {
+    pub fn options<'a>(&self, watcher: Option<Watcher<'a>>) -> ReadOptions<'a> {
+        let mut options = ReadOptions::default();
+        (options.unpack, options.flat) = (self.stream.options(), self.flat.flat);
+        (options.max_total, options.watcher) = (self.max_total, watcher);
+        options
     }
 }
 

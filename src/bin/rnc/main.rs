@@ -1,16 +1,17 @@
-//! The `rnc` command line. Files, threads and messages live here; the codec is the library.
+//! The `rnc` command line. Files, threads and messages live here; the codec and the engine are the library.
 
 mod batch;
+mod classic;
 mod commands;
 mod files;
 mod flags;
-mod game;
 mod report;
 mod streams;
+mod words;
 
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
-use commands::{build, compare, extract, info, pack, replace, scan, unpack, verify};
+use commands::{apply, build, compare, extract, info, pack, replace, scan, unpack, verify};
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
@@ -29,13 +30,14 @@ struct Cli {
 }
 
 const AFTER_HELP: &str = "Numbers are decimal or 0x hex. `-` is stdin or stdout.\n\
-    The exit status is 0 for success, 1 for any failure and 2 for wrong usage.";
+    The exit status is 0 for success, 1 for any failure and 2 for wrong usage.\n\
+    The C ProPack's command line works too: rnc [q] p|u|s|e IN [OUT] [-m=2] [-k=HEX] [-i=HEX] [/f]";
 
 // Makefiles start us once for each file, so only the flags of the command in use are set up.
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// Unpack files, folders or an RNCA archive
+    /// Unpack files, folders, an RNCA archive or a packed program
     Unpack(unpack::Args),
     /// Pack files or folders
     Pack(pack::Args),
@@ -53,6 +55,8 @@ enum Command {
     Build(build::Args),
     /// Replace one stream in an image
     Replace(replace::Args),
+    /// Apply a BPS, IPS or zip patch to a game
+    Apply(apply::Args),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Print the manual page, or that of one command
@@ -60,7 +64,11 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let arguments: Vec<_> = std::env::args_os().collect();
+    if let Some(status) = classic::run(arguments.get(1..).unwrap_or_default()) {
+        return report::flush().map_or(ExitCode::FAILURE, |()| status.into());
+    }
+    let cli = Cli::parse_from(arguments);
     report::set_quiet(cli.quiet);
     match run(cli).and_then(|()| report::flush()) {
         Ok(()) => report::exit_code(),
@@ -88,6 +96,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Extract(args) => extract::run(&args),
         Command::Build(args) => build::run(&args),
         Command::Replace(args) => replace::run(&args),
+        Command::Apply(args) => apply::run(&args),
         Command::Completions { shell } => commands::help::completions(Cli::command(), shell),
         Command::Man { command } => commands::help::man(Cli::command(), command.as_deref()),
     }

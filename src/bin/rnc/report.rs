@@ -20,11 +20,6 @@ static STDOUT: LazyLock<Mutex<BufWriter<Stdout>>> =
 #[error("{0}")]
 pub struct Usage(pub String);
 
-/// The failure of a job whose parts have each said what went wrong.
-#[derive(Debug, thiserror::Error)]
-#[error("see above")]
-pub struct AlreadyReported;
-
 pub fn usage<T>(message: impl Display) -> Result<T> {
     Err(Usage(message.to_string()).into())
 }
@@ -126,7 +121,7 @@ pub fn error(error: &anyhow::Error) {
     // A reader such as `head` that has seen enough needs no message.
     let closed =
         error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
-    if !closed && !error.is::<AlreadyReported>() {
+    if !closed {
         message(&format!("error: {error:#}"));
     }
 }

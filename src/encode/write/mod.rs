@@ -6,7 +6,7 @@ mod old;
 
 use crate::format::token::Sequence;
 use crate::format::{header, limits};
-use crate::{Format, Level, Method, PackOptions};
+use crate::{Dialect, Format, Level, Method, PackOptions};
 use std::borrow::Cow;
 
 pub(super) trait Writer {
@@ -38,7 +38,12 @@ impl Written {
     }
 
     pub fn into_stream(mut self, payload: &[u8], options: &PackOptions) -> Vec<u8> {
+        let has_grown = self.bytes.len() > options.format.header_len(options.method) + payload.len();
         let leeway = match options.level {
+            // That fork subtracts unsigned numbers, and takes the overflow for room to spare.
+            Level::ProPack if options.dialect == Dialect::Mkst && has_grown => {
+                if options.method == Method::Two { limits::METHOD2_LEEWAY_MARGIN as u8 } else { 0 }
+            }
             // ProPack keeps the low byte. The highest value at least does the least harm.
             Level::ProPack => self.leeway as u8,
             _ => self.leeway.min(255) as u8,

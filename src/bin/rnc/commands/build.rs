@@ -1,112 +1,105 @@
 //! `rnc build`.
 
-use crate::batch;
+use super::building::{self, BuildFlags};
+use crate::batch::watched;
+use crate::files::input::Input;
 use crate::files::output::Guard;
-use crate::files::permissions::make_executable;
-use crate::files::staging::Staging;
+use crate::files::staging::{Nowhere, Staging};
+use crate::files::store::Store;
 use crate::flags::PayloadLimit;
-use crate::game::image::ImageFlags;
-use crate::game::manifest::{self, Kind, Manifest, Name};
-use crate::game::rebuild::Rebuilder;
-use crate::game::slot::SlotFlags;
 use crate::report::{self, count, usage};
-use anyhow::{Context, Result, ensure};
-use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering::Relaxed;
-use walkdir::WalkDir;
-
-const NOTHING_WRITTEN: &str = "the build failed, and nothing was written";
+use crate::words::{Doing, explain};
+use anyhow::{Context, Result, bail};
+use rnc::game::{Destination, Memory, PatchFormat, Project, Source};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 #[command(after_help = "Only edited payloads are packed. All else comes back byte for byte.")]
 pub struct Args {
-    /// A folder that `rnc extract` wrote
+    /// A folder that `rnc extract` wrote, or a zip of one
     #[arg(value_name = "DIR")]
     folder: PathBuf,
+    /// The unchanged game; DIR then needs only the manifest and the edited files
+    #[arg(long, value_name = "GAME")]
+    source: Option<PathBuf>,
     #[command(flatten)]
-    image: ImageFlags,
-    #[command(flatten)]
-    slot: SlotFlags,
+    flags: BuildFlags,
     /// Pack every stream again, edited or not
     #[arg(long)]
     repack: bool,
+    /// Add the files in DIR/files that the game folder did not have
+    #[arg(long)]
+    new_files: bool,
     #[command(flatten)]
     limit: PayloadLimit,
 }
 
+fn open_folder(args: &Args) -> Result<Box<dyn Source>> {
+    if args.folder.is_dir() {
+        return Ok(Box::new(Store::open(&args.folder)));
+    }
+    let zip = Input::named(&args.folder).read_image().context("cannot read the manifest")?;
+    if !zip.starts_with(b"PK") {
+        bail!("cannot read the manifest: name a folder that `rnc extract` wrote, or a zip of one");
+    }
+    Ok(Box::new(Memory::from_zip(&zip).map_err(explain)?))
+}
+
 pub fn run(args: &Args) -> Result<()> {
-    let manifest = Manifest::read(&args.folder)?;
-    let own =
-        [manifest::FILE_NAME, manifest::EDITABLE, manifest::ORIGINALS].map(|name| args.folder.join(name));
-    let guard = Guard::new(
-        args.image.force,
-        own.iter().map(PathBuf::as_path).chain(manifest.source.as_ref().map(Name::path)),
-    );
-    let max_payload = args.limit.max_payload;
-    let rebuilder = Rebuilder {
-        folder: &args.folder,
-        flags: &args.slot,
-        repack: args.repack,
-        max_payload,
-        changes: 0.into(),
+    let (flags, name) = (&args.flags, args.folder.display().to_string());
+    let format = flags.options(0, None)?.patch;
+    if flags.expand.is_some() && !flags.relocate {
+        return usage("--expand needs --relocate");
+    }
+    let folder = open_folder(args).context(name.clone())?;
+    let project = Project::open(&*folder).map_err(explain).context(name.clone())?;
+    if project.is_folder()
+        && (flags.fix_checksum.is_some() || !flags.free.is_empty() || flags.expand.is_some())
+    {
+        return usage("--fix-checksum, --free and --expand are for an image, and this game is a folder");
+    } else if project.is_folder() && format.is_some_and(|format| format != PatchFormat::Zip) {
+        return usage("this game is a folder, so its patch must be a zip: use --patch NAME.zip");
+    }
+    let original = args.source.as_deref().map(Store::open);
+    // An extract folder has no unedited copy of a plain file, so a patch of one needs the game.
+    let extracted_from = project
+        .locations()
+        .into_iter()
+        .next()
+        .filter(|path| project.is_folder() && path.is_dir())
+        .map(|path| Store::open(&path));
+
+    let own = [Project::MANIFEST, "files", "originals"].map(|name| args.folder.join(name));
+    let zip = Some(args.folder.clone()).filter(|path| !path.is_dir());
+    let inputs: Vec<_> =
+        own.into_iter().chain(zip).chain(project.locations()).chain(args.source.clone()).collect();
+    let guard = Guard::new(flags.force, inputs.iter().map(PathBuf::as_path));
+    flags.check(project.is_folder(), &guard)?;
+    let output = flags.output.as_deref().filter(|_| project.is_folder() && !flags.dry_run);
+    let (staging, image) = (output.map(|output| Staging::new(output, &guard)).transpose()?, Memory::new());
+    let to: &dyn Destination = match &staging {
+        Some(staging) => staging,
+        None if project.is_folder() => &Nowhere,
+        None => &image,
     };
-    warn_of_strays(&args.folder, &manifest);
-    match manifest.kind {
-        Kind::Image => image(&manifest, &rebuilder, &args.image, &guard),
-        Kind::Folder => folder(&manifest, &rebuilder, &args.image, &guard),
-    }
-}
 
-/// A payload saved under a new name would otherwise be left out without a word.
-fn warn_of_strays(folder: &Path, manifest: &Manifest) {
-    let known = manifest.stored_paths();
-    for entry in WalkDir::new(folder.join(manifest::EDITABLE)).sort_by_file_name().into_iter().flatten() {
-        if entry.file_type().is_file()
-            && entry.path().strip_prefix(folder).is_ok_and(|path| !known.contains(path))
-        {
-            report::warn(format!("{}: left out: it is not in the manifest", entry.path().display()));
-        }
-    }
-}
-
-fn note_changes(rebuilder: &Rebuilder) {
-    report::note(match rebuilder.changes.load(Relaxed) {
-        0 => "nothing was edited".into(),
-        changes => count(changes, "change"),
-    });
-}
-
-fn image(manifest: &Manifest, rebuilder: &Rebuilder, flags: &ImageFlags, guard: &Guard) -> Result<()> {
-    flags.check(guard)?;
-    let built =
-        batch::run(&manifest.files, |file, log| rebuilder.file(file, log))?.pop().context(NOTHING_WRITTEN)?;
-    note_changes(rebuilder);
-    let original = flags.patch.as_ref().map(|_| rebuilder.stored(&manifest.files[0])).transpose()?;
-    flags.finish(&original.unwrap_or_default(), built)
-}
-
-fn folder(manifest: &Manifest, rebuilder: &Rebuilder, flags: &ImageFlags, guard: &Guard) -> Result<()> {
-    if flags.patch.is_some() || flags.fix_checksum.is_some() {
-        return usage("--patch and --fix-checksum are for an image, and this game is a folder");
-    }
-    let output = flags.output.as_deref().filter(|_| !flags.dry_run);
-    let staging = output.map(|output| Staging::new(output, guard)).transpose()?;
-    let built = batch::run(&manifest.files, |file, log| {
-        let bytes = rebuilder.file(file, log)?;
-        if let Some(staging) = &staging {
-            let written = staging.file(file.path.path(), &bytes)?;
-            file.executable.then(|| make_executable(&written)).transpose()?;
-        }
-        Ok(())
+    let built = watched(|watcher| {
+        let mut options = flags.options(args.limit.max_payload, watcher)?;
+        (options.repack, options.new_files) = (args.repack, args.new_files);
+        options.original = original.as_ref().map(Store::game);
+        options.patch_base = extracted_from.as_ref().map(|store| store as &dyn Source);
+        anyhow::Ok(project.build(to, &options))
     })?;
-    ensure!(built.len() == manifest.files.len(), NOTHING_WRITTEN);
-    note_changes(rebuilder);
-    let (Some(staging), Some(output)) = (staging, output) else {
-        report::note("dry run: nothing was written");
-        return Ok(());
-    };
-    manifest.folders.iter().try_for_each(|folder| staging.folder(folder.path()))?;
-    staging.commit()?;
-    report::note(format!("wrote {} into {}", count(built.len(), "file"), output.display()));
-    Ok(())
+    let mut report = building::print(built, &name, Doing::Build)?;
+    if !project.is_folder() || flags.dry_run {
+        let read = original.iter().flat_map(Store::files_read);
+        return flags.write_image(image, report, &guard.with(read));
+    }
+    let patch = flags.patch_file(&mut report);
+    let pending = patch.stage(&guard)?;
+    if let Some((staging, output)) = staging.zip(output) {
+        staging.commit()?;
+        report::note(format!("wrote {} into {}", count(report.files.len(), "file"), output.display()));
+    }
+    patch.commit(pending)
 }

@@ -3,11 +3,11 @@
 use crate::batch::{self, Log};
 use crate::flags::{Named, ReportInputs, StreamFlags};
 use crate::report::{self, count, percent};
-use crate::streams::fit::{Packer, with_recipe};
-use crate::streams::reader::{self, Reader};
-use crate::streams::style::Style;
+use crate::streams;
+use crate::words::explain;
 use anyhow::{Result, bail};
-use rnc::Level;
+use rnc::game::{Fit, Reader};
+use rnc::{Format, Level, PackOptions};
 use serde_json::json;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -21,6 +21,9 @@ pub struct Args {
     /// How hard to search; propack finds each stream's own settings
     #[arg(short, long, value_parser = Level::parser(), default_value = "normal")]
     level: Level,
+    /// Make each stream as quick to load on a 68000 as ProPack's size allows
+    #[arg(long)]
+    favor_speed: bool,
     /// Print one JSON object a line, and last the total
     #[arg(long)]
     json: bool,
@@ -43,11 +46,11 @@ fn row(sizes: &Sizes, same: &str, name: &str) -> String {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let inputs = reader::list(&args.inputs.paths, true, &args.stream, None)?;
+    let inputs = streams::list(&args.inputs.paths, true, &args.stream, None)?;
     if inputs.is_empty() {
         bail!("found no RNC file to compare");
     }
-    let reader = Reader::of_files(&inputs, &args.stream, None).guessing_format();
+    let reader = streams::reader(&inputs, &args.stream, None).guessing_format();
     if !args.json {
         report::result("   payload   original   repacked   change  identical  file")?;
     }
@@ -63,8 +66,8 @@ pub fn run(args: &Args) -> Result<()> {
         let each = |stream: &[u8], log: &mut Log| {
             Ok(compare(stream, &reader, args, log).map_err(|e| fail(e, log)).ok())
         };
-        let streams =
-            reader::read(input, &args.stream, None).and_then(|bytes| reader::each_stream(&bytes, log, each));
+        let streams = streams::read(input, &args.stream, None)
+            .and_then(|bytes| streams::each_stream(&bytes, log, each));
         Ok(streams.map_err(|error| fail(error, log)).unwrap_or_default())
     })?;
 
@@ -91,18 +94,22 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn compare(stream: &[u8], reader: &Reader, args: &Args, log: &mut Log) -> Result<Sizes> {
     // If the key stays in doubt, any that fits will do for a round trip.
-    let mut opened = reader.open(stream)?;
-    let recipe = match args.level {
-        Level::ProPack => Some(opened.find_recipe(stream)?.0),
-        _ => None,
+    let opened = reader.open(stream).map_err(explain)?;
+    let header = opened.header;
+    // ProPack never wrote the old formats, so the default level gives their size.
+    let level =
+        if (args.level, header.format) == (Level::ProPack, Format::Old) { Level::Normal } else { args.level };
+    let options = match level {
+        Level::ProPack => opened.like(stream, level).map_err(explain)?.options(header.method, true),
+        _ => {
+            let options = PackOptions::new().format(header.format).method(header.method).lock(header.locked);
+            options.key(opened.key.unwrap_or(0)).level(level).max_payload(usize::MAX)
+        }
     };
-    let style = Style::of(&opened.header, opened.key);
-    let options = recipe.iter().fold(style.pack_options(), with_recipe);
-    let level = recipe.map_or(args.level, |recipe| recipe.level);
-    let packer = Packer { style, options, level, room: None, target: None };
-    let (repacked, level) = packer.pack(&opened.payload)?;
-    let original = &stream[..opened.header.stream_len()];
-    let identical = repacked == original;
+    let repacked =
+        Fit::default().pack(&opened.payload, &options.favor_speed(args.favor_speed)).map_err(explain)?.stream;
+    let original = &stream[..header.stream_len()];
+    let identical = repacked == original && level == args.level;
     let sizes = Sizes {
         payload: opened.payload.len(),
         original: original.len(),
@@ -111,7 +118,7 @@ fn compare(stream: &[u8], reader: &Reader, args: &Args, log: &mut Log) -> Result
     };
     if args.json {
         log.json(json!({
-            "file": log.name(), "level": level.flag_name(), "identical": identical,
+            "file": log.name(), "level": level.name(), "identical": identical,
             "payload_bytes": sizes.payload, "original_bytes": sizes.original, "repacked_bytes": sizes.repacked,
         }));
     } else {

@@ -1,14 +1,15 @@
 //! `rnc info`.
 
 use crate::batch::{self, Log};
-use crate::flags::{Named, OffsetFlag, ReportInputs, StreamFlags, signature_text};
+use crate::flags::{OffsetFlag, ReportInputs, StreamFlags};
 use crate::report::{count, percent};
-use crate::streams::fit::{self, target_names};
-use crate::streams::reader::{self, Opened, Reader, format_flags};
-use crate::streams::style::{self, kind_name};
+use crate::streams;
+use crate::words::{describe, explain, format_flags, kind_name};
 use anyhow::Result;
-use rnc::{Archive, Dialect, Format, Hazard, Inspection, Level, Recipe};
+use rnc::game::{Evidence, Note, Opened, Reader};
+use rnc::{Archive, Dialect, Hazard, Inspection, Level, Recipe};
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,10 +25,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let inputs = reader::list(&args.inputs.paths, true, &args.stream, args.at.offset)?;
-    let reader = Reader::of_files(&inputs, &args.stream, args.at.offset).guessing_format();
+    let inputs = streams::list(&args.inputs.paths, true, &args.stream, args.at.offset)?;
+    let reader = streams::reader(&inputs, &args.stream, args.at.offset).guessing_format();
     batch::run(&inputs, |input, log| {
-        let shown = reader::read(input, &args.stream, args.at.offset)
+        let shown = streams::read(input, &args.stream, args.at.offset)
             .and_then(|bytes| show(&bytes, &reader, args, log));
         if let (Err(error), true) = (&shown, args.json) {
             log.json(json!({ "file": log.name(), "error": format!("{error:#}"), "repack": null }));
@@ -38,11 +39,11 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn show(bytes: &[u8], reader: &Reader, args: &Args, log: &mut Log) -> Result<()> {
-    if let Some(archive) = reader::archive(bytes)? {
-        show_archive(&archive, bytes, reader, args.json, log);
-        return Ok(());
+    if let Some(archive) = streams::archive(bytes)? {
+        return show_archive(&archive, bytes, reader, args.json, log);
     }
     let facts = Facts::of(bytes, reader)?;
+    facts.opened.notes().iter().flatten().filter(|note| note.is_warning()).for_each(|note| log.tell(note));
     let trailing = args.at.offset.is_none().then(|| bytes.len() - facts.found.header.stream_len());
     if args.json {
         log.json(facts.to_json(json!({ "file": log.name(), "trailing_bytes": trailing })));
@@ -55,7 +56,16 @@ fn show(bytes: &[u8], reader: &Reader, args: &Args, log: &mut Log) -> Result<()>
     Ok(())
 }
 
-fn show_archive(archive: &Archive, bytes: &[u8], reader: &Reader, as_json: bool, log: &mut Log) {
+fn show_archive(
+    archive: &Archive,
+    bytes: &[u8],
+    reader: &Reader,
+    as_json: bool,
+    log: &mut Log,
+) -> Result<()> {
+    // Members can share a stream.
+    let mut known: BTreeMap<_, _> = archive.members().iter().map(|member| (member.offset, None)).collect();
+    streams::check_total(bytes, known.keys().copied())?;
     let mut objects = Vec::new();
     if !as_json {
         log.result(format!("{}: RNCA archive of {}", log.name(), count(archive.members().len(), "member")));
@@ -63,11 +73,17 @@ fn show_archive(archive: &Archive, bytes: &[u8], reader: &Reader, as_json: bool,
     }
     for member in archive.members() {
         let mut object = json!({ "name": member.path, "offset": member.offset });
-        match Facts::of(bytes.get(member.offset..).unwrap_or_default(), reader) {
-            Ok(facts) if as_json => object = facts.to_json(object),
-            Ok(Facts { found: Inspection { header, .. }, .. }) => {
-                let (stream, payload, kind) =
-                    (header.stream_len(), header.payload_len, style::describe(&header));
+        let stream = bytes.get(member.offset..).unwrap_or_default();
+        let describe_stream = || match as_json {
+            true => Facts::of(stream, reader).map(|facts| (facts.found.header, facts.to_json(json!({})))),
+            false => reader.open(stream).map(|opened| (opened.header, Value::Null)).map_err(explain),
+        };
+        match known.entry(member.offset).or_default().get_or_insert_with(describe_stream) {
+            Ok((_, Value::Object(facts))) => {
+                facts.iter().for_each(|(name, value)| object[name] = value.clone())
+            }
+            Ok((header, _)) => {
+                let (stream, payload, kind) = (header.stream_len(), header.payload_len, describe(header));
                 log.result(format!(
                     "  {:#010x} {stream:>9} {payload:>9}  {kind:<16} {}",
                     member.offset, member.path
@@ -75,7 +91,7 @@ fn show_archive(archive: &Archive, bytes: &[u8], reader: &Reader, as_json: bool,
             }
             Err(error) => {
                 object["error"] = format!("{error:#}").into();
-                log.error(error.context(member.path.clone()));
+                log.error(anyhow::anyhow!("{}: {error:#}", member.path));
             }
         }
         objects.push(object);
@@ -83,6 +99,7 @@ fn show_archive(archive: &Archive, bytes: &[u8], reader: &Reader, as_json: bool,
     if as_json {
         log.json(json!({ "file": log.name(), "format": "archive", "members": objects, "repack": null }));
     }
+    Ok(())
 }
 
 struct Facts {
@@ -90,41 +107,41 @@ struct Facts {
     found: Inspection,
     hazards: Vec<Hazard>,
     recipe: Recipe,
-    /// Whether the recipe is for the right key.
-    key_is_known: bool,
 }
 
 impl Facts {
     fn of(stream: &[u8], reader: &Reader) -> Result<Self> {
-        let mut opened = reader.open(stream)?;
-        let (recipe, key_is_known) = opened.find_recipe(stream)?;
+        let opened = reader.open(stream).map_err(explain)?;
         Ok(Self {
             found: rnc::inspect(stream, &opened.options)?,
             hazards: rnc::hazards(stream, &opened.options, None)?,
-            recipe,
-            key_is_known,
+            recipe: rnc::recipe(stream, &opened.options)?,
             opened,
         })
     }
 
+    fn key_is_known(&self) -> bool {
+        self.opened.recovered.as_ref().is_none_or(|keys| keys.same_payload())
+    }
+
     /// The key, unless those that fit give different payloads.
     fn key(&self) -> Option<u16> {
-        self.opened.key.filter(|_| self.opened.recovered.as_ref().is_none_or(|verdict| verdict.same_payload))
+        self.opened.key.filter(|_| self.key_is_known())
     }
 
     /// The arguments of `rnc pack` that give the stream again.
     fn repack(&self) -> Option<Vec<String>> {
         let (header, recipe) = (&self.found.header, &self.recipe);
-        if recipe.difference.is_some() || !self.key_is_known {
+        if recipe.difference.is_some() || !self.key_is_known() {
             return None;
         }
         let decimal = |number: Option<usize>| number.map(|number| number.to_string());
         let dialect = Some(recipe.dialect)
             .filter(|&dialect| recipe.level == Level::ProPack && dialect != Dialect::Standard);
         let valued = [
-            ("--level", Some(recipe.level.flag_name().into())),
+            ("--level", Some(recipe.level.name().into())),
             ("--method", decimal(Some(header.method as usize))),
-            ("--dialect", dialect.map(|dialect| dialect.flag_name().into())),
+            ("--dialect", dialect.map(|dialect| dialect.name().into())),
             ("--window", decimal(recipe.window)),
             ("--chunk-size", decimal(recipe.chunk_size)),
             ("--max-match", decimal(recipe.max_match)),
@@ -142,12 +159,12 @@ impl Facts {
     fn to_json(&self, mut object: Value) -> Value {
         let (found, header) = (&self.found, &self.found.header);
         let hazards = self.hazards.iter().map(|hazard| {
-            json!({ "rule": hazard.rule, "problem": hazard.problem, "cure": hazard.cure, "targets": target_names(hazard) })
+            json!({ "rule": hazard.rule, "problem": hazard.problem, "cure": hazard.cure, "targets": targets(hazard) })
         });
         let difference = self.recipe.difference.as_ref();
         let facts = json!({
             "format": kind_name(header),
-            "signature": if let Format::ChangedSignature(bytes) = header.format { Some(signature_text(bytes)) } else { None },
+            "signature": header.format.signature_text(),
             "method": header.method as u8,
             "payload_bytes": header.payload_len,
             "stream_bytes": header.stream_len(),
@@ -165,7 +182,7 @@ impl Facts {
             "locked": header.locked,
             "keyed": header.keyed,
             "key": self.key(),
-            "possible_keys": self.opened.recovered.as_ref().map(|verdict| &verdict.keys),
+            "possible_keys": self.opened.recovered.as_ref().map(|keys| keys.iter().collect::<Vec<_>>()),
             "hazards": hazards.collect::<Vec<_>>(),
             "repack": self.repack(),
             "difference": difference.map(|at| json!({ "position": at.position, "description": at.description })),
@@ -181,7 +198,7 @@ impl Facts {
         let crc = |crc: Option<u16>| crc.map_or("no checksum".into(), |crc| format!("CRC {crc:#06x}"));
         let (size, ratio) = (header.stream_len(), percent(header.stream_len(), header.payload_len));
         let mut rows = vec![
-            ("format", style::describe(header)),
+            ("format", describe(header)),
             ("payload", format!("{}, {}", count(header.payload_len, "byte"), crc(header.payload_crc))),
             ("stream", format!("{size} bytes ({ratio}), {}", crc(header.packed_crc))),
         ];
@@ -189,8 +206,11 @@ impl Facts {
             (trailing > 0).then(|| ("trailing", format!("{} after the stream", count(trailing, "byte")))),
         );
         rows.extend(match &self.opened.recovered {
-            Some(verdict) if verdict.keys.len() > 1 => Some(("key", format!("one of {}", verdict.list()))),
-            Some(verdict) => Some(("key", format!("{}, recovered", verdict.list()))),
+            Some(keys) if keys.count() > 1 => Some(("key", format!("one of {keys}"))),
+            Some(keys) if keys.evidence() == Some(Evidence::Repacking) => {
+                Some(("key", Note::KeyRecovered(keys.clone()).to_string()))
+            }
+            Some(keys) => Some(("key", format!("{keys}, recovered"))),
             None => self.opened.key.map(|key| ("key", format!("{key:#06x}"))),
         });
         if found.chunks > 0 {
@@ -208,18 +228,25 @@ impl Facts {
         rows.push((
             "repack",
             match (self.repack(), &self.recipe.difference) {
-                (Some(arguments), _) => format!("rnc pack {} PAYLOAD", arguments.join(" ")),
+                (Some(arguments), _) => {
+                    let lasting = if self.recipe.level == Level::ProPack { "" } else { " (in this release)" };
+                    format!("rnc pack {} PAYLOAD{lasting}", arguments.join(" "))
+                }
                 (None, Some(at)) if found.chunks == 0 => format!("none known: {}", at.description),
-                (None, Some(at)) if self.key_is_known => {
+                (None, Some(at)) if self.key_is_known() => {
                     format!("none known; first differs at payload byte {}: {}", at.position, at.description)
                 }
                 (None, _) => "known once the key is: give --key, or name more of the game's files".into(),
             },
         ));
         rows.extend(self.hazards.iter().map(|hazard| match hazard.targets {
-            [] => ("note", fit::describe(hazard)),
-            _ => ("hazard", format!("{}: {}", target_names(hazard).join(", "), fit::describe(hazard))),
+            [] => ("note", hazard.to_string()),
+            _ => ("hazard", format!("{}: {hazard}", targets(hazard).join(", "))),
         }));
         rows
     }
+}
+
+fn targets(hazard: &Hazard) -> Vec<&'static str> {
+    hazard.targets.iter().map(|target| target.name()).collect()
 }

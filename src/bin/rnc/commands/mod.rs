@@ -1,6 +1,8 @@
 //! One module for each command: its flags, and what it does with them.
 
+pub mod apply;
 pub mod build;
+mod building;
 pub mod compare;
 pub mod extract;
 pub mod help;

@@ -1,17 +1,14 @@
 //! `rnc pack`.
 
-use crate::batch::{self, Log};
+use crate::batch::{self, Log, watched};
 use crate::files::input::{self, Input};
 use crate::files::plan::{Job, OutputFlags, Plan};
-use crate::flags::{FormatFlag, Named, PayloadLimit, StreamFlags, TargetFlag, number};
-use crate::game::warnings;
+use crate::flags::{FormatFlag, Named, StreamFlags, TargetFlag, number};
 use crate::report::{self, count, percent, usage};
-use crate::streams::fit::{Packer, with_recipe};
-use crate::streams::keys::KeyRing;
-use crate::streams::reader::{self, Opened, Reader};
-use crate::streams::style::Style;
+use crate::words::explain;
 use anyhow::{Context, Result, bail};
-use rnc::{Dialect, Format, Header, Level, Method, Recipe, UnpackOptions};
+use rnc::game::{Fit, Like, Opened, Reader};
+use rnc::{Dialect, Format, Level, Method, PackOptions, UnpackOptions, Watcher};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
@@ -22,6 +19,7 @@ const WIDEST_ALIGNMENT: usize = 1 << 24;
 #[command(
     after_help = "Without -o, NAME becomes NAME.rnc. In a folder, files that are packed already are passed over."
 )]
+#[command(mut_arg("ignore_crc", |arg| arg.help("Read the ORIGINAL of --like though its CRC is wrong")))]
 pub struct Args {
     /// Files, folders (with -r), or - for stdin
     #[arg(required = true, value_name = "IN")]
@@ -34,6 +32,9 @@ pub struct Args {
     /// How hard to search; propack writes exactly what ProPack writes [default: normal]
     #[arg(short, long, value_parser = Level::parser())]
     level: Option<Level>,
+    /// Make it as quick to load on a 68000 as ProPack's size, or --max-size, allows
+    #[arg(long)]
+    favor_speed: bool,
     /// 1, 2, or 0 for stored [default: 1]
     #[arg(short, long, value_name = "N", value_parser = method)]
     method: Option<Method>,
@@ -80,64 +81,77 @@ fn method(text: &str) -> Result<Method, String> {
 /// What `--like` names.
 struct Original {
     opened: Opened,
-    style: Style,
-    /// Looked for only at level propack.
-    recipe: Recipe,
+    like: Like,
 }
 
 impl Original {
     fn read(path: &Path, args: &Args, level: Level) -> Result<Self> {
-        let limit = PayloadLimit { max_payload: args.stream.limit.max_payload };
+        let bytes = Input::named(path).read_image()?;
         // --format and --signature describe the output here.
-        let flags = StreamFlags { key: args.stream.key, format: None, signature: None, limit };
-        let bytes = reader::read(&Input::named(path), &flags, None)?;
-        let opened = Reader::new(&flags, KeyRing::new(|_| ())).guessing_format().open(&bytes)?;
-        let mut log = Log::new(path.display());
-        let style = Style::like(&bytes, &opened)?;
-        let recipe =
-            if level == Level::ProPack { rnc::recipe(&bytes, &opened.options)? } else { Recipe::default() };
-        opened.require_key(&mut log)?;
-        if let Some(difference) = &recipe.difference {
+        let opened = Reader::new(&args.stream.options_of_any_format())
+            .guessing_format()
+            .open(&bytes)
+            .map_err(explain)?;
+        opened.require_key().map_err(explain)?;
+        let (like, mut log) = (opened.like(&bytes, level).map_err(explain)?, Log::new(path.display()));
+        opened.notes().iter().flatten().for_each(|note| log.tell(note));
+        if let Some(difference) = like.difference() {
             log.warn(format!("no ProPack settings reproduce it: {}", difference.description));
         }
         log.print()?;
-        Ok(Self { opened, style, recipe })
+        Ok(Self { opened, like })
+    }
+}
+
+/// `options` with `setter` applied, if its flag was given.
+fn with<T>(options: PackOptions, flag: Option<T>, setter: fn(PackOptions, T) -> PackOptions) -> PackOptions {
+    match flag {
+        Some(value) => setter(options, value),
+        None => options,
     }
 }
 
 impl Args {
-    fn style(&self, like: Style) -> Result<Style> {
-        let format = self.stream.format().unwrap_or(like.format);
+    /// The options for `payload`: those of the original, if there is one, and the flags over them.
+    fn options(
+        &self,
+        level: Level,
+        original: Option<&Original>,
+        payload: Option<&[u8]>,
+    ) -> Result<PackOptions> {
+        let header = original.map(|original| original.opened.header);
+        let format = self.stream.format().or(header.map(|header| header.format)).unwrap_or_default();
         let method = match (self.stream.format, self.method) {
             (Some(FormatFlag::Stored), None | Some(Method::Stored)) => Method::Stored,
             (Some(FormatFlag::Stored), _) => return usage("--format stored is method 0"),
             (_, Some(method)) => method,
-            _ if matches!(format, Format::NoSignature | Format::NoHeader) => Method::Two,
-            _ => like.method,
+            _ if matches!(format, Format::NoSignature | Format::NoHeader | Format::Bare) => Method::Two,
+            _ => header.map(|header| header.method).unwrap_or_default(),
         };
-        let window = self.window.or(like.window.filter(|_| method == like.method));
-        Ok(Style { format, method, key: self.stream.key.or(like.key), lock: self.lock || like.lock, window })
+        let like = original.map(|Original { opened, like }| {
+            like.options(method, format == opened.header.format && payload == Some(&opened.payload))
+        });
+        let options =
+            like.unwrap_or_default().level(level).method(method).format(format).favor_speed(self.favor_speed);
+        let options = with(options, self.stream.key, PackOptions::key);
+        let options = with(options, self.lock.then_some(true), PackOptions::lock);
+        let options = with(options, self.dialect, PackOptions::dialect);
+        let options = with(options, self.window, PackOptions::window);
+        let options = with(options, self.chunk_size, PackOptions::chunk_size);
+        let options = with(options, self.max_match, PackOptions::max_match);
+        let options = with(options, self.leeway, PackOptions::leeway);
+        // The limit is applied when the payload is read.
+        Ok(with(options, self.chunk_count, PackOptions::chunk_count).max_payload(usize::MAX))
     }
 
-    /// `unchanged`: the payload is the original's, so even its wrong header bytes can be kept.
-    fn packer(&self, level: Level, original: Option<&Original>, unchanged: bool) -> Result<Packer> {
-        let style = self.style(original.map(|original| original.style).unwrap_or_default())?;
-        let fitting = original.filter(|original| original.style.method == style.method);
-        let mut recipe = fitting.map(|original| original.recipe.clone()).unwrap_or_default();
-        let unchanged =
-            unchanged && recipe.difference.is_none() && original.is_some_and(|o| o.style == style);
-        if recipe.difference.is_some() {
-            (recipe.window, recipe.chunk_size, recipe.max_match) = (None, None, None);
+    /// Other packers take the output as their second argument.
+    fn warn_of_second_argument(&self) {
+        if let [_, second] = &self.inputs[..]
+            && self.output.output.is_none()
+            && second.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rnc"))
+        {
+            report::warn(format!("{0} is taken as an input: to write it, use -o {0}", second.display()));
         }
-        recipe.dialect = self.dialect.unwrap_or(recipe.dialect);
-        recipe.window = self.window.or(recipe.window);
-        recipe.chunk_size = self.chunk_size.or(recipe.chunk_size);
-        recipe.max_match = self.max_match.or(recipe.max_match);
-        recipe.leeway = self.leeway.or(recipe.leeway.filter(|_| unchanged));
-        recipe.chunk_count = self.chunk_count.or(recipe.chunk_count.filter(|_| unchanged));
-        let options = with_recipe(style.pack_options(), &recipe);
-        let room = self.max_size.map(|size| size - size % self.align);
-        Ok(Packer { style, options, level, room, target: self.target.target })
     }
 }
 
@@ -152,6 +166,9 @@ pub fn run(args: &Args) -> Result<()> {
         (_, Some(_)) => return usage("--dialect works only with --level propack"),
         (level, None) => level.unwrap_or_default(),
     };
+    if args.favor_speed && level == Level::ProPack {
+        return usage("--level propack writes ProPack's own bytes, so it cannot favor speed");
+    }
     if !(1..=WIDEST_ALIGNMENT).contains(&args.align) {
         return usage(format!("--align must be from 1 to {WIDEST_ALIGNMENT}"));
     }
@@ -160,8 +177,9 @@ pub fn run(args: &Args) -> Result<()> {
     };
     let original = args.like.as_ref().map(read).transpose()?;
     // Wrong options are wrong for every file, so an empty payload finds them once.
-    rnc::pack(&[], &args.packer(level, original.as_ref(), false)?.options.level(level)).or_else(usage)?;
+    rnc::pack(&[], &args.options(level, original.as_ref(), None)?).or_else(usage)?;
 
+    args.warn_of_second_argument();
     let is_plain = |input: &Input| {
         let bytes = input.read_part(0, |head| if head.starts_with(b"RNC") { input::IMAGE_LIMIT } else { 0 });
         !bytes.is_ok_and(|bytes| is_packed(&bytes))
@@ -197,26 +215,25 @@ fn pack_file(
 ) -> Result<(usize, usize)> {
     plan.check(job)?;
     let payload = job.input.read_payload(args.stream.limit.max_payload)?;
-    if is_packed(&payload) {
-        if args.output.in_place && !args.output.force {
-            bail!("it is packed already, and a game unpacks only once: add -f to pack it again");
-        }
-        log.warn("it is packed already, and a game unpacks only once");
+    if args.output.in_place && !args.output.force && is_packed(&payload) {
+        bail!("it is packed already, and a game unpacks only once: add -f to pack it again");
     }
-    let packer =
-        args.packer(level, original, original.is_some_and(|original| original.opened.payload == payload))?;
-    let (mut stream, reached) = packer.pack(&payload)?;
-    packer.check_loadable(&stream, log)?;
-    if let Some(original) = original {
-        let header = Header::parse_with(&stream, &packer.style.unpack_options())?;
-        warnings::compare(&original.opened.header, &header, log);
-    }
+    let options = args.options(level, original, Some(&payload))?;
+    let pack = |watcher: Option<Watcher>| {
+        let mut fit = Fit::default();
+        (fit.room, fit.target) = (args.max_size.map(|size| size - size % args.align), args.target.target);
+        (fit.original, fit.watcher) = (original.map(|original| original.opened.header), watcher);
+        fit.pack(&payload, &options).map_err(explain)
+    };
+    let packed = if plan.jobs.len() == 1 { watched(pack) } else { pack(None) }?;
+    packed.notes.iter().for_each(|note| log.tell(note));
+    let (mut stream, reached) = (packed.stream, packed.level);
     stream.resize(stream.len().next_multiple_of(args.align), 0);
     plan.write(job, &stream)?;
 
     let (from, to) = (payload.len(), stream.len());
     if reached != level {
-        log.note(format!("raised the level to {} to fit", reached.flag_name()));
+        log.note(format!("raised the level to {} to fit", reached.name()));
     }
     if plan.jobs.len() == 1 {
         log.note(format!("packed {}: {from} -> {to} bytes ({})", plan.destination(job), percent(to, from)));

@@ -1,20 +1,19 @@
 //! `rnc replace`.
 
-use crate::batch::Log;
+use super::building::{self, BuildFlags};
+use crate::batch::watched;
 use crate::files::input::Input;
 use crate::files::output::Guard;
-use crate::flags::{StreamFlags, number};
-use crate::game::image::ImageFlags;
-use crate::game::slot::{self, Slot, SlotFlags};
+use crate::files::store::Store;
+use crate::flags::{FlatFlag, StreamFlags, number};
 use crate::report::usage;
-use crate::streams::fit::TooLong;
-use crate::streams::keys::KeyRing;
-use crate::streams::reader::{Reader, gather_keys};
-use crate::streams::style::Style;
-use anyhow::{Context, Result, anyhow};
+use crate::words::Doing;
+use anyhow::{Context, Result};
+use rnc::game::{self, Memory, PatchFormat, Replacement};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
+#[command(mut_arg("patch", |arg| arg.help("Write the changes as a patch: FILE.bps or FILE.ips")))]
 pub struct Args {
     /// A ROM, a disk or any other file
     image: PathBuf,
@@ -27,63 +26,45 @@ pub struct Args {
     /// The most bytes that the new stream may take [default: the old one's length]
     #[arg(long, value_name = "BYTES", value_parser = number::<usize>)]
     room: Option<usize>,
+    /// Write the new stream at this offset, and leave the old one
+    #[arg(long, value_name = "ADDRESS", value_parser = number::<u32>, conflicts_with_all = ["relocate", "room", "keep_length"])]
+    move_to: Option<u32>,
+    /// The offset of a pointer to the old stream, which must follow it; repeat it for several
+    #[arg(long, value_name = "ADDRESS", value_parser = number::<usize>)]
+    pointer: Vec<usize>,
     #[command(flatten)]
-    output: ImageFlags,
+    flags: BuildFlags,
     #[command(flatten)]
-    slot: SlotFlags,
+    flat: FlatFlag,
     #[command(flatten)]
     stream: StreamFlags,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (image_input, payload_input) = (Input::named(&args.image), Input::named(&args.payload));
-    if image_input.is_stdin() && payload_input.is_stdin() {
+    let (image, payload, flags) = (Input::named(&args.image), Input::named(&args.payload), &args.flags);
+    if image.is_stdin() && payload.is_stdin() {
         return usage("stdin can be read only once");
-    }
-    args.output.check(&Guard::new(args.output.force, [args.image.as_path(), args.payload.as_path()]))?;
-    let payload = payload_input
-        .read_payload(args.stream.limit.max_payload)
-        .with_context(|| payload_input.to_string())?;
-    let mut image = image_input.read_image().with_context(|| image_input.to_string())?;
-
-    let place = format!("{image_input} at {:#x}", args.offset);
-    let mut log = Log::new(&place);
-    let packed = pack(&image, &payload, args, &mut log);
-    log.print()?;
-    let (old_len, stream) = packed.context(place)?;
-    let original = if args.output.patch.is_some() { image.clone() } else { Vec::new() };
-    slot::overwrite(&mut image, args.offset, old_len, &stream);
-    args.output.finish(&original, image)
-}
-
-/// The old stream's length, and the new stream.
-fn pack(image: &[u8], payload: &[u8], args: &Args, log: &mut Log) -> Result<(usize, Vec<u8>)> {
-    let old = image
-        .get(args.offset..)
-        .with_context(|| format!("that is past its end: it has {} bytes", image.len()))?;
-    let ring = KeyRing::new(|report| gather_keys(image, &args.stream.options(), report));
-    let opened = Reader::new(&args.stream, ring).open(old)?;
-    let (original, old_len) = (opened.header, opened.header.stream_len());
-    let room = args.room.unwrap_or(old_len);
-    let slot = Slot {
-        container: image,
-        offset: args.offset,
-        original,
-        style: Style::like(old, &opened)?,
-        room: Some(room),
-    };
-    // The old stream is the best answer to its own payload, if the room and the target allow it.
-    if payload == opened.payload
-        && room >= old_len
-        && let Ok(kept) = slot.keep(&args.slot, log)
+    } else if flags.options(0, None)?.patch == Some(PatchFormat::Zip) {
+        return usage("the patch of one stream must end in .bps or .ips");
+    } else if (flags.expand.is_some() || !args.pointer.is_empty())
+        && !flags.relocate
+        && args.move_to.is_none()
     {
-        return Ok((old_len, kept));
+        return usage("--expand and --pointer need --move-to or --relocate");
     }
-    opened.require_key(log)?;
-    match slot.pack(payload, &args.slot, log) {
-        Err(error) if error.is::<TooLong>() => {
-            Err(anyhow!("{error}. Make it simpler, or grant more with --room or --use-padding"))
-        }
-        packed => Ok((old_len, packed?)),
-    }
+    let guard = Guard::new(flags.force, [args.image.as_path(), args.payload.as_path()]);
+    flags.check(false, &guard)?;
+    let payload = payload.read_payload(args.stream.limit.max_payload).with_context(|| payload.to_string())?;
+
+    let mut replacement = Replacement::new(args.offset, &payload);
+    (replacement.room, replacement.unpack, replacement.flat) =
+        (args.room, args.stream.options(), args.flat.flat);
+    (replacement.move_to, replacement.pointers) = (args.move_to.map(|to| to as usize), args.pointer.clone());
+    let (store, built) = (Store::open(&args.image), Memory::new());
+    let replaced = watched(|watcher| {
+        anyhow::Ok(game::replace(store.game(), &replacement, &built, &flags.options(usize::MAX, watcher)?))
+    })?;
+    let report = building::print(replaced, &image.to_string(), Doing::Replace)?;
+    let read = report.files.iter().map(|file| args.image.with_file_name(file)).collect::<Vec<_>>();
+    flags.write_image(built, report, &guard.with(read))
 }

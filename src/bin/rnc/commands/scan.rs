@@ -1,81 +1,73 @@
 //! `rnc scan`.
 
-use crate::files::input::Input;
-use crate::flags::StreamFlags;
-use crate::game::survey::{Budget, Found, Survey};
+use crate::files::input::{self, Input};
+use crate::files::store::Store;
+use crate::flags::SearchFlags;
 use crate::report::{self, count};
-use crate::streams::keys::KeyRing;
-use crate::streams::reader::gather_keys;
-use crate::streams::style::{self, kind_name};
+use crate::words::{self, describe, explain, kind_name};
 use anyhow::{Context, Result};
-use rnc::Error;
+use rnc::game::{self, Found};
 use serde_json::{Value, json};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
-#[command(mut_arg("format", |arg| arg.hide(true)))]
 pub struct Args {
-    /// A ROM, a disk, any other file, or - for stdin
-    image: PathBuf,
+    /// ROMs, disks, CDs, any other files, folders, or - for stdin
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
     /// Print one JSON object a line
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    stream: StreamFlags,
-    #[command(flatten)]
-    budget: Budget,
+    search: SearchFlags,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    args.stream.check_searchable()?;
-    let input = Input::named(&args.image);
-    let image = input.read_image().with_context(|| input.to_string())?;
-    let ring = KeyRing::new(|report| gather_keys(&image, &args.stream.options(), report));
-    let survey = Survey {
-        options: args.stream.options(),
-        key: args.stream.key,
-        ring: &ring,
-        use_recovered_keys: false,
-        budget: &args.budget,
-    };
-
-    let (mut good, mut failed) = (0, 0);
-    let scanned = survey.run(&image, &mut |found| {
-        if !args.json && good + failed == 0 {
-            report::result(format!(
-                "{:<14} {:>9} {:>9} {:>7}  {:<16} status",
-                "offset", "stream", "payload", "padding", "format"
-            ))?;
-        }
-        *(if found.failure.is_none() { &mut good } else { &mut failed }) += 1;
-        if args.json { report::json(&to_json(&found)) } else { print(&found, 0) }
-    });
-    scanned.with_context(|| input.to_string())?;
-    report::note(format!("{input}: {}, {}", count(good, "good stream"), count(failed, "failed candidate")));
+    let paths = input::expand(&args.paths)?;
+    for path in &paths {
+        scan(path, paths.len() > 1, args)
+            .with_context(|| Input::named(path).to_string())
+            .unwrap_or_else(|error| report::error(&error));
+    }
     Ok(())
 }
 
-fn status(failure: Option<&Error>) -> &'static str {
-    match failure {
-        None => "ok",
-        Some(Error::HeaderCutShort { .. } | Error::StreamCutShort { .. }) => "cut-short",
-        Some(Error::PackedCrc { .. } | Error::PayloadCrc { .. }) => "bad-crc",
-        Some(Error::KeyNeeded | Error::WrongKey { .. }) => "needs-key",
-        Some(Error::PayloadTooLarge { .. }) => "too-large",
-        Some(Error::Unconfirmed { .. }) => "unconfirmed",
-        Some(_) => "damaged",
-    }
+fn scan(path: &Path, is_one_of_several: bool, args: &Args) -> Result<()> {
+    let (store, name) = (Store::open(path), Input::named(path).to_string());
+    let (mut good, mut failed, mut last_file, mut printed) = (0, 0, String::new(), Ok(()));
+    let report = game::scan(store.game(), &args.search.options(None), &mut |file, found| {
+        *(if found.status() == "ok" { &mut good } else { &mut failed }) += 1;
+        let file = store.display(file);
+        printed = if args.json {
+            let mut object = to_json(found);
+            object["file"] = file.into();
+            report::json(&object)
+        } else if file == last_file {
+            print(found, 0)
+        } else {
+            last_file = file;
+            print_heading((is_one_of_several || store.is_folder()).then_some(&last_file))
+                .and_then(|()| print(found, 0))
+        };
+        if printed.is_ok() { Ok(()) } else { Err(rnc::Error::Cancelled.into()) }
+    });
+    printed?;
+    words::print_findings(&name, &report.map_err(explain)?)?;
+    report::note(format!("{name}: {}, {}", count(good, "good stream"), count(failed, "failed candidate")));
+    Ok(())
 }
 
 fn reason(found: &Found) -> Option<String> {
-    let keys = found.keys.as_ref().map(|verdict| format!("; keys that fit: {}", verdict.list()));
-    found.failure.as_ref().map(|failure| format!("{failure}{}", keys.unwrap_or_default()))
+    match &found.keys {
+        Some(keys) => Some(format!("{}; keys that fit: {keys}", rnc::Error::KeyNeeded)),
+        None => found.failure.as_ref().map(ToString::to_string),
+    }
 }
 
 fn to_json(found: &Found) -> Value {
     json!({
         "offset": found.offset,
-        "status": status(found.failure.as_ref()),
+        "status": found.status(),
         "reason": reason(found),
         "format": found.header.as_ref().map(kind_name),
         "method": found.header.map(|header| header.method as u8),
@@ -84,15 +76,31 @@ fn to_json(found: &Found) -> Value {
         "payload_bytes": found.header.map(|header| header.payload_len),
         "padding": found.padding,
         "nested": found.nested.iter().map(to_json).collect::<Value>(),
+        "path": found.path,
+        "looks_like": found.looks_like,
     })
+}
+
+fn print_heading(file: Option<&String>) -> Result<()> {
+    file.into_iter().try_for_each(|file| report::result(format!("{file}:")))?;
+    report::result(format!(
+        "{:<14} {:>9} {:>9} {:>7}  {:<16} status",
+        "offset", "stream", "payload", "padding", "format"
+    ))
 }
 
 fn print(found: &Found, depth: usize) -> Result<()> {
     let offset = format!("{}{:#010x}", "> ".repeat(depth), found.offset);
     let status = reason(found).unwrap_or("ok".into());
+    let status = format!(
+        "{status:<6} {:<11} {}",
+        found.looks_like.unwrap_or_default(),
+        found.path.as_deref().unwrap_or_default()
+    );
+    let status = status.trim_end();
     report::result(match found.header {
         Some(header) => {
-            let (stream, payload, kind) = (header.stream_len(), header.payload_len, style::describe(&header));
+            let (stream, payload, kind) = (header.stream_len(), header.payload_len, describe(&header));
             format!("{offset:<14} {stream:>9} {payload:>9} {:>7}  {kind:<16} {status}", found.padding)
         }
         None => format!("{offset:<60} {status}"),

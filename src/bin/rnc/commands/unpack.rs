@@ -1,21 +1,22 @@
 //! `rnc unpack`.
 
 use crate::batch::{self, Log};
-use crate::files::names::{Names, member_parts};
 use crate::files::plan::{Job, OutputFlags, Plan};
 use crate::files::staging::Staging;
 use crate::flags::{OffsetFlag, StreamFlags};
-use crate::game::survey::Budget;
 use crate::report::{self, count, usage};
-use crate::streams::reader::{self, Damaged, Reader};
+use crate::streams;
+use crate::words::explain;
 use anyhow::{Context, Result, anyhow, bail};
-use rnc::{Archive, Format, Header, UnpackOptions};
+use rnc::game::{self, Error, Opened, Reader};
+use rnc::{Archive, Format, Header};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 #[command(after_help = "Without -o, NAME.rnc becomes NAME, and any other NAME becomes NAME.unpacked.\n\
-    A key is recovered if none is given. An RNCA archive becomes a folder.")]
+    A key is recovered if none is given. An RNCA archive becomes a folder, and a packed program the\n\
+    program that it was.")]
 pub struct Args {
     /// Files, folders (with -r), or - for stdin
     #[arg(required = true, value_name = "IN")]
@@ -48,10 +49,13 @@ pub fn run(args: &Args) -> Result<()> {
     if args.output.in_place && args.at.offset.is_some() {
         return usage("--in-place with --offset would lose the rest of the file: use -o");
     }
-    let inputs = reader::list(&args.inputs, args.output.recursive, &args.stream, args.at.offset)?;
+    let inputs = streams::list(&args.inputs, args.output.recursive, &args.stream, args.at.offset)?;
     let plan = Plan::new(&args.inputs, inputs.clone(), &args.output, output_name)?;
     let unpacker =
-        Unpacker { args, reader: Reader::of_files(&inputs, &args.stream, args.at.offset), plan: &plan };
+        Unpacker { args, reader: streams::reader(&inputs, &args.stream, args.at.offset), plan: &plan };
+    if args.output.in_place && inputs.len() > 1 && args.stream.key.is_none() {
+        unpacker.reader.gather_keys();
+    }
     let sizes = batch::run(&plan.jobs, |job, log| unpacker.file(job, log))?;
     if plan.jobs.len() != 1 {
         let (files, bytes) = (count(plan.jobs.len(), "file"), sizes.iter().sum::<usize>());
@@ -69,12 +73,19 @@ struct Unpacker<'a> {
 impl Unpacker<'_> {
     /// Returns the bytes written.
     fn file(&self, job: &Job, log: &mut Log) -> Result<usize> {
-        let bytes = reader::read(&job.input, &self.args.stream, self.args.at.offset)?;
-        if let Some(archive) = reader::archive(&bytes)? {
+        let bytes = streams::read(&job.input, &self.args.stream, self.args.at.offset)?;
+        if let Some(archive) = streams::archive(&bytes)? {
             return self.archive(&archive, &bytes, job, log);
         }
         self.plan.check(job)?;
-        let (payload, damage) = self.payload(&bytes, log)?;
+        let (payload, damage) =
+            match game::restore_program(&bytes, &self.args.stream.options()).map_err(explain)? {
+                Some((kind, program)) => {
+                    log.note(kind);
+                    (program, None)
+                }
+                None => self.payload(&bytes, self.args.at.offset.is_none(), log)?,
+            };
         self.plan.write(job, &payload)?;
         if let Some(damage) = damage {
             return Err(damage);
@@ -85,39 +96,63 @@ impl Unpacker<'_> {
         Ok(payload.len())
     }
 
-    /// The payload, or what `--salvage` got of it and the error to end with.
-    fn payload(&self, bytes: &[u8], log: &mut Log) -> Result<(Vec<u8>, Option<anyhow::Error>)> {
+    /// The payload, or what `--salvage` got of it and the error to end with. With `is_file`, the stream should be all of `bytes`.
+    fn payload(
+        &self,
+        bytes: &[u8],
+        is_file: bool,
+        log: &mut Log,
+    ) -> Result<(Vec<u8>, Option<anyhow::Error>)> {
+        use rnc::Error::{HeaderCutShort, NotRnc, OutOfMemory, PackedCrc, PayloadCrc, PayloadTooLarge};
         let opened = match self.reader.open(bytes) {
             Ok(opened) => opened,
-            Err(error) if !error.is::<Damaged>() => return Err(error),
-            Err(damage) if self.args.salvage => return self.salvage(bytes, &damage, log),
-            Err(damage) => bail!("{damage} (--salvage writes what can be recovered)"),
+            Err(
+                error @ Error::Stream(
+                    NotRnc | HeaderCutShort { .. } | OutOfMemory { .. } | PayloadTooLarge { .. },
+                ),
+            ) => return Err(explain(error)),
+            Err(Error::Stream(damage)) if self.args.salvage => return self.salvage(bytes, &damage, log),
+            Err(Error::Stream(damage @ (PackedCrc { .. } | PayloadCrc { .. }))) => {
+                bail!(
+                    "{damage} (--salvage writes what can be recovered; if the game loads it, use --ignore-crc)"
+                )
+            }
+            Err(Error::Stream(damage)) => bail!("{damage} (--salvage writes what can be recovered)"),
+            Err(error) => return Err(explain(error)),
         };
-        opened.require_payload(log)?;
-        if opened.header.payload_crc.is_none() {
+        opened.notes().map_err(explain)?.iter().for_each(|note| log.tell(note));
+        if !opened.header.has_checksum() {
             let kind = if opened.header.format == Format::Old { "the old format" } else { "this format" };
             log.note(format!("{kind} has no checksum, so damage could go unnoticed"));
         }
-        if self.args.at.offset.is_none() {
-            self.check_trailing(&bytes[opened.header.stream_len()..], log)?;
+        if is_file {
+            self.check_trailing(&bytes[opened.header.stream_len()..], &opened, log)?;
         }
         Ok((opened.payload, None))
     }
 
-    fn check_trailing(&self, trailing: &[u8], log: &mut Log) -> Result<()> {
-        if trailing.is_empty() {
-            return Ok(());
-        }
-        // A limit of 0 stops each stream after its packed CRC, which is proof enough.
-        let mut candidates = rnc::scan(trailing, &self.args.stream.options().max_payload(0));
-        let more =
-            candidates.any(|next| matches!(next.payload, Ok(_) | Err(rnc::Error::PayloadTooLarge { .. })));
+    fn check_trailing(&self, trailing: &[u8], opened: &Opened, log: &mut Log) -> Result<()> {
+        /// Fewer bytes than a header has are an end-of-file mark or alignment.
+        const FEW: usize = 12;
+
+        let Some(&last) = trailing.last() else { return Ok(()) };
+        let padding = trailing
+            .iter()
+            .rev()
+            .take_while(|&&byte| byte == last && matches!(byte, 0 | 0x1A | 0xFF))
+            .count();
+        let (bytes, more) = (count(trailing.len(), "byte"), streams::has_another(trailing, &opened.options));
         match (more, self.args.output.in_place) {
-            (true, true) => {
-                bail!("more streams follow the first, and --in-place would lose them: use `rnc extract`")
+            (true, true) if !self.args.output.force => {
+                bail!(
+                    "more streams follow the first, and --in-place would lose them: use `rnc extract`, or add -f"
+                )
             }
+            (false, true) if trailing.len() - padding > FEW && !self.args.output.force => {
+                bail!("{bytes} follow the stream, and --in-place would lose them: use -o, or add -f")
+            }
+            (_, true) => log.warn(format!("dropped {bytes} after the stream")),
             (true, false) => log.warn("only its first stream is unpacked: `rnc extract` takes them all"),
-            (false, true) => log.warn(format!("dropped {} after the stream", count(trailing.len(), "byte"))),
             (false, false) => {}
         }
         Ok(())
@@ -126,25 +161,22 @@ impl Unpacker<'_> {
     fn salvage(
         &self,
         bytes: &[u8],
-        damage: &anyhow::Error,
+        damage: &rnc::Error,
         log: &mut Log,
     ) -> Result<(Vec<u8>, Option<anyhow::Error>)> {
-        let with = |key: Option<u16>| {
-            rnc::salvage(bytes, &key.into_iter().fold(self.args.stream.options(), UnpackOptions::key))
-        };
-        let salvaged = match with(self.args.stream.key) {
+        let options = self.args.stream.options();
+        let salvaged = match rnc::salvage(bytes, &options) {
             Err(rnc::Error::KeyNeeded) => {
                 let key = self
                     .reader
-                    .ring
-                    .shared()
+                    .shared_key()
                     .with_context(|| format!("{damage}; to salvage it, give its --key"))?;
                 log.note(format!("using key {key:#06x}, which the other files share"));
-                with(Some(key))
+                rnc::salvage(bytes, &options.key(key))
             }
             salvaged => salvaged,
         };
-        let salvaged = salvaged.map_err(reader::explain)?;
+        let salvaged = salvaged.map_err(explain)?;
         let Header { payload_len, format, .. } = salvaged.header;
         let extent = match (salvaged.bytes.len(), salvaged.intact) {
             (0, _) => bail!("{damage}; 0 of {payload_len} bytes could be salvaged"),
@@ -169,27 +201,21 @@ impl Unpacker<'_> {
         let named = self.args.output.output.as_ref().filter(|_| self.args.inputs == [job.input.path.clone()]);
         let folder = named.unwrap_or(&job.output);
         let stream_at = |offset| bytes.get(offset..).unwrap_or_default();
-        let budget = Budget::default();
-        for header in
-            archive.members().iter().filter_map(|member| Header::parse(stream_at(member.offset)).ok())
-        {
-            budget.spend(header.payload_len).context("use `rnc extract` for this archive")?;
-        }
+        streams::check_total(bytes, archive.members().iter().map(|member| member.offset))?;
 
         let staging = Staging::new(folder, &self.plan.guard)?;
-        let (mut names, mut written, mut size) = (Names::default(), 0, 0);
-        for member in archive.members() {
-            let path = names.file("", member_parts(&member.path));
+        let (mut written, mut size) = (0, 0);
+        for (member, (path, is_changed)) in archive.members().iter().zip(game::member_names(archive)) {
             let payload = log.part(format!("{job}:{}", member.path), |log| {
-                let (payload, damage) = self.payload(stream_at(member.offset), log)?;
+                let (payload, damage) = self.payload(stream_at(member.offset), false, log)?;
                 damage.into_iter().for_each(|damage| log.error(damage));
-                if !member_parts(&member.path).eq(path.split('/')) {
+                if is_changed {
                     log.warn(format!("its name is unsafe or taken, so it is written as {path}"));
                 }
                 Ok(payload)
             });
             if let Some(payload) = payload {
-                staging.file(Path::new(&path), &payload)?;
+                staging.file(Path::new(&path), &payload, false)?;
                 (written, size) = (written + 1, size + payload.len());
             }
         }

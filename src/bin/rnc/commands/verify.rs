@@ -1,12 +1,15 @@
 //! `rnc verify`.
 
 use crate::batch::{self, Log};
-use crate::flags::{OffsetFlag, ReportInputs, StreamFlags, TargetFlag};
-use crate::report;
-use crate::streams::fit::require_loadable;
-use crate::streams::reader::{self, Reader};
-use anyhow::{Result, bail};
-use rnc::Target;
+use crate::files::input::{self, Input};
+use crate::files::store::Store;
+use crate::flags::{OffsetFlag, ReportInputs, SearchFlags, TargetFlag};
+use crate::report::{self, count};
+use crate::streams;
+use crate::words::explain;
+use anyhow::{Result, anyhow, bail};
+use rnc::game::{self, Error, Found, Opened, Reader};
+use rnc::{Header, Target};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,35 +20,132 @@ pub struct Args {
     #[command(flatten)]
     at: OffsetFlag,
     #[command(flatten)]
-    stream: StreamFlags,
+    search: SearchFlags,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let inputs = reader::list(&args.inputs.paths, true, &args.stream, args.at.offset)?;
-    if inputs.is_empty() {
+    let (flags, offset) = (&args.search.stream, args.at.offset);
+    let inputs = match offset {
+        Some(_) => streams::list(&args.inputs.paths, true, flags, offset)?,
+        None => input::list(&args.inputs.paths, true, |_| true, "")?,
+    };
+    let reader = streams::reader(&inputs, flags, offset);
+    let verified = batch::run(&inputs, |input, log| file(input, &reader, args, log))?;
+    let passed_over = verified.iter().filter(|has_streams| !**has_streams).count();
+    if passed_over == inputs.len() {
         bail!("found no RNC file to verify");
+    } else if passed_over > 0 {
+        report::note(format!("passed over {}: not RNC", count(passed_over, "file")));
     }
-    let reader = Reader::of_files(&inputs, &args.stream, args.at.offset);
-    batch::run(&inputs, |input, log| {
-        let bytes = reader::read(input, &args.stream, args.at.offset)?;
-        reader::each_stream(&bytes, log, |stream, log| verify(stream, &reader, args.target.target, log))
-    })?;
     Ok(())
 }
 
-fn verify(stream: &[u8], reader: &Reader, target: Option<Target>, log: &mut Log) -> Result<()> {
-    let opened = reader.open(stream)?;
+/// Returns whether the file has any stream.
+fn file(input: &Input, reader: &Reader, args: &Args, log: &mut Log) -> Result<bool> {
+    let (flags, target) = (&args.search.stream, args.target.target);
+    let bytes = if args.at.offset.is_some() {
+        streams::read(input, flags, args.at.offset)
+    } else {
+        input.read_image()
+    }?;
+    if args.at.offset.is_some() || !args.search.flat.flat && bytes.starts_with(b"RNCA") {
+        let one = |stream: &[u8], log: &mut Log| {
+            print_verdict(stream, &reader.open(stream).map_err(explain)?, target, log)
+        };
+        return streams::each_stream(&bytes, log, one).map(|_| true);
+    }
+    let first = reader.open(&bytes);
+    if let Ok(opened) = &first {
+        let rest = &bytes[opened.header.stream_len()..];
+        if !streams::has_another(rest, &opened.options)
+            && !streams::has_another(&opened.payload, &flags.limit.options())
+        {
+            return print_verdict(&bytes, opened, target, log).map(|()| true);
+        }
+    }
+
+    let (store, mut tally) = (Store::holding(&input.path, bytes), Tally::default());
+    let mut options = args.search.options(None);
+    options.target = target;
+    let scanned = game::scan(store.game(), &options, &mut |_, found| {
+        tally.add(found, "");
+        Ok(())
+    });
+    let report = match scanned {
+        Err(Error::Unopened { .. }) if input.in_folder.is_some() => return Ok(false),
+        scanned => scanned.map_err(explain)?,
+    };
+    match first {
+        Err(Error::Stream(rnc::Error::NotRnc) | Error::OtherFormat { .. })
+            if tally.is_empty() && input.in_folder.is_some() =>
+        {
+            return Ok(false);
+        }
+        Err(_) if tally.is_empty() && input.in_folder.is_some() && flags.format().is_some() => {
+            return Ok(false);
+        }
+        Err(error) if tally.is_empty() || tally.good == 0 && matches!(tally.failures[..], [(0, _)]) => {
+            return Err(explain(error));
+        }
+        Err(error @ Error::WrongKey { .. }) => return Err(explain(error)),
+        _ => {}
+    }
+    report.notices.iter().filter(|notice| notice.note.is_warning()).for_each(|notice| log.tell(&notice.note));
+    if tally.failures.is_empty() && !report::is_quiet() {
+        let (target, streams) = (
+            target.map(|target| format!(" for {}", target.name())).unwrap_or_default(),
+            count(tally.good, "stream"),
+        );
+        let media: String = report.media.iter().map(|medium| format!(", {medium}")).collect();
+        log.result(format!("{}: ok{target}: {streams}{media}", log.name()));
+    }
+    tally.failures.into_iter().for_each(|(_, failure)| log.error(failure));
+    Ok(true)
+}
+
+#[derive(Default)]
+struct Tally {
+    good: usize,
+    failures: Vec<(usize, anyhow::Error)>,
+}
+
+impl Tally {
+    fn is_empty(&self) -> bool {
+        self.good == 0 && self.failures.is_empty()
+    }
+
+    fn add(&mut self, found: &Found, outer: &str) {
+        let place = format!(
+            "{outer}{}at {:#x}",
+            found.path.as_ref().map(|path| format!("{path} ")).unwrap_or_default(),
+            found.offset
+        );
+        match &found.failure {
+            None | Some(Error::KeyInDoubt { .. }) => self.good += 1,
+            Some(Error::Stream(rnc::Error::Unconfirmed { .. })) => {}
+            Some(failure) => self.failures.push((found.offset, anyhow!("{place}: {failure}"))),
+        }
+        found.nested.iter().for_each(|nested| self.add(nested, &format!("{place}, in its payload ")));
+    }
+}
+
+fn print_verdict(stream: &[u8], opened: &Opened, target: Option<Target>, log: &mut Log) -> Result<()> {
+    opened.require_loadable(stream, target).map_err(explain)?;
     let mut verdict = format!("{}: ok", log.name());
-    if let Some(target) = target {
-        require_loadable(&rnc::hazards(stream, &opened.options, Some(target))?, target)?;
-        verdict += &format!(" for {}", target.name());
-    }
-    if opened.header.payload_crc.is_none() {
+    verdict.extend(target.map(|target| format!(" for {}", target.name())));
+    if !Header::has_checksum(&opened.header) {
         verdict += ", but this format has no checksum";
-    } else if let Some(recovered) = &opened.recovered {
-        let which = if recovered.keys.len() > 1 { "any of the keys" } else { "key" };
-        verdict += &format!(", with {which} {}", recovered.list());
+    } else if let Some(keys) = &opened.recovered {
+        verdict += &format!(", with {} {keys}", if keys.count() > 1 { "any of the keys" } else { "key" });
     }
+    let has_evidence =
+        opened.recovered.as_ref().and_then(|keys| keys.evidence()) == Some(game::Evidence::Repacking);
+    opened
+        .notes()
+        .iter()
+        .flatten()
+        .filter(|note| note.is_warning() || has_evidence)
+        .for_each(|note| log.tell(note));
     if !report::is_quiet() {
         log.result(verdict);
     }

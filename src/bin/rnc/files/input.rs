@@ -76,8 +76,8 @@ impl Input {
         Ok(bytes)
     }
 
-    /// Reads all of it, or refuses with `too_large` if it has more than `limit` bytes.
-    fn read_whole(&self, limit: usize, too_large: &str) -> Result<Vec<u8>> {
+    /// Reads all of it, or refuses if it has more than `limit` bytes.
+    pub fn read_whole(&self, limit: usize) -> Result<Vec<u8>> {
         let (reader, len) = self.open(0)?;
         let mut bytes = Vec::new();
         if len.is_none_or(|len| len <= limit as u64) {
@@ -86,15 +86,19 @@ impl Input {
                 return Ok(bytes);
             }
         }
-        bail!("it is over the limit of {limit} bytes{too_large}")
+        Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it is over the limit of {limit} bytes"))
+            .into())
     }
 
     pub fn read_payload(&self, limit: usize) -> Result<Vec<u8>> {
-        self.read_whole(limit, " for a payload (--max-payload raises it)")
+        self.read_whole(limit).map_err(|error| match error.downcast_ref::<io::Error>().map(io::Error::kind) {
+            Some(io::ErrorKind::FileTooLarge) => anyhow!("{error} for a payload (--max-payload raises it)"),
+            _ => error,
+        })
     }
 
     pub fn read_image(&self) -> Result<Vec<u8>> {
-        self.read_whole(IMAGE_LIMIT, " for an image")
+        self.read_whole(IMAGE_LIMIT)
     }
 }
 
@@ -105,6 +109,18 @@ fn read_more(reader: impl Read, len: Option<u64>, most: usize, bytes: &mut Vec<u
     Ok(())
 }
 
+/// The paths, with each pattern replaced by what it matches.
+pub fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    if paths.iter().filter(|path| is_dash(path)).count() > 1 {
+        return usage("stdin can be read only once");
+    }
+    let expanded = paths.iter().flat_map(|path| {
+        let matches = wildcards::expand(path).with_context(|| path.display().to_string());
+        matches.inspect_err(report::error).unwrap_or_default()
+    });
+    Ok(expanded.collect())
+}
+
 /// The named files, and those in the named folders that `keep` wants. What is left out is reported as `unwanted`.
 pub fn list(
     paths: &[PathBuf],
@@ -112,16 +128,9 @@ pub fn list(
     keep: impl Fn(&Input) -> bool,
     unwanted: &str,
 ) -> Result<Vec<Input>> {
-    if paths.iter().filter(|path| is_dash(path)).count() > 1 {
-        return usage("stdin can be read only once");
-    }
     let mut inputs = Vec::new();
     let mut passed_over = 0;
-    let expanded = paths.iter().flat_map(|path| {
-        let matches = wildcards::expand(path).with_context(|| path.display().to_string());
-        matches.inspect_err(report::error).unwrap_or_default()
-    });
-    for path in &expanded.collect::<Vec<_>>() {
+    for path in &expand(paths)? {
         if is_dash(path) || !path.is_dir() {
             inputs.push(Input::named(path));
         } else if !recursive {

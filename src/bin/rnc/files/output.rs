@@ -37,6 +37,12 @@ impl Guard {
         Self { force, sources: sources.into_iter().filter(|path| !is_dash(path)).map(resolve).collect() }
     }
 
+    /// With more files that turned out to be read.
+    pub fn with(&self, sources: impl IntoIterator<Item = PathBuf>) -> Self {
+        let more = sources.into_iter().filter(|path| !is_dash(path)).map(|path| resolve(&path));
+        Self { force: self.force, sources: self.sources.iter().cloned().chain(more).collect() }
+    }
+
     pub fn is_forced(&self) -> bool {
         self.force
     }
@@ -82,14 +88,25 @@ pub fn check_no_links(root: &Path, path: &Path) -> Result<()> {
 
 /// A file that is written but does not have its name yet.
 pub struct Pending<'a> {
-    path: &'a Path,
+    path: PathBuf,
     bytes: &'a [u8],
     temporary: Option<Temporary>,
 }
 
 impl<'a> Pending<'a> {
-    /// Does all that can fail for lack of room or rights.
-    pub fn new(path: &'a Path, bytes: &'a [u8]) -> Result<Self> {
+    /// Does all that can fail for lack of room or rights. If `path` is a link, its target is written.
+    pub fn new(path: &Path, bytes: &'a [u8]) -> Result<Self> {
+        /// As many as Linux follows.
+        const MOST_LINKS: usize = 40;
+
+        let target =
+            |link: &PathBuf| Some(parent(link).join(link.read_link().ok().filter(|_| !is_device(link))?));
+        let last = std::iter::successors(Some(path.to_owned()), target).take(MOST_LINKS).last();
+        Self::in_place_of(last.as_deref().filter(|_| !is_dash(path)).unwrap_or(path), bytes)
+    }
+
+    /// Like [`Self::new`], but it replaces a link, which could lead outside an output folder.
+    pub fn in_place_of(path: &Path, bytes: &'a [u8]) -> Result<Self> {
         let stage = || -> io::Result<Temporary> {
             let earlier = path.metadata();
             if bytes.len() > WRITTEN_AT_ONCE || earlier.is_ok() {
@@ -107,7 +124,7 @@ impl<'a> Pending<'a> {
         };
         let temporary = (!is_dash(path) && !is_device(path)).then(stage).transpose();
         Ok(Self {
-            path,
+            path: path.into(),
             bytes,
             temporary: temporary.with_context(|| format!("cannot write {}", path.display()))?,
         })
@@ -117,15 +134,11 @@ impl<'a> Pending<'a> {
         let written = match &self.temporary {
             Some(temporary) => {
                 let _guard = uninterrupted();
-                fs::rename(temporary.path(), self.path)
+                fs::rename(temporary.path(), &self.path)
             }
-            None if is_dash(self.path) => return report::bytes(self.bytes).and_then(|()| report::flush()),
-            None => fs::write(self.path, self.bytes),
+            None if is_dash(&self.path) => return report::bytes(self.bytes).and_then(|()| report::flush()),
+            None => fs::write(&self.path, self.bytes),
         };
         written.with_context(|| format!("cannot write {}", self.path.display()))
     }
-}
-
-pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    Pending::new(path, bytes)?.commit()
 }

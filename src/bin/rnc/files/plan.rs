@@ -1,7 +1,7 @@
 //! Decides where `pack` and `unpack` write each input.
 
 use super::input::{Input, is_dash};
-use super::output::{self, Guard, check_no_links, resolve};
+use super::output::{Guard, Pending, check_no_links, resolve};
 use super::wildcards::is_pattern;
 use crate::report::usage;
 use anyhow::{Context, Result, bail};
@@ -115,7 +115,8 @@ impl Plan {
     }
 
     pub fn write(&self, job: &Job, bytes: &[u8]) -> Result<()> {
-        let written = output::write(&job.output, bytes);
+        let stage = if self.folder.is_some() { Pending::in_place_of } else { Pending::new };
+        let written = stage(&job.output, bytes).and_then(Pending::commit);
         if self.in_place { written.context("left as it was") } else { written }
     }
 

@@ -21,13 +21,28 @@ pub fn clean_up_on_interrupt() {
     static HANDLER: Once = Once::new();
     HANDLER.call_once(|| {
         // Without a handler, Ctrl-C leaves a temporary file behind and does no other harm.
-        let _ = ctrlc::set_handler(|| {
+        let _ = on_interrupt(|| {
             let _cleaning = CLEANING.write();
             lock(&LIVE).iter().for_each(|path| remove(path));
             crate::report::error(&anyhow::anyhow!("interrupted"));
             std::process::exit(INTERRUPTED);
         });
     });
+}
+
+#[cfg(unix)]
+fn on_interrupt(handler: fn()) -> io::Result<()> {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+    use std::io::IsTerminal;
+    // `nohup` takes the terminal away and has the hangup ignored, which a handler would undo.
+    let hangup = io::stderr().is_terminal().then_some(SIGHUP);
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM].into_iter().chain(hangup))?;
+    std::thread::Builder::new().spawn(move || signals.forever().for_each(|_| handler())).map(drop)
+}
+
+#[cfg(not(unix))]
+fn on_interrupt(handler: fn()) -> Result<(), ctrlc::Error> {
+    ctrlc::set_handler(handler)
 }
 
 /// Ctrl-C waits while this is held. A thread must not take it twice.
@@ -59,6 +74,12 @@ impl Temporary {
         let (made, path) = builder.prefix(PREFIX).suffix(SUFFIX).make_in(folder, create)?.keep()?;
         lock(&LIVE).push(path.clone());
         Ok((Self(path), made))
+    }
+
+    /// Leaves it where it is, because it holds what must not be lost.
+    pub fn keep(self) {
+        lock(&LIVE).retain(|path| *path != self.0);
+        std::mem::forget(self);
     }
 
     pub fn path(&self) -> &Path {

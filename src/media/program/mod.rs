@@ -1,0 +1,93 @@
+//! Programs that ProPack packed behind its own unpacking code.
+//!
+//! Each is known by its layout: the code's first instructions must point at a stream. That code stays as it
+//! is, so an edit must keep to the [`Limits`] that it was written for.
+
+mod amiga;
+mod dos;
+mod m68000;
+
+use super::{Growth, Opened, Part, Refusal, Volume};
+use crate::format::limits::LEEWAY;
+use crate::{Error, Format, Header, UnpackOptions};
+use std::ops::Range;
+
+/// What a program's unpacking code can take.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Limits {
+    pub leeway: usize,
+    /// If the code reads both lengths from the stream: the longest payload, and the bytes of code that the
+    /// stream must save. Otherwise both lengths must stay.
+    pub resizable: Option<(usize, usize)>,
+}
+
+impl Limits {
+    fn fixed(header: &Header, spare: usize) -> Self {
+        Self { leeway: spare.min(LEEWAY).max(header.leeway.unwrap_or(0).into()), resizable: None }
+    }
+}
+
+/// Makes the original program from the packed one and the payload of each stream.
+type Restore = fn(&[u8], &Program, Vec<Vec<u8>>) -> Option<Vec<u8>>;
+
+pub(crate) struct Program {
+    pub name: &'static str,
+    /// The unpacking code, which has the signature in it.
+    code: Range<usize>,
+    streams: Vec<(Range<usize>, Limits)>,
+    restore: Restore,
+}
+
+/// The stream at `at`, if it is whole and has a right packed CRC.
+fn stream_at(file: &[u8], at: usize) -> Option<(Range<usize>, Header)> {
+    let options = UnpackOptions::new().format(Format::Standard).max_payload(usize::MAX);
+    let header = Header::parse_with(file.get(at..)?, &options).ok().filter(Header::has_chunks)?;
+    Some((at..at + header.stream_len(), header))
+}
+
+impl Program {
+    pub fn recognise(file: &[u8]) -> Option<Self> {
+        [dos::exe, dos::com, m68000::atari_st, m68000::raw, amiga::recognise]
+            .into_iter()
+            .find_map(|recognise| recognise(file))
+    }
+
+    /// The program as it was before it was packed.
+    pub fn restore(&self, file: &[u8], options: &UnpackOptions) -> Result<Vec<u8>, Error> {
+        let (mut payloads, mut left) = (Vec::new(), options.max_payload);
+        for (place, _) in &self.streams {
+            let options = UnpackOptions { format: None, ..options.clone() }.max_payload(left);
+            let payload = crate::unpack_with(&file[place.clone()], &options)?;
+            left -= payload.len();
+            payloads.push(payload);
+        }
+        (self.restore)(file, self, payloads).ok_or(Error::BadProgram)
+    }
+}
+
+pub(super) fn open(file: &[u8]) -> Option<Opened> {
+    let program = Program::recognise(file)?;
+    let part = |(place, limits): &(Range<usize>, Limits)| Part {
+        path: None,
+        extents: vec![place.clone()],
+        growth: Growth::Program(*limits),
+    };
+    let (name, parts, structure) =
+        (program.name, program.streams.iter().map(part).collect(), vec![program.code.clone()]);
+    Some(Opened { name, volume: Box::new(program), parts, structure, damage: None })
+}
+
+impl Volume for Program {
+    fn put(&self, file: &mut Vec<u8>, changed: Vec<(usize, Vec<u8>)>) -> Result<(), Refusal> {
+        for (index, stream) in changed {
+            let (place, limits) = &self.streams[index];
+            if limits.resizable.is_none() && stream.len() != place.len() {
+                return Err(Refusal::Because(
+                    "the program's unpacking code needs a stream of the old length",
+                ));
+            }
+            file.splice(place.clone(), stream);
+        }
+        Ok(())
+    }
+}

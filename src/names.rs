@@ -1,0 +1,100 @@
+//! The short names that flags, manifests and the front ends share.
+
+use crate::{Dialect, Format, Hazard, Level};
+use std::fmt;
+
+impl Level {
+    /// Every level.
+    pub const ALL: &[Self] = &[Self::Fast, Self::Normal, Self::Max, Self::ProPack];
+
+    /// Its short name, such as `max`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Fast => "fast",
+            Self::Normal => "normal",
+            Self::Max => "max",
+            Self::ProPack => "propack",
+        }
+    }
+}
+
+impl Dialect {
+    /// Every dialect.
+    pub const ALL: &[Self] =
+        &[Self::Standard, Self::FirstLongest, Self::WholeWord, Self::EveryPosition, Self::Mkst];
+
+    /// Its short name, such as `whole-word`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Standard => "standard",
+            Self::FirstLongest => "first-longest",
+            Self::WholeWord => "whole-word",
+            Self::EveryPosition => "every-position",
+            Self::Mkst => "mkst",
+        }
+    }
+}
+
+impl Format {
+    /// Every format that its [name](Self::name) alone describes.
+    pub const NAMED: &[Self] = &[
+        Self::Standard,
+        Self::Old,
+        Self::NoSignature,
+        Self::NoHeader,
+        Self::KeyInside,
+        Self::Bare,
+        Self::ByteSum,
+        Self::LittleEndian,
+        Self::INDEXED,
+        Self::Indexed { block_kib: 4, counts_header: true },
+        Self::Rnx { byte_sum: true },
+        Self::Rnx { byte_sum: false },
+    ];
+
+    /// Its short name, such as `no-header`.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Standard => "standard",
+            Self::Old => "old",
+            Self::ChangedSignature(_) => "changed-signature",
+            Self::NoSignature => "no-signature",
+            Self::NoHeader => "no-header",
+            Self::KeyInside => "key-inside",
+            Self::Bare => "bare",
+            Self::ByteSum => "byte-sum",
+            Self::LittleEndian => "little-endian",
+            Self::Indexed { counts_header: false, .. } => "indexed",
+            Self::Indexed { counts_header: true, .. } => "indexed-total",
+            Self::Rnx { byte_sum: true } => "rnx",
+            Self::Rnx { byte_sum: false } => "rnx-crc",
+        }
+    }
+
+    /// The format with this signature: three characters, or `0x` and six hex digits.
+    pub fn with_signature(text: &str) -> Option<Self> {
+        let hex = text.get(2..).filter(|digits| digits.len() == 6 && text[..2].eq_ignore_ascii_case("0x"));
+        let signature =
+            match hex.and_then(|digits| u32::from_str_radix(digits, 16).ok()).map(u32::to_be_bytes) {
+                Some([_, signature @ ..]) => signature,
+                None => text.as_bytes().try_into().ok()?,
+            };
+        Some(if signature == *b"RNC" { Self::Standard } else { Self::ChangedSignature(signature) })
+    }
+
+    /// A changed signature as [`Self::with_signature`] reads it, safe in any shell.
+    pub fn signature_text(self) -> Option<String> {
+        let Self::ChangedSignature(bytes @ [a, b, c]) = self else { return None };
+        Some(match bytes.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'.') {
+            true => String::from_utf8_lossy(&bytes).into_owned(),
+            false => format!("0x{a:02x}{b:02x}{c:02x}"),
+        })
+    }
+}
+
+/// The numbers, the rule and the cure.
+impl fmt::Display for Hazard {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} [{}]. Cure: {}", self.problem, self.rule, self.cure)
+    }
+}
