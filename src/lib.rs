@@ -27,6 +27,9 @@
 #![warn(missing_docs)]
 
 mod analyze;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
 mod cpu;
 mod decode;
 mod encode;

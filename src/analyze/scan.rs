@@ -106,6 +106,8 @@ impl<'a> Scanner<'a> {
                 Err(_) if self.format == Format::Standard && !self.image[offset..].starts_with(b"RNC") => {
                     continue;
                 }
+                // Any long run of sound or pictures has these four bytes somewhere.
+                Err(Error::BadBlocks { .. }) => continue,
                 Err(error) => return Some(Candidate { offset, header: None, payload: Err(error) }),
             };
             if matches!(payload, Ok(_) | Err(Error::KeyNeeded | Error::WrongKey { .. })) {

@@ -49,8 +49,8 @@ fn indexed(
     for block in payload.chunks(block_len) {
         let start = blocks.len();
         blocks.extend(&pack_block(block)?[HEADER_LEN..]);
-        blocks.resize(blocks.len().next_multiple_of(2), 0);
         sizes.push(blocks.len() - start);
+        blocks.resize(blocks.len().next_multiple_of(2), 0);
     }
     // A decoder stops before the end of a block, so the last one can hold filler.
     let spare = options.pad_to.unwrap_or(0).saturating_sub(HEADER_LEN + 2 * sizes.len() + blocks.len());

@@ -66,7 +66,7 @@ pub(crate) fn list(header: &Header, packed: &[u8]) -> Result<Vec<Block>, Error> 
     let mut at = 2 * count;
     let block = |index: usize| {
         let start = at;
-        at += number(packed, 2 * index, 2)?;
+        at += number(packed, 2 * index, 2)?.next_multiple_of(2);
         let payload_len = size.min(header.payload_len - index * size);
         Ok(Block { payload_len, packed: start..at, kind: BlockKind::Packed { check: None } })
     };
@@ -83,8 +83,8 @@ fn indexed_header(stream: &[u8]) -> Result<Header, Error> {
     if block_kib == 0 || count != payload_len.div_ceil(usize::from(block_kib) << 10) {
         return Err(Error::BadBlocks { reason: "its block count does not match its length" });
     }
-    let sizes = (0..count).map(|index| number(stream, HEADER_LEN + 2 * index, 2));
-    let packed_len = sizes.sum::<Result<usize, _>>()?.saturating_add(2 * count);
+    let sizes = (0..count).map(|index| Ok(number(stream, HEADER_LEN + 2 * index, 2)?.next_multiple_of(2)));
+    let packed_len = sizes.sum::<Result<usize, Error>>()?.saturating_add(2 * count);
     if stated != packed_len && stated.checked_sub(HEADER_LEN) != Some(packed_len) {
         return Err(Error::BadBlocks { reason: "its block sizes do not add up to its packed length" });
     }

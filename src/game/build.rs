@@ -133,7 +133,7 @@ impl<'a> Project<'a> {
 
     /// The files to add, by their paths here and in the game. The others that the manifest lacks get a warning.
     fn strays(&self, options: &BuildOptions, report: &mut Report) -> Result<Vec<(Entry, PathBuf)>, Error> {
-        let known: HashSet<&Path> = self.manifest.stored().map(|(path, _)| Path::new(path)).collect();
+        let known: HashSet<&Path> = self.manifest.stored().collect();
         let taken: Vec<_> =
             self.manifest.files.iter().map(|file| Entry::file(file.path.path(), false)).collect();
         let mut new_files = Vec::new();
@@ -281,7 +281,7 @@ impl<'a> Build<'a> {
         // A file with fields that follow the streams of others is built after those.
         let references =
             manifest.files.iter().flat_map(|file| &file.streams).flat_map(|stream| &stream.references);
-        let indexes: HashSet<_> = references.filter_map(|reference| reference.file.as_ref()).collect();
+        let indexes: HashSet<_> = references.filter_map(|reference| reference.file.as_deref()).collect();
         let (late, early): (Vec<_>, Vec<_>) =
             manifest.files.iter().partition(|file| indexes.contains(&file.path));
         let mut pokes: HashMap<Name, Vec<Poke>> = HashMap::new();
@@ -300,7 +300,7 @@ impl<'a> Build<'a> {
                 report.append(rebuilt.report);
                 report.files.extend(is_written.then(|| file.path.path()));
                 rebuilt.outgoing.into_iter().for_each(|poke| {
-                    pokes.entry(poke.reference.file.clone().expect("it is outgoing")).or_default().push(poke)
+                    pokes.entry(*poke.reference.file.clone().expect("it is outgoing")).or_default().push(poke)
                 });
             }
         }

@@ -7,7 +7,7 @@ use super::references::Site;
 use super::references::search::{Discovery, Finder};
 use super::settings::Settings;
 use super::store::{IMAGE_LIMIT, lock};
-use super::{Destination, Entry, Error, Found, ReadOptions, Source, sha256};
+use super::{Destination, Entry, Error, Found, Hash, ReadOptions, Source, sha256};
 use crate::media::container::Container;
 use crate::media::{Growth, archive};
 use crate::progress::Tracker;
@@ -59,7 +59,7 @@ pub(super) struct Layout<'a> {
     tracker: &'a Tracker<'a>,
     names: Mutex<Names>,
     /// The hashes of the originals that are stored.
-    stored: Mutex<HashSet<String>>,
+    stored: Mutex<HashSet<Hash>>,
 }
 
 /// A file or a payload, opened, and where its payloads go.
@@ -108,7 +108,7 @@ impl<'a> Layout<'a> {
             } else {
                 path.to_owned()
             };
-            if copy == path || lock(&self.stored).insert(hash.clone()) {
+            if copy == path || lock(&self.stored).insert(hash) {
                 self.to.write(copy.as_ref(), bytes.into(), false)?;
             }
             Ok::<_, Error>((hash, copy))
@@ -263,7 +263,7 @@ impl<'a> Layout<'a> {
             ),
             possible_keys: doubt.map(ToString::to_string),
             header_bytes: 0,
-            references: Vec::new(),
+            references: Box::default(),
             streams: self.nested(payload, found, path)?,
         })
     }
@@ -296,7 +296,7 @@ impl Discovery {
     /// Gives `stream`, which lies at `position`, its references.
     pub(super) fn describe(&self, sites: &[Site], position: usize, stream: &mut Stream) {
         if let Ok(site) = sites.binary_search_by_key(&position, |site| site.position) {
-            stream.references = self.references[site].clone();
+            stream.references = self.references[site].as_slice().into();
             stream.header_bytes = if stream.references.is_empty() { 0 } else { self.header_bytes };
         }
     }

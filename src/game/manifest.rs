@@ -1,8 +1,8 @@
 //! The manifest of an extract folder. Users keep these, so every released version must go on opening.
 
-use super::Error;
 use super::references::Reference;
 use super::settings::Settings;
+use super::{Error, Hash};
 use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
@@ -100,7 +100,7 @@ pub(super) struct GameFile {
     pub path: Name,
     pub executable: bool,
     pub bytes: usize,
-    pub sha256: String,
+    pub sha256: Hash,
     /// Where the extract folder has it.
     pub copy: String,
     /// What it is, if it is more than plain bytes. Its offsets can then overlap.
@@ -125,7 +125,7 @@ pub(super) struct PlainFile {
     /// Its name on the disk.
     pub path: String,
     pub bytes: usize,
-    pub sha256: String,
+    pub sha256: Hash,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -139,12 +139,12 @@ pub(super) struct Stream {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub looks_like: Option<String>,
     pub payload_bytes: usize,
-    pub payload_sha256: String,
+    pub payload_sha256: Hash,
     /// In the file or payload that holds it.
     #[serde(deserialize_with = "number")]
     pub offset: usize,
     pub stream_bytes: usize,
-    pub stream_sha256: String,
+    pub stream_sha256: Hash,
     /// The most bytes that it may take. With `null` it is all of its file, and takes what it needs.
     #[serde(deserialize_with = "optional_number")]
     pub room: Option<usize>,
@@ -156,8 +156,8 @@ pub(super) struct Stream {
     /// The bytes in front of it that move with it.
     #[serde(default, skip_serializing_if = "is_default", deserialize_with = "number")]
     pub header_bytes: usize,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub references: Vec<Reference>,
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub references: Box<[Reference]>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub streams: Vec<Stream>,
 }
@@ -251,13 +251,15 @@ impl Manifest {
         text
     }
 
-    /// Each file of the extract folder that it refers to, and the hash that it has until it is edited.
-    pub fn stored(&self) -> impl Iterator<Item = (&str, &str)> {
+    /// Each file of the extract folder that it refers to.
+    pub fn stored(&self) -> impl Iterator<Item = &Path> {
         self.files.iter().flat_map(|file| {
-            let plain = file.plain.iter().map(|plain| (plain.copy.as_str(), plain.sha256.as_str()));
-            let payloads = descendants(&file.streams)
-                .map(|stream| (stream.payload.as_str(), stream.payload_sha256.as_str()));
-            [(file.copy.as_str(), file.sha256.as_str())].into_iter().chain(plain).chain(payloads)
+            let payloads = descendants(&file.streams).map(|stream| &stream.payload);
+            [&file.copy]
+                .into_iter()
+                .chain(file.plain.iter().map(|plain| &plain.copy))
+                .chain(payloads)
+                .map(Path::new)
         })
     }
 
@@ -266,7 +268,7 @@ impl Manifest {
             return Err(bad("an image needs a file"));
         }
         self.folders.iter().try_for_each(|folder| check_inside(&folder.path()))?;
-        self.stored().try_for_each(|(path, _)| check_inside(path.as_ref()))?;
+        self.stored().try_for_each(check_inside)?;
         let mut seen = HashSet::new();
         for file in &self.files {
             check_inside(&file.path.path())?;
@@ -280,7 +282,7 @@ impl Manifest {
             .iter()
             .flat_map(|file| descendants(&file.streams))
             .flat_map(|stream| &stream.references);
-        let named: HashSet<_> = references.filter_map(|reference| reference.file.as_ref()).collect();
+        let named: HashSet<_> = references.filter_map(|reference| reference.file.as_deref()).collect();
         match named.into_iter().find(|name| !seen.contains(&name.path())) {
             Some(name) => {
                 Err(bad(format!("a reference lies in {name}, which is not one of the game's files")))

@@ -35,6 +35,7 @@ mod checksum;
 mod error;
 mod extract;
 mod fit;
+mod hash;
 mod keys;
 mod kinds;
 mod landmarks;
@@ -70,12 +71,9 @@ pub use report::{Change, Index, Note, Notice, Report};
 pub use store::{Destination, Entry, Game, Memory, Source};
 pub use survey::Found;
 
+use hash::{Hash, sha256};
+
 /// "1 byte", "2 bytes".
 fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-fn sha256(bytes: &[u8]) -> String {
-    use sha2::Digest;
-    format!("{:x}", sha2::Sha256::digest(bytes))
 }

@@ -9,7 +9,7 @@ use super::references::search::Finder;
 use super::references::{Site, named_pointer};
 use super::settings::Settings;
 use super::store::{IMAGE_LIMIT, Image};
-use super::{BuildOptions, Change, Destination, Error, Game, Memory, Reader, Report, sha256};
+use super::{BuildOptions, Change, Destination, Error, Game, Hash, Memory, Reader, Report, sha256};
 use crate::media::container::Container;
 use crate::{Header, UnpackOptions};
 use std::borrow::Cow;
@@ -71,7 +71,7 @@ pub fn replace(
     report.media = container.names();
     drop(container);
 
-    let file = |path: Name, bytes: &[u8], sha256: String, streams| GameFile {
+    let file = |path: Name, bytes: &[u8], sha256: Hash, streams| GameFile {
         copy: format!("{ORIGINALS}/{path}"),
         path,
         executable: false,
@@ -86,7 +86,7 @@ pub fn replace(
         .flat_map(|it| &it.references)
         .filter_map(|it| Some(it.file.as_ref()?.path()))
         .collect();
-    let mut files = vec![file(Name::of(&path), &bytes, String::new(), streams)];
+    let mut files = vec![file(Name::of(&path), &bytes, Hash::default(), streams)];
     for index in indexes {
         let bytes = source.read(&index, IMAGE_LIMIT)?;
         files.push(file(Name::of(&index), &bytes, sha256(&bytes), Vec::new()));
@@ -137,7 +137,7 @@ fn describe(
         path: None,
         looks_like: None,
         payload_bytes: header.payload_len,
-        payload_sha256: String::new(),
+        payload_sha256: Hash::default(),
         offset: container.outer(leaf, position),
         stream_bytes: header.stream_len(),
         stream_sha256: sha256(&bytes[position..][..header.stream_len()]),
@@ -146,7 +146,7 @@ fn describe(
         settings: Settings::of(header, None, None),
         possible_keys: header.keyed.then(String::new),
         header_bytes: 0,
-        references: Vec::new(),
+        references: Box::default(),
         streams: Vec::new(),
     };
 
@@ -176,6 +176,7 @@ fn describe(
     }));
     add_references(container, &mut streams, finder, path);
 
+    let mut references = streams[0].references.to_vec();
     for &at in &new.pointers {
         let field = container
             .locate(at)
@@ -184,14 +185,14 @@ fn describe(
         let pointer = pointer.ok_or_else(|| {
             Error::refused(format!("the bytes at {at:#x} do not hold its address, {position:#x}"))
         })?;
-        streams[0].references.retain(|known| !(known.suggested && known.at == at));
-        if !streams[0]
-            .references
+        references.retain(|known| !(known.suggested && known.at == at));
+        if !references
             .iter()
             .any(|known| known.file.is_none() && (known.at..known.at + known.width()).contains(&at))
         {
-            streams[0].references.push(pointer);
+            references.push(pointer);
         }
     }
+    streams[0].references = references.into();
     Ok(streams)
 }

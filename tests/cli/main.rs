@@ -3,13 +3,19 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod classic;
+mod faults;
 mod folders;
 mod guides;
 mod images;
 mod keys_and_formats;
+mod media;
 mod pack_and_unpack;
 mod patches;
+mod programs;
+mod relocation;
 mod reports;
 mod safety;
 mod sandbox;
+mod sharing;
 mod stored;

@@ -141,3 +141,47 @@ fn odd_names_stay_text_and_come_back() {
     assert!(tree(&dir.path("out")) == tree(&dir.path("game")));
     assert_ne!(dir.path("out/a.dat").metadata().unwrap().permissions().mode() & 0o100, 0);
 }
+
+#[test]
+fn an_output_that_is_a_link_stays_one() {
+    let dir = Sandbox::with(&[("a", &stream()), ("target", b"old"), ("game/A", &stream())]);
+    symlink("target", dir.path("link")).unwrap();
+    dir.ok("unpack a -f -o link");
+    assert!(dir.path("link").is_symlink() && dir.read("target") == words());
+    symlink("nowhere", dir.path("game/dangling")).unwrap();
+    dir.ok("extract game -o work").says("dangling: passed over");
+}
+
+#[test]
+fn a_folder_changes_whole_or_not_at_all() {
+    let dir = Sandbox::with(&[
+        ("game/A/1", &stream()),
+        ("game/B/2", &stream()),
+        ("out/A/1", b"old"),
+        ("out/B/2", b"old"),
+    ]);
+    dir.ok("extract game -o work");
+    let set_mode =
+        |mode| std::fs::set_permissions(dir.path("out/B"), PermissionsExt::from_mode(mode)).unwrap();
+    set_mode(0o555);
+    if tempfile::tempfile_in(dir.path("out/B")).is_ok() {
+        crate::common::skip("root can write to a read-only folder");
+    } else {
+        dir.refuses("build work -f -o out").says("cannot write");
+    }
+    set_mode(0o755);
+}
+
+#[test]
+fn a_hangup_does_not_end_a_job_under_nohup() {
+    let dir = Sandbox::with(&[("game/A", &shipped(&structured(1, 400_000, 13), PackOptions::new()))]);
+    dir.ok("extract game -o work");
+    let mut nohup = Command::new("nohup");
+    nohup.arg(RNC).args("build work --repack -l max -o out".split(' ')).current_dir(dir.path(""));
+    let mut child = nohup.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    while dir.path("").read_dir().unwrap().count() == 2 && child.try_wait().unwrap().is_none() {
+        std::thread::yield_now();
+    }
+    Command::new("sh").args(["-c", &format!("kill -HUP {}", child.id())]).status().unwrap();
+    assert!(child.wait().unwrap().success());
+}

@@ -70,6 +70,39 @@ impl Sandbox {
         sandbox
     }
 
+    /// With the files of `tests/data/cases`.
+    pub fn with_cases() -> Self {
+        let sandbox = Self::new();
+        sandbox.copy_in(&crate::common::project("tests/data/cases"), "");
+        sandbox
+    }
+
+    pub fn manifest(&self, folder: &str) -> Value {
+        serde_json::from_slice(&self.read(format!("{folder}/rnc-manifest.json"))).unwrap()
+    }
+
+    pub fn has_tool(&self, program: &str) -> bool {
+        std::process::Command::new(program).arg("--help").output().is_ok()
+    }
+
+    /// Runs another program, which must succeed, and returns its stdout.
+    #[track_caller]
+    pub fn tool_bytes(&self, line: &str) -> Vec<u8> {
+        let mut words = line.split_whitespace();
+        let output = assert_cmd::Command::new(words.next().unwrap())
+            .args(words)
+            .current_dir(&self.0)
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{line}: {output:?}");
+        output.stdout
+    }
+
+    #[track_caller]
+    pub fn tool(&self, line: &str) -> String {
+        String::from_utf8_lossy(&self.tool_bytes(line)).into()
+    }
+
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.0.path().join(name)
     }

@@ -46,7 +46,7 @@ pub fn shared_rows(name: &str) -> Vec<shared::Row> {
         if rows.is_none() {
             skip("RNC_AMIGA does not name the folder of the streams in amiga.tsv");
         }
-        rows
+        rows.inspect(|rows| assert!(!rows.is_empty(), "{name}.tsv has no rows"))
     });
     rows.unwrap_or_default()
 }

@@ -21,6 +21,12 @@ fn assert_ancient_unpacks(options: PackOptions) {
     for payload in payloads() {
         let stream = rnc::pack(&payload, &options).unwrap();
         let padded = rnc::pack(&payload, &options.clone().level(Level::Fast).pad_to(stream.len() + 300));
+        // Only the old formats can lack room for filler.
+        let is_old = rnc::Header::parse(&stream).unwrap().format == Format::Old;
+        assert!(
+            padded.is_ok() || is_old && matches!(padded, Err(rnc::Error::CannotPad { .. })),
+            "{padded:?}"
+        );
         for stream in padded.into_iter().chain([stream]) {
             let unpacked = convert("ancient", &["decompress", "in", "out"], &stream);
             assert!(unpacked == payload, "{} bytes, {options:?}", payload.len());

@@ -4,6 +4,8 @@
 mod common;
 
 mod analysis;
+#[cfg(feature = "game")]
+mod builds;
 mod by_hand;
 mod corpus;
 mod errors;

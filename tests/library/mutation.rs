@@ -80,7 +80,22 @@ fn every_reader_gives_a_consistent_answer_on_any_damage() {
                 assert_eq!(salvaged.unwrap().bytes, payload);
             }
             assert!(rnc::scan(&damaged, &options).all(|found| damaged[found.offset..].starts_with(b"RNC")));
-            assert!(Archive::parse(&damaged).is_err());
         }
     }
+}
+
+#[test]
+fn a_damaged_archive_is_refused_or_has_the_same_members() {
+    let Some(path) = crate::common::shared_path("propack-2.14/archive.rnca") else { return };
+    let archive = std::fs::read(path).unwrap();
+    let members = Archive::parse(&archive).unwrap().members().to_vec();
+    let directory = members.iter().map(|member| member.offset).min().unwrap();
+    let mut refused = 0;
+    for (at, bit) in (0..directory).flat_map(|at| (0..8).map(move |bit| (at, bit))) {
+        let mut damaged = archive.clone();
+        damaged[at] ^= 1 << bit;
+        Archive::parse(&damaged)
+            .map_or_else(|_| refused += 1, |parsed| assert_eq!(parsed.members(), members));
+    }
+    assert!(refused > 7 * directory);
 }

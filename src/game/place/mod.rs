@@ -8,7 +8,7 @@ use super::manifest::Stream;
 use super::rebuild::{Holder, Rebuilder, Rebuilt};
 use super::references::{Holds, Reference, Site};
 use super::slot::Slot;
-use super::{Change, Error, Note, sha256};
+use super::{Change, Error, Hash, Note, sha256};
 use crate::UnpackOptions;
 use crate::media::container::Container;
 use std::ops::Range;
@@ -112,7 +112,7 @@ struct Write {
 pub(super) struct Placement {
     writes: Vec<Write>,
     /// The streams that stay, and their hashes.
-    stays: Vec<(Range<usize>, String)>,
+    stays: Vec<(Range<usize>, Hash)>,
     shape: Shape,
 }
 
@@ -175,7 +175,7 @@ pub(super) fn place(
     for item in items {
         let (stream, old, new) = (item.slot.stream, item.old_site(), item.new_site());
         if item.new.is_none() && old == new {
-            placement.stays.push((old.position..old.end(), stream.stream_sha256.clone()));
+            placement.stays.push((old.position..old.end(), stream.stream_sha256));
             continue;
         }
         if old.position != new.position {

@@ -55,7 +55,7 @@ pub(super) struct Reference {
     pub holds: Holds,
     /// The game's file that has the field, if that is not the stream's own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub file: Option<Name>,
+    pub file: Option<Box<Name>>,
     #[serde(default, skip_serializing_if = "is_default", deserialize_with = "number")]
     pub at: usize,
     #[serde(rename = "as", default, skip_serializing_if = "Option::is_none")]

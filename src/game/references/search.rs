@@ -173,7 +173,7 @@ impl<'a> Finder<'a> {
             }
             let placed = |reference: Reference| match sibling {
                 Sibling::Leaf(leaf) => Reference { at: container.outer(leaf, reference.at), ..reference },
-                Sibling::File(_, path) => Reference { file: Some(Name::of(path)), ..reference },
+                Sibling::File(_, path) => Reference { file: Some(Name::of(path).into()), ..reference },
             };
             if is_sky {
                 let entries = sky::entries(&bytes, sites);
@@ -259,7 +259,10 @@ fn narrowest_gap(sites: &[Site]) -> usize {
 
 impl Discovery {
     fn add(&mut self, references: impl IntoIterator<Item = (usize, Reference)>) {
-        references.into_iter().for_each(|(site, reference)| self.references[site].push(reference));
+        references.into_iter().for_each(|(site, reference)| {
+            self.references[site].reserve_exact(1);
+            self.references[site].push(reference);
+        });
     }
 
     /// Lengths that stand in front of each stream.

@@ -1,0 +1,155 @@
+//! All that reaches the terminal. Results go to stdout and messages to stderr, and names stay plain text.
+
+use anyhow::{Context, Result};
+use std::fmt::Display;
+use std::io::{self, BufWriter, Stdout, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+static IS_PROGRAM: AtomicBool = AtomicBool::new(false);
+static QUIET: AtomicBool = AtomicBool::new(false);
+static DATA_ON_STDOUT: AtomicBool = AtomicBool::new(false);
+static FAILED: AtomicBool = AtomicBool::new(false);
+
+/// A scan can print millions of lines, so they are not written one by one.
+static STDOUT: LazyLock<Mutex<BufWriter<Stdout>>> =
+    LazyLock::new(|| Mutex::new(BufWriter::new(io::stdout())));
+
+/// Flags that cannot work together. It makes the exit status 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Usage(pub String);
+
+/// Failures that are each printed on a line of their own.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", .0.join("\n"))]
+pub struct Several(pub Vec<String>);
+
+pub fn usage<T>(message: impl Display) -> Result<T> {
+    Err(Usage(message.to_string()).into())
+}
+
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn set_quiet(quiet: bool) {
+    QUIET.store(quiet, Relaxed);
+}
+
+/// From now on results are printed as messages, so that they do not mix with binary output.
+pub fn keep_stdout_for_data() {
+    DATA_ON_STDOUT.store(true, Relaxed);
+}
+
+pub fn is_quiet() -> bool {
+    QUIET.load(Relaxed)
+}
+
+pub fn has_failed() -> bool {
+    FAILED.load(Relaxed)
+}
+
+/// Until this is called, we run inside another program: it gets only warnings on stderr, and keeps its signals.
+pub fn take_the_terminal() {
+    IS_PROGRAM.store(true, Relaxed);
+}
+
+pub fn is_program() -> bool {
+    IS_PROGRAM.load(Relaxed)
+}
+
+/// Spells out what a terminal would obey, or would use to reorder a line.
+fn escape<E: Display>(text: &str, spell: impl Fn(char) -> E) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            true => escaped += &spell(c).to_string(),
+            false => escaped.push(c),
+        }
+    }
+    escaped
+}
+
+/// One thing to print.
+pub enum Line {
+    Result(String),
+    Json(serde_json::Value),
+    Note(String),
+    Warning(String),
+    Error(anyhow::Error),
+}
+
+impl Line {
+    pub fn print(self) -> Result<()> {
+        match self {
+            Self::Result(text) => return result(text),
+            Self::Json(value) => return json(&value),
+            Self::Note(text) => note(text),
+            Self::Warning(text) => warn(text),
+            Self::Error(failure) => error(&failure),
+        }
+        Ok(())
+    }
+}
+
+pub fn bytes(bytes: &[u8]) -> Result<()> {
+    lock(&STDOUT).write_all(bytes).context("cannot write to stdout")
+}
+
+pub fn flush() -> Result<()> {
+    lock(&STDOUT).flush().context("cannot write to stdout")
+}
+
+pub fn result(text: impl Display) -> Result<()> {
+    if DATA_ON_STDOUT.load(Relaxed) {
+        note(text);
+        return Ok(());
+    }
+    bytes((escape(&text.to_string(), char::escape_default) + "\n").as_bytes())
+}
+
+pub fn json(value: &serde_json::Value) -> Result<()> {
+    bytes((escape(&value.to_string(), |c| format!("\\u{:04x}", u32::from(c))) + "\n").as_bytes())
+}
+
+fn message(text: &str) {
+    // A failure of stdout shows at the last flush, and one of stderr cannot be shown.
+    let _ = flush();
+    let _ = io::stderr().write_all((escape(text, char::escape_default) + "\n").as_bytes());
+}
+
+pub fn note(text: impl Display) {
+    if is_program() && !is_quiet() {
+        message(&text.to_string());
+    }
+}
+
+pub fn warn(text: impl Display) {
+    if !is_quiet() {
+        message(&format!("warning: {text}"));
+    }
+}
+
+/// Prints the error, and makes the exit status 1.
+pub fn error(error: &anyhow::Error) {
+    FAILED.store(true, Relaxed);
+    // A reader such as `head` that has seen enough needs no message.
+    let closed =
+        error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
+    match error.downcast_ref() {
+        _ if closed => {}
+        Some(Several(lines)) => lines.iter().for_each(|line| message(&format!("error: {line}"))),
+        None => message(&format!("error: {error:#}")),
+    }
+}
+
+/// "1 file", "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// `part` as a percentage of `whole`.
+pub fn percent(part: usize, whole: usize) -> String {
+    if whole == 0 { "-".into() } else { format!("{:.1}%", 100.0 * part as f64 / whole as f64) }
+}

@@ -1,0 +1,149 @@
+//! Programs that the original ProPack packs under DOSBox. They hold its code, so none is stored.
+
+use crate::common::payloads::{noise, text};
+use crate::common::peers::{from_environment, installed};
+use crate::sandbox::Sandbox;
+
+/// Prints the string that follows it, from `origin`, and exits.
+fn dos_code(origin: u16) -> Vec<u8> {
+    let [low, high] = (origin + 14).to_le_bytes();
+    [
+        &[0x0E, 0x1F, 0xBA, low, high, 0xB4, 9, 0xCD, 0x21, 0xB8, 0, 0x4C, 0xCD, 0x21][..],
+        b"HELLO$",
+        &text(1, 6000),
+    ]
+    .concat()
+}
+
+fn words(numbers: &[u16]) -> Vec<u8> {
+    numbers.iter().flat_map(|number| number.to_le_bytes()).collect()
+}
+
+fn longs(numbers: &[u32]) -> Vec<u8> {
+    numbers.iter().flat_map(|number| number.to_be_bytes()).collect()
+}
+
+/// Each program's extension, its ProPack flag and its bytes.
+fn programs() -> [(&'static str, &'static str, Vec<u8>); 5] {
+    let (body, len) = (text(2, 6000), 48 + dos_code(0).len() as u16);
+    let header = words(&[
+        0x5A4D,
+        len % 512,
+        len.div_ceil(512),
+        2,
+        3,
+        0x100,
+        0xFFFF,
+        0x180,
+        0x200,
+        0,
+        0,
+        0,
+        0x1C,
+        0,
+        0x100,
+        0,
+        0x200,
+        0x10,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+    ]);
+    let hunks = [
+        longs(&[0x3F3, 0, 4, 0, 3, 1500, 0x4000_01F4, 50, 100, 0x3E9, 1500]),
+        body.clone(),
+        longs(&[0x3EC, 2, 1, 8, 40, 0, 0x3F2, 0x3EA, 500]),
+        text(3, 2000),
+        longs(&[0x3F2, 0x3EA, 50]),
+        noise(1, 200, 256),
+        longs(&[0x3F2, 0x3EB, 100, 0x3F2]),
+    ];
+    [
+        ("COM", "p", dos_code(0x100)),
+        ("EXE", "p", [header, dos_code(0)].concat()),
+        (
+            "TOS",
+            "s",
+            [&[0x60, 0x1A][..], &longs(&[5000, 1000, 64, 0, 0, 0]), &[0, 0], &body, &longs(&[8]), &[4, 0]]
+                .concat(),
+        ),
+        ("AMI", "a", hunks.concat()),
+        ("BIN", "m", body),
+    ]
+}
+
+fn dos(dir: &Sandbox, lines: &[String]) {
+    dir.write("RUN.BAT", lines.join("\r\n") + "\r\nexit\r\n");
+    dir.write(
+        "dosbox.conf",
+        "[cpu]\ncycles=max\n[mixer]\nnosound=true\n[autoexec]\nmount c .\nc:\nRUN.BAT\n",
+    );
+    let mut dosbox = assert_cmd::Command::new("dosbox");
+    dosbox.current_dir(dir.path("")).envs([("SDL_VIDEODRIVER", "dummy"), ("SDL_AUDIODRIVER", "dummy")]);
+    dosbox.timeout(std::time::Duration::from_secs(120)).assert().success();
+}
+
+#[test]
+fn packed_programs_are_restored_and_edited() {
+    let Some(propack) = from_environment("RNC_PROPACK").filter(|_| installed("dosbox", "-version")) else {
+        return;
+    };
+    let dir = Sandbox::with(&[("PP.EXE", &std::fs::read(propack).unwrap())]);
+    let (mut lines, mut names) = (Vec::new(), Vec::new());
+    for (extension, flag, program) in programs() {
+        for (number, options) in
+            ["", "-m2", "-v", "-m2 -v", "-k0x1234", "-m2 -v -k0x1234"].into_iter().enumerate()
+        {
+            let name = format!("P{number}.{extension}");
+            dir.write(&name, &program);
+            lines.extend([
+                format!("PP p -f{flag} {options} {name}"),
+                format!("copy {name} U{name}"),
+                format!("PP u -f{flag} {options} U{name}"),
+            ]);
+            names.push((name, program.clone(), flag));
+        }
+    }
+    dos(&dir, &lines);
+
+    let (mut lines, mut expected) = (Vec::new(), Vec::new());
+    for (name, program, flag) in names {
+        assert!(dir.read(&name).len() < program.len(), "ProPack did not pack {name}");
+        dir.ok(&format!("unpack {name} -o R{name}"));
+        // ProPack itself gives an EXE a new header.
+        assert!([program, dir.read(format!("U{name}"))].contains(&dir.read(format!("R{name}"))), "{name}");
+
+        dir.ok(&format!("extract {name} -o {name}.work"));
+        let payload = format!(
+            "{name}.work/{}",
+            dir.manifest(&format!("{name}.work"))["files"][0]["streams"][0]["payload"].as_str().unwrap()
+        );
+        let mut bytes = dir.read(&payload);
+        let at = bytes.windows(5).position(|window| window == b"HELLO").unwrap_or(100);
+        bytes[at..at + 5].copy_from_slice(b"HOWDY");
+        dir.write(&payload, &bytes);
+        dir.ok(&format!("build {name}.work -o E{name}"));
+        dir.ok(&format!("unpack E{name} -o back -f"));
+        assert!(dir.read("back").windows(5).any(|window| window == b"HOWDY"));
+        let mut runs = vec![("R", "HELLO"), ("E", "HOWDY")];
+
+        dir.write(&payload, [bytes, text(4, 3000)].concat());
+        if name.ends_with("COM") || name.ends_with("BIN") {
+            dir.ok(&format!("build {name}.work -o G{name}"));
+            runs.push(("G", "HOWDY"));
+        } else {
+            dir.refuses(&format!("build {name}.work -o G{name}"));
+        }
+        for (prefix, printed) in runs.into_iter().filter(|_| flag == "p") {
+            lines.push(format!("{prefix}{name} > {}.TXT", lines.len()));
+            expected.push(printed);
+        }
+    }
+    dos(&dir, &lines);
+    for (number, printed) in expected.into_iter().enumerate() {
+        assert_eq!(String::from_utf8_lossy(&dir.read(format!("{number}.TXT"))), printed, "{}", lines[number]);
+    }
+}
