@@ -134,13 +134,19 @@ fn pack(payload: &[u8], arguments: &Arguments) -> Result<Vec<u8>, Failure> {
     let widest = if arguments.method == Method::One { 0x8000 } else { 0x1000 };
     let options = PackOptions::new()
         .level(Level::ProPack)
-        .dialect(if arguments.is_forced { Dialect::Mkst } else { Dialect::Standard })
         .method(arguments.method)
         .key(arguments.key.unwrap_or(0))
         .window(arguments.window.unwrap_or(widest).clamp(NARROWEST_WINDOW, widest));
-    let packed = Fit::default()
-        .pack(payload, &options)
-        .map_err(|error| explain(&arguments.input, error, TOO_SHORT))?;
+    let pack = |dialect| {
+        Fit::default()
+            .pack(payload, &options.clone().dialect(dialect))
+            .map_err(|error| explain(&arguments.input, error, TOO_SHORT))
+    };
+    let mut packed = pack(Dialect::Mkst)?;
+    // Here the C ProPack cuts its stream short, so there are no bytes to match, and the leeway can be right.
+    if !arguments.is_forced && packed.stream.len() > payload.len() {
+        packed = pack(Dialect::Standard)?;
+    }
     // Whoever forces a payload that grows has a decoder that takes it.
     packed
         .notes

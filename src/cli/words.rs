@@ -84,7 +84,6 @@ fn advice(error: &Error, doing: Doing) -> String {
         Error::NoStreams { signature: Some(signature), .. } => {
             format!(", but {} finds some", format_flags(Format::ChangedSignature(*signature)).join(" "))
         }
-        Error::NoStreams { .. } => " to extract".into(),
         Error::Missing { .. } => ": put it back, or name the game with --source".into(),
         _ => String::new(),
     }

@@ -33,7 +33,8 @@ pub enum Dialect {
     WholeWord,
     /// Like `WholeWord`, and also indexes the positions in the middle of a run. Premiere was made with it.
     EveryPosition,
-    /// mkst's fork of the C ProPack, which writes no leeway for a payload that grows.
+    /// The C ProPack, as mkst's fork has it. A match may be longer than the window, and a payload that grows
+    /// gets no leeway.
     Mkst,
 }
 
@@ -222,7 +223,9 @@ impl PackOptions {
         };
         if self.level == Level::ProPack {
             bounds.chunk_size = self.chunk_size.unwrap_or(PROPACK_CHUNK_SIZE);
-            bounds.max_match = bounds.max_match.min(bounds.window.max(MIN_MATCH));
+            if self.dialect != Dialect::Mkst {
+                bounds.max_match = bounds.max_match.min(bounds.window.max(MIN_MATCH));
+            }
         }
         Ok(bounds)
     }

@@ -153,6 +153,18 @@ impl Error {
         self.causes().iter().any(|(_, cause)| matches!(cause, Self::Stream(crate::Error::Cancelled)))
     }
 
+    /// A copy of why a candidate failed. Only an I/O error cannot be cloned, and no candidate has one.
+    pub(super) fn duplicate(&self) -> Self {
+        match self {
+            Self::Stream(error) => error.clone().into(),
+            Self::KeyInDoubt { keys } => Self::KeyInDoubt { keys: keys.clone() },
+            Self::NotLoadable { target, hazards } => {
+                Self::NotLoadable { target: *target, hazards: hazards.clone() }
+            }
+            other => Self::refused(other),
+        }
+    }
+
     /// For `map_err`.
     pub(super) fn at<E: Into<Self>>(place: impl Display) -> impl FnOnce(E) -> Self {
         move |error| match error.into() {

@@ -38,6 +38,39 @@ pub fn scan(
     Ok(report)
 }
 
+/// Checks every stream of a game, and those inside them. It fails with each that is damaged, or that
+/// [`ReadOptions::target`] cannot load, and if there is none at all.
+pub fn verify(game: Game, options: &ReadOptions) -> Result<Report, Error> {
+    fn check(found: &Found, outer: &str, streams: &mut usize, failures: &mut Vec<Error>) {
+        let file = found.path.as_ref().map(|path| format!("{path} ")).unwrap_or_default();
+        let place = format!("{outer}{file}at {:#x}", found.offset);
+        match &found.failure {
+            None | Some(Error::KeyInDoubt { .. }) => *streams += 1,
+            Some(Error::Stream(crate::Error::Unconfirmed { .. })) => {}
+            Some(failure) => failures.push(Error::at(&place)(failure.duplicate())),
+        }
+        found
+            .nested
+            .iter()
+            .for_each(|nested| check(nested, &format!("{place}, in its payload "), streams, failures));
+    }
+    let (mut streams, mut failures) = (0, Vec::new());
+    let report = scan(game, options, &mut |path, found| {
+        let file = if let Game::Folder(_) = game { format!("{}: ", path.display()) } else { String::new() };
+        check(found, &file, &mut streams, &mut failures);
+        Ok(())
+    })?;
+    Error::gather(failures.into_iter().map(Err::<(), _>))?;
+    if streams == 0 { Err(no_streams(&report)) } else { Ok(Report { streams, ..report }) }
+}
+
+fn no_streams(report: &Report) -> Error {
+    let signature = |notice: &super::Notice| {
+        if let Note::OtherSignature { signature } = notice.note { Some(signature) } else { None }
+    };
+    Error::NoStreams { signature: report.notices.iter().find_map(signature) }
+}
+
 /// Writes an extract folder: every payload as a file to edit, the originals, and the manifest.
 pub fn extract(game: Game, to: &dyn Destination, options: &ReadOptions) -> Result<Report, Error> {
     let (mut report, mut tally, tracker) =
@@ -56,14 +89,11 @@ pub fn extract(game: Game, to: &dyn Destination, options: &ReadOptions) -> Resul
     let kind = if matches!(game, Game::Folder(_)) { Kind::Folder } else { Kind::Image };
     if kind == Kind::Image {
         if report.streams == 0 && !(options.by_name && files[0].has_names) {
-            let signature = report.notices.iter().find_map(|it| {
-                if let Note::OtherSignature { signature } = it.note { Some(signature) } else { None }
-            });
+            let none = no_streams(&report);
             let why = report.notices.into_iter().filter_map(|it| {
                 if let Note::LeftAsItIs(why) = it.note { Some(Error::at(it.place)(why)) } else { None }
             });
-            return Err(Error::gather(why.chain([Error::NoStreams { signature }]).map(Err::<(), _>))
-                .expect_err("there is one"));
+            return Err(Error::gather(why.chain([none]).map(Err::<(), _>)).expect_err("there is one"));
         }
         let indexes = files[0]
             .leaves
@@ -238,15 +268,10 @@ impl Tally {
             (Some(Error::Stream(error @ crate::Error::PayloadTooLarge { .. })), _) => {
                 return Err(error.clone().into());
             }
-            (Some(failure), keys) => {
+            (Some(failure), _) => {
                 self.failures += 1;
-                let why = match (failure, keys) {
-                    (Error::Stream(error), _) => error.clone().into(),
-                    (_, Some(keys)) => Error::KeyInDoubt { keys: keys.clone() },
-                    (other, None) => Error::refused(other),
-                };
                 if self.failures <= FAILURES_SHOWN {
-                    report.note(place(), Note::LeftAsItIs(why));
+                    report.note(place(), Note::LeftAsItIs(failure.duplicate()));
                 }
             }
             (None, keys) => {

@@ -22,7 +22,7 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | List the streams of a ROM, disk or CD | [`scan`] |
+//! | List or check the streams of a ROM, disk or CD | [`scan`], [`verify`] |
 //! | Edit a game | [`extract`], [`Project::build`], [`replace`] |
 //! | Apply a patch | [`apply`], [`apply_to_image`] |
 //! | Open one stream and pack another like it | [`Reader`], [`Opened::like`], [`Fit`] |
@@ -59,7 +59,7 @@ pub use crate::media::cue::Cue;
 pub use crate::media::rom::Console;
 pub use build::{Asset, Project};
 pub use error::Error;
-pub use extract::{extract, scan};
+pub use extract::{extract, scan, verify};
 pub use fit::{Fit, Packed};
 pub use keys::{Evidence, KeyChoice};
 pub use names::member_names;

@@ -2,8 +2,9 @@
 
 use crate::common::payloads::noise;
 use crate::common::peers::from_environment;
-use crate::common::{shared_path, shared_rows};
+use crate::common::shared_rows;
 use crate::sandbox::{Sandbox, rom, shipped, tree, words};
+use rayon::prelude::*;
 use rnc::{Method, PackOptions};
 
 #[test]
@@ -58,11 +59,12 @@ fn it_unpacks_and_searches_with_that_tools_lines_and_statuses() {
 
 /// Runs each line through a peer and through us, and compares the status, the lines behind the banner and the files.
 fn assert_agrees(variable: &str, packing: &[&str]) {
-    let (Some(peer), Some(awkward)) = (from_environment(variable), shared_path("awkward")) else { return };
+    let Some(peer) = from_environment(variable) else { return };
     let compare = |file: &[u8], lines: &[&str]| {
         let [theirs, ours] = [(); 2].map(|()| Sandbox::with(&[("in", file)]));
         for line in lines {
-            let output = std::process::Command::new(&peer)
+            let output = assert_cmd::Command::new(&peer)
+                .timeout(std::time::Duration::from_secs(20))
                 .args(line.split(' '))
                 .current_dir(theirs.path(""))
                 .output()
@@ -81,7 +83,7 @@ fn assert_agrees(variable: &str, packing: &[&str]) {
         .flatten()
         .filter(|row| row.kind == "plain")
         .collect();
-    for stream in rows.iter().map(|row| row.read()) {
+    rows.par_iter().map(|row| row.read()).for_each(|stream| {
         compare(&stream, &["u in"]);
         // Without /f, the C ProPack cuts a stream that does not shrink.
         let payload = rnc::unpack(&stream).unwrap();
@@ -95,7 +97,7 @@ fn assert_agrees(variable: &str, packing: &[&str]) {
                 &[]
             },
         );
-    }
+    });
     let streams = shared_rows("amiga")
         .into_iter()
         .filter(|row| row.kind != "damaged")
@@ -105,11 +107,9 @@ fn assert_agrees(variable: &str, packing: &[&str]) {
         &streams.flat_map(|row| [row.read(), noise(1, 33, 256)].concat()).collect::<Vec<_>>(),
         &["s in", "e in"],
     );
-    tree(&awkward)
-        .into_values()
-        .flatten()
-        .filter(|_| packing[0].ends_with("/f"))
-        .for_each(|payload| compare(&payload, &packing[..1]));
+    for payload in [vec![], vec![0; 2], noise(1, 18, 256), noise(1, 1500, 256), noise(1, 3000, 200)] {
+        compare(&payload, if packing[0].ends_with("/f") { packing } else { &[] });
+    }
 }
 
 #[test]

@@ -176,7 +176,9 @@ fn a_raw_cd_has_the_sectors_that_a_mastering_tool_writes() {
     read_iso(&dir, "out.iso", "", streams);
     assert_read_back(&dir, "back", streams, &new);
     video_cd(&dir, "back", streams, "theirs");
-    assert!(built == dir.read("theirs.bin"));
+    // The volume descriptor has the time of day.
+    let theirs = dir.read("theirs.bin");
+    assert!(built[..16 * 2352] == theirs[..16 * 2352] && built[17 * 2352..] == theirs[17 * 2352..]);
 }
 
 #[test]

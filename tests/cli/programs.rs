@@ -75,6 +75,18 @@ fn programs() -> [(&'static str, &'static str, Vec<u8>); 5] {
     ]
 }
 
+/// ProPack does not keep an EXE's header, so only what DOS takes from it counts.
+fn as_loaded(program: Vec<u8>) -> Vec<u8> {
+    let word = |at: usize| usize::from(u16::from_le_bytes([program[at], program[at + 1]]));
+    if !program.starts_with(b"MZ") {
+        return program;
+    }
+    let relocations = (0..word(6))
+        .map(|row| word(24) + 4 * row)
+        .flat_map(|at| ((word(at) + 16 * word(at + 2)) as u32).to_le_bytes());
+    [&program[10..18], &program[20..24], &relocations.collect::<Vec<_>>(), &program[16 * word(8)..]].concat()
+}
+
 fn dos(dir: &Sandbox, lines: &[String]) {
     dir.write("RUN.BAT", lines.join("\r\n") + "\r\nexit\r\n");
     dir.write(
@@ -113,8 +125,13 @@ fn packed_programs_are_restored_and_edited() {
     for (name, program, flag) in names {
         assert!(dir.read(&name).len() < program.len(), "ProPack did not pack {name}");
         dir.ok(&format!("unpack {name} -o R{name}"));
-        // ProPack itself gives an EXE a new header.
-        assert!([program, dir.read(format!("U{name}"))].contains(&dir.read(format!("R{name}"))), "{name}");
+        let [original, theirs, ours] =
+            [program, dir.read(format!("U{name}")), dir.read(format!("R{name}"))].map(as_loaded);
+        assert!(
+            ours == original || ours == theirs,
+            "{name}: {:?}",
+            [&original[..40], &theirs[..40], &ours[..40]]
+        );
 
         dir.ok(&format!("extract {name} -o {name}.work"));
         let payload = format!(

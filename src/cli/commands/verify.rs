@@ -6,8 +6,8 @@ use crate::cli::files::store::Store;
 use crate::cli::flags::{OffsetFlag, ReportInputs, SearchFlags, TargetFlag};
 use crate::cli::report::{self, count};
 use crate::cli::streams;
-use crate::cli::words::explain;
-use crate::game::{self, Error, Found, Opened, Reader};
+use crate::cli::words::{self, Doing, explain};
+use crate::game::{self, Error, Opened, Reader};
 use crate::{Header, Target};
 use anyhow::{Result, anyhow, bail};
 
@@ -64,69 +64,27 @@ fn file(input: &Input, reader: &Reader, args: &Args, log: &mut Log) -> Result<bo
         }
     }
 
-    let (store, mut tally) = (Store::holding(&input.path, bytes), Tally::default());
     let mut options = args.search.options(None);
     options.target = target;
-    let scanned = game::scan(store.game(), &options, &mut |_, found| {
-        tally.add(found, "");
-        Ok(())
-    });
-    let report = match scanned {
-        Err(Error::Unopened { .. }) if input.in_folder.is_some() => return Ok(false),
-        scanned => scanned.map_err(explain)?,
+    let report = match (game::verify(Store::holding(&input.path, bytes).game(), &options), first) {
+        (Err(Error::Unopened { .. } | Error::NoStreams { .. }), Err(_)) if input.in_folder.is_some() => {
+            return Ok(false);
+        }
+        (Err(Error::NoStreams { signature: None, .. }), Err(error))
+        | (_, Err(error @ Error::WrongKey { .. })) => return Err(explain(error)),
+        (Err(error), _) => {
+            words::causes(&error, Doing::Other).into_iter().for_each(|cause| log.error(anyhow!(cause)));
+            return Ok(true);
+        }
+        (Ok(report), _) => report,
     };
-    match first {
-        Err(Error::Stream(crate::Error::NotRnc) | Error::OtherFormat { .. })
-            if tally.is_empty() && input.in_folder.is_some() =>
-        {
-            return Ok(false);
-        }
-        Err(_) if tally.is_empty() && input.in_folder.is_some() && flags.format().is_some() => {
-            return Ok(false);
-        }
-        Err(error) if tally.is_empty() || tally.good == 0 && matches!(tally.failures[..], [(0, _)]) => {
-            return Err(explain(error));
-        }
-        Err(error @ Error::WrongKey { .. }) => return Err(explain(error)),
-        _ => {}
-    }
     report.notices.iter().filter(|notice| notice.note.is_warning()).for_each(|notice| log.tell(&notice.note));
-    if tally.failures.is_empty() && !report::is_quiet() {
-        let (target, streams) = (
-            target.map(|target| format!(" for {}", target.name())).unwrap_or_default(),
-            count(tally.good, "stream"),
-        );
+    if !report::is_quiet() {
+        let target = target.map(|target| format!(" for {}", target.name())).unwrap_or_default();
         let media: String = report.media.iter().map(|medium| format!(", {medium}")).collect();
-        log.result(format!("{}: ok{target}: {streams}{media}", log.name()));
+        log.result(format!("{}: ok{target}: {}{media}", log.name(), count(report.streams, "stream")));
     }
-    tally.failures.into_iter().for_each(|(_, failure)| log.error(failure));
     Ok(true)
-}
-
-#[derive(Default)]
-struct Tally {
-    good: usize,
-    failures: Vec<(usize, anyhow::Error)>,
-}
-
-impl Tally {
-    fn is_empty(&self) -> bool {
-        self.good == 0 && self.failures.is_empty()
-    }
-
-    fn add(&mut self, found: &Found, outer: &str) {
-        let place = format!(
-            "{outer}{}at {:#x}",
-            found.path.as_ref().map(|path| format!("{path} ")).unwrap_or_default(),
-            found.offset
-        );
-        match &found.failure {
-            None | Some(Error::KeyInDoubt { .. }) => self.good += 1,
-            Some(Error::Stream(crate::Error::Unconfirmed { .. })) => {}
-            Some(failure) => self.failures.push((found.offset, anyhow!("{place}: {failure}"))),
-        }
-        found.nested.iter().for_each(|nested| self.add(nested, &format!("{place}, in its payload ")));
-    }
 }
 
 fn print_verdict(stream: &[u8], opened: &Opened, target: Option<Target>, log: &mut Log) -> Result<()> {
