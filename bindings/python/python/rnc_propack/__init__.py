@@ -1,0 +1,202 @@
+"""Rob Northen Compression (RNC ProPack): unpack, pack, and rebuild the games that use it.
+
+Data may be any bytes-like object. Every failure is an `RncError`, which is a `ValueError`.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from . import _native
+from ._native import DoesNotFitError, RncError, RncKeyError
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer, StrPath
+
+__all__ = [
+    "DoesNotFitError",
+    "Level",
+    "Report",
+    "RncError",
+    "RncHeader",
+    "RncKeyError",
+    "RncWarning",
+    "build",
+    "extract",
+    "info",
+    "pack",
+    "parse_header",
+    "scan",
+    "unpack",
+    "verify",
+]
+
+Level = Literal["fast", "normal", "max", "propack"]
+
+_LONGEST_HEADER = 32
+
+
+class RncWarning(UserWarning):
+    """A stream is valid, but some games could not load it."""
+
+
+@dataclass(frozen=True)
+class RncHeader:
+    """What a stream says about itself. `packed_size` does not count the header."""
+
+    method: int
+    unpacked_size: int
+    packed_size: int
+    unpacked_crc: int
+    packed_crc: int
+    leeway: int
+    chunk_count: int
+
+
+@dataclass(frozen=True)
+class Report:
+    """What `extract` or `build` did: the streams that it extracted, what it changed, and what could go wrong."""
+
+    streams: int
+    changes: list[str]
+    warnings: list[str]
+
+
+def _frozen(data: ReadableBuffer) -> bytes:
+    """Another thread could change any other buffer while the GIL is released."""
+    return data if isinstance(data, bytes) else memoryview(data).tobytes()
+
+
+def pack(
+    data: ReadableBuffer,
+    method: int = 1,
+    key: int = 0,
+    level: Level = "normal",
+    *,
+    favor_speed: bool = False,
+    target: str | None = None,
+    max_size: int | None = None,
+) -> bytes:
+    """Packs `data`. With `max_size`, the level is raised until it fits. With `target`, that decoder must load it."""
+    stream, notes = _native.pack(_frozen(data), (method, key, level, favor_speed), target, max_size)
+    for note in notes:
+        warnings.warn(note, RncWarning, stacklevel=2)
+    return stream
+
+
+def unpack(data: ReadableBuffer, key: int | None = 0, offset: int = 0) -> bytes:
+    """Unpacks the stream at `offset`. A `key` of 0 is none, and with `None` the key is recovered."""
+    if offset < 0:
+        raise RncError("the offset is negative")
+    if isinstance(data, bytes):
+        return _native.unpack(data, key, offset)
+    # Only the stream is copied, as `data` may be a whole disk.
+    view = memoryview(data)
+    rest = (view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes()))[offset:]
+    return _native.unpack(rest[: _native.extent(rest[:_LONGEST_HEADER].tobytes())].tobytes(), key, 0)
+
+
+def parse_header(data: ReadableBuffer) -> RncHeader:
+    """Reads the header of the stream at the front of `data`, all of which must be there."""
+    return RncHeader(*_native.parse_header(_frozen(data)))
+
+
+def info(data: ReadableBuffer, key: int = 0) -> dict[str, Any]:
+    """The fields of `rnc info --json` for one stream."""
+    facts: dict[str, Any] = json.loads(_native.info(_frozen(data), key))
+    return facts
+
+
+def scan(data: ReadableBuffer, key: int = 0, *, flat: bool = False) -> list[dict[str, Any]]:
+    """The fields of `rnc scan --json` for each candidate in a ROM, a disk or a CD."""
+    found: list[dict[str, Any]] = json.loads(_native.scan(_frozen(data), key, flat))
+    return found
+
+
+def verify(data: ReadableBuffer, target: str | None = None, key: int = 0, *, flat: bool = False) -> int:
+    """Returns how many streams `data` has. It fails if there is none, or one is damaged or would not load."""
+    return _native.verify(_frozen(data), target, key, flat)
+
+
+def _call(command: str, path: StrPath, free: Iterable[tuple[int, int]] = (), **flags: object) -> Report:
+    arguments = [command, *(f"--free={start}-{end}" for start, end in free)]
+    for name, value in flags.items():
+        if value is not None and value is not False:
+            text = os.fspath(value) if isinstance(value, os.PathLike) else value
+            arguments.append("--" + name.replace("_", "-") + ("" if value is True else f"={text}"))
+    return Report(*_native.call([*arguments, "--", os.fspath(path)]))
+
+
+def extract(
+    source: StrPath,
+    output: StrPath,
+    *,
+    key: int = 0,
+    by_name: bool = False,
+    flat: bool = False,
+    format: str | None = None,
+    signature: str | None = None,
+    ignore_crc: bool = False,
+    force: bool = False,
+) -> Report:
+    """Does what `rnc extract` does with the flags of these names."""
+    return _call(
+        "extract",
+        source,
+        output=output,
+        key=key or None,
+        by_name=by_name,
+        flat=flat,
+        format=format,
+        signature=signature,
+        ignore_crc=ignore_crc,
+        force=force,
+    )
+
+
+def build(
+    folder: StrPath,
+    output: StrPath | None = None,
+    *,
+    source: StrPath | None = None,
+    patch: StrPath | None = None,
+    level: Level = "normal",
+    favor_speed: bool = False,
+    target: str | None = None,
+    use_padding: bool = False,
+    keep_length: bool = False,
+    relocate: bool = False,
+    free: Iterable[tuple[int, int]] = (),
+    expand: int | None = None,
+    fix_checksum: str | None = None,
+    repack: bool = False,
+    new_files: bool = False,
+    dry_run: bool = False,
+    force: bool = False,
+) -> Report:
+    """Does what `rnc build` does with the flags of these names."""
+    return _call(
+        "build",
+        folder,
+        free,
+        output=output,
+        source=source,
+        patch=patch,
+        level=level,
+        favor_speed=favor_speed,
+        target=target,
+        use_padding=use_padding,
+        keep_length=keep_length,
+        relocate=relocate,
+        expand=expand,
+        fix_checksum=fix_checksum,
+        repack=repack,
+        new_files=new_files,
+        dry_run=dry_run,
+        force=force,
+    )
