@@ -31,3 +31,17 @@ fn version_1_of_an_image_builds() {
     assert_eq!(sha256(&dir.read("out")), manifest["files"][0]["sha256"]);
     dir.ok("build work --repack -n").says("3 changes");
 }
+
+#[test]
+fn version_2_keeps_its_references_and_its_disk() {
+    for (name, image) in [("manifest-2-folder", "out/TMAPS.DAT"), ("manifest-2-image", "out")] {
+        let (dir, manifest) = stored(name);
+        assert_eq!(manifest["version"], 2);
+        dir.ok("build work -o out").says("nothing was edited");
+        let hash = sha256(&dir.read(image));
+        assert!(manifest["files"].as_array().unwrap().iter().any(|file| file["sha256"] == hash));
+        dir.write("work/files/TMAPS.DAT.streams/0000044d.bin", "edited ".repeat(20));
+        dir.ok("build work -f -o out").says("rewrote");
+        dir.ok("verify out");
+    }
+}

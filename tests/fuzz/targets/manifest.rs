@@ -1,28 +1,35 @@
-//! A manifest that opens names nothing outside its folder, and reads the same after it is written.
+//! Whatever a manifest says, a build with edits ends, and names nothing outside its folders.
 #![no_main]
-#![allow(dead_code)]
 
-#[path = "../../../src/bin/rnc/batch.rs"]
-mod batch;
-#[path = "../../../src/bin/rnc/files/mod.rs"]
-mod files;
-#[path = "../../../src/bin/rnc/flags.rs"]
-mod flags;
-#[path = "../../../src/bin/rnc/game/mod.rs"]
-mod game;
-#[path = "../../../src/bin/rnc/report.rs"]
-mod report;
-#[path = "../../../src/bin/rnc/streams/mod.rs"]
-mod streams;
+use rnc::game::{BuildOptions, Memory, Project};
+use std::path::{Component, Path};
 
-use game::manifest::Manifest;
+fn is_inside(path: &Path) -> bool {
+    path.components().all(|part| matches!(part, Component::Normal(_)))
+}
 
-libfuzzer_sys::fuzz_target!(|text: &str| {
-    if let Ok(manifest) = Manifest::parse(text) {
-        let names = manifest.files.iter().map(|file| &file.path).chain(&manifest.folders);
-        for path in names.map(|name| name.path().to_owned()).chain(manifest.stored_paths()) {
-            assert!(path.is_relative() && path.iter().all(|part| part != ".."));
+/// Adds the files of a stored extract folder, with each payload edited.
+fn add(folder: &Path, name: &Path, to: &Memory) {
+    for entry in std::fs::read_dir(folder).unwrap().map(Result::unwrap) {
+        let name = name.join(entry.file_name());
+        match std::fs::read(entry.path()) {
+            Ok(bytes) if name.starts_with("files") => to.insert(name, [b"edited", &bytes[..]].concat()),
+            Ok(bytes) => to.insert(name, bytes),
+            Err(_) => add(&entry.path(), &name, to),
         }
-        assert_eq!(Manifest::parse(&manifest.to_text().unwrap()).unwrap(), manifest);
     }
+}
+
+libfuzzer_sys::fuzz_target!(|text: &[u8]| {
+    let (work, built) = (Memory::new(), Memory::new());
+    for stored in ["manifest-1-folder", "manifest-1-image", "manifest-2-folder", "manifest-2-image"] {
+        add(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/data").join(stored), "".as_ref(), &work);
+    }
+    work.insert(Project::MANIFEST, text);
+    let Ok(project) = Project::open(&work) else { return };
+    assert!(project.assets().iter().all(|asset| is_inside(asset.path.as_ref()) && is_inside(&asset.file)));
+    let mut options = BuildOptions::default();
+    (options.level, options.relocate) = (rnc::Level::ProPack, text.len().is_multiple_of(2));
+    let _ = project.build(&built, &options);
+    assert!(built.into_files().keys().all(|path| is_inside(path)));
 });
