@@ -7,7 +7,7 @@
 #[inline(always)]
 #[allow(unsafe_code)]
 pub(crate) fn with_best_instructions<R>(work: impl FnOnce() -> R) -> R {
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(target_arch = "x86_64", not(feature = "small")))]
     {
         use std::is_x86_feature_detected as has;
 

@@ -1,3 +1,5 @@
+use alloc::string::String;
+
 /// Why a stream could not be read or written.
 ///
 /// An `offset` counts from the first packed byte, after the header.

@@ -19,12 +19,18 @@
 //! | Unpack | [`unpack`], [`unpack_with`], [`unpack_into`], [`Header::parse`] |
 //! | Pack | [`pack`], [`pack_watched`] |
 //! | Read a keyed or damaged stream | [`Keys`], [`salvage`] |
-//! | Learn about a stream | [`inspect`], [`hazards`], [`recipe`], [`narrow_window`] |
+//! | Learn about a stream | [`inspect`], [`hazards`], [`load_time`], [`recipe`], [`narrow_window`] |
 //! | Find streams | [`scan`], [`Archive`] |
 //! | Extract, build and patch whole games | The module `game`, behind the feature of that name |
 //!
 //! With `default-features = false` it has no command line and starts no thread.
 #![warn(missing_docs)]
+// The standard library's panic machinery alone would add 250 KB to a C program.
+#![cfg_attr(all(feature = "small", not(any(feature = "game", feature = "parallel"))), no_std)]
+
+#[allow(unused_imports, reason = "the standard library has the same macros")]
+#[macro_use]
+extern crate alloc;
 
 mod analyze;
 #[cfg(feature = "cli")]
@@ -44,10 +50,12 @@ mod progress;
 mod threads;
 
 pub use analyze::difference::Difference;
-pub use analyze::hazards::{Hazard, Target, hazards};
+pub use analyze::hazards::{Hazard, hazards};
 pub use analyze::inspect::{Inspection, inspect};
+pub use analyze::load_time::load_time;
 pub use analyze::recipe::{Recipe, narrow_window, recipe};
 pub use analyze::scan::{Candidate, scan};
+pub use analyze::targets::Target;
 pub use decode::keys::Keys;
 pub use decode::options::UnpackOptions;
 pub use decode::salvage::{Salvaged, salvage};

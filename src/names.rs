@@ -1,7 +1,8 @@
 //! The short names that flags, manifests and the front ends share.
 
 use crate::{Dialect, Format, Hazard, Level};
-use std::fmt;
+use alloc::string::String;
+use core::fmt;
 
 impl Level {
     /// Every level.

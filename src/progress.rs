@@ -1,8 +1,8 @@
 //! How long work says how far it is, and learns that it should stop.
 
 use crate::Error;
-use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use core::ops::ControlFlow;
+use core::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 /// How far a job is, in units of its own. `total` grows if the job turns out to be larger.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,5 +1,7 @@
 //! The one place that knows rayon. Without the `parallel` feature, the same work runs in order.
 
+use alloc::vec::Vec;
+
 /// The results of `work` on each item, in order. One item starts no thread.
 pub(crate) fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync + Send) -> Vec<R> {
     #[cfg(feature = "parallel")]

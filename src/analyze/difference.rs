@@ -1,6 +1,7 @@
 //! Finds and words the first difference between two parses of one payload.
 
 use crate::format::token::{Chunk, Sequence};
+use alloc::string::String;
 
 /// Where a stream first departs from what ProPack writes.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -1,52 +1,13 @@
 //! Checks a valid stream against what the games' own decoders can take.
 
-use super::in_place::first_collision;
+use super::in_place::{bytes_below_buffer, first_collision};
+use super::targets::Target::{self, Bullfrog, Intel8086, KeeperFx, Mips, Motorola68000};
+use super::targets::*;
 use crate::decode::Stream;
 use crate::decode::identify::identify;
 use crate::format::limits;
-use crate::{Error, Format, Inspection, Method, UnpackOptions};
-use Target::{Bullfrog, GameBoy, Intel8086, KeeperFx, Motorola68000, ScummVm, Snes};
-
-/// A decoder that games use.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Target {
-    /// ProPack's routine for the Amiga, Atari ST and Mega Drive.
-    Motorola68000,
-    /// ProPack's routine for 16-bit DOS.
-    Intel8086,
-    /// Bullfrog's DOS games.
-    Bullfrog,
-    /// KeeperFX, and the other ports that descend from `dernc`.
-    KeeperFx,
-    /// ScummVM.
-    ScummVm,
-    /// ProPack's routine for the SNES.
-    Snes,
-    /// ProPack's routine for the Game Boy.
-    GameBoy,
-}
-
-impl Target {
-    /// Every target.
-    pub const ALL: &[Self] = &[Motorola68000, Intel8086, Bullfrog, KeeperFx, ScummVm, Snes, GameBoy];
-
-    /// Its short name, such as `68000`.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Motorola68000 => "68000",
-            Intel8086 => "8086",
-            Bullfrog => "bullfrog",
-            KeeperFx => "keeperfx",
-            ScummVm => "scummvm",
-            Snes => "snes",
-            GameBoy => "gameboy",
-        }
-    }
-}
-
-const COUNT_CHUNKS: &[Target] = &[Intel8086, Bullfrog, ScummVm, Snes, GameBoy];
-const UNPACK_IN_PLACE: &[Target] = &[Motorola68000, Intel8086, Bullfrog, ScummVm];
+use crate::{Error, Format, Header, Inspection, Method, UnpackOptions};
+use alloc::{string::String, vec::Vec};
 
 /// A rule that a stream breaks.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -68,7 +29,9 @@ pub fn hazards(stream: &[u8], options: &UnpackOptions, target: Option<Target>) -
     let found = Inspection::of(&stream)?;
     let mut hazards = Hazards::default();
     if found.header.has_chunks() {
-        hazards.check_header(&found);
+        hazards.check_wrapper(found.header.format);
+        hazards.check_header(&found.header);
+        hazards.check_sizes(&found.header, target);
         hazards.check_chunks(&found);
         hazards.check_matches(&found);
         hazards.check_leeway(
@@ -98,21 +61,32 @@ impl Hazards {
         self.0.push(Hazard { rule, problem, cure, targets });
     }
 
-    fn check_header(&mut self, Inspection { header, .. }: &Inspection) {
-        let (stream, payload) = (header.stream_len(), header.payload_len);
+    fn check_wrapper(&mut self, format: Format) {
+        let (targets, problem) = match format {
+            Format::ChangedSignature(_) => (CHECK_SIGNATURE, "it does not start with RNC"),
+            Format::ByteSum => (CHECK_CRCS, "it has a byte sum in place of the CRCs"),
+            Format::LittleEndian => (READ_LENGTHS, "its lengths are little-endian"),
+            Format::KeyInside => (Target::ALL, "it has its key among its packed bits"),
+            Format::Standard => return,
+            _ => (Target::ALL, "it lacks some of the header"),
+        };
+        let cure = "repack it in the standard format, unless the game shipped such streams and so has its own decoder";
+        self.add("signature", targets, problem.into(), cure);
+    }
+
+    fn check_header(&mut self, header: &Header) {
         if header.method == Method::Two {
             let problem = "it is method 2, and the decoder has only method 1".into();
-            self.add("method", &[KeeperFx], problem, "repack it in method 1");
+            self.add("method", &[KeeperFx, Mips], problem, "repack it in method 1");
         }
         if header.keyed {
             let problem = "it has a key, and the decoder takes none".into();
-            self.add(
-                "key",
-                &[Bullfrog, KeeperFx, ScummVm, Snes, GameBoy],
-                problem,
-                "repack it without a key",
-            );
+            self.add("key", TAKE_NO_KEY, problem, "repack it without a key");
         }
+    }
+
+    fn check_sizes(&mut self, header: &Header, target: Option<Target>) {
+        let (stream, payload) = (header.stream_len(), header.payload_len);
         if stream > payload {
             let problem =
                 format!("it does not shrink: the stream has {stream} bytes and its payload {payload}");
@@ -123,26 +97,51 @@ impl Hazards {
                 "give these games the plain file instead",
             );
         }
-        if stream.max(payload) > limits::SNES_BANK {
-            let bank = limits::SNES_BANK;
+        if let below @ 1.. = bytes_below_buffer(header) {
             let problem =
-                format!("the payload has {payload} bytes and the stream {stream}, but a bank holds {bank}");
-            self.add("bank", &[Snes], problem, "split the payload");
+                format!("it does not shrink enough: moving the stream writes {below} bytes below the buffer");
+            self.add(
+                "does-not-shrink",
+                &[Motorola68000],
+                problem,
+                "give the game the plain file, which the routine leaves alone",
+            );
+        }
+        if payload == 0 {
+            let problem = "the payload is empty, and the decoder's CRC loop then never ends".into();
+            self.add("does-not-shrink", &[Intel8086], problem, "give the payload at least one byte");
+        }
+        let sizes = [
+            ("bank", "stream", stream, STREAM_BANKS, "a bank"),
+            ("bank", "payload", payload, PAYLOAD_BANKS, "a bank"),
+            ("memory", "payload", payload, MEMORY, "the machine's memory"),
+        ];
+        for (rule, part, size, limits, holder) in sizes {
+            if let Some((targets, limit)) = limits.passed(size, target) {
+                self.add(
+                    rule,
+                    targets,
+                    format!("the {part} has {size} bytes, but {holder} holds at most {limit}"),
+                    "split the payload",
+                );
+            }
         }
     }
 
     fn check_chunks(&mut self, found: &Inspection) {
         let &Inspection { header, chunks, largest_chunk, last_chunk_bytes, .. } = found;
+        // Method 2 has an end mark. Only of Bullfrog's decoder is it not known that it goes by that.
+        let counting = if header.method == Method::One { COUNT_CHUNKS } else { &[Bullfrog] };
         match header.chunk_count {
             Some(_) if chunks > limits::CHUNKS => {
                 let problem =
                     format!("it has {chunks} chunks, but the chunk count holds at most {}", limits::CHUNKS);
                 let cure = "repack it with the default level and chunk size, or split a payload of over 8 MB";
-                self.add("chunk-count", COUNT_CHUNKS, problem, cure);
+                self.add("chunk-count", counting, problem, cure);
             }
             Some(byte) if byte == 0 || usize::from(byte) != chunks => {
                 let problem = format!("the header's chunk count is {byte}, but the true count is {chunks}");
-                self.add("chunk-count", COUNT_CHUNKS, problem, "repack it");
+                self.add("chunk-count", counting, problem, "repack it");
             }
             _ => {}
         }
@@ -154,7 +153,7 @@ impl Hazards {
         if found.classes > limits::CLASSES {
             let problem =
                 format!("a table has {} classes, over the limit of {}", found.classes, limits::CLASSES);
-            self.add("classes", Target::ALL, problem, "repack it");
+            self.add("classes", HAVE_16_CLASSES, problem, "repack it");
         }
         if found.chunks_without_groups > 0 {
             let problem =
@@ -171,7 +170,7 @@ impl Hazards {
 
     fn check_matches(&mut self, &Inspection { header, longest_match, farthest_distance, .. }: &Inspection) {
         let limit = limits::widest(header.method).1;
-        let targets: &[_] = if header.method == Method::Two { &[Snes, GameBoy] } else { &[] };
+        let targets: &[_] = if header.method == Method::Two { EIGHT_BIT } else { &[] };
         if longest_match > limit {
             let problem = format!("a match has {longest_match} bytes, over the limit of {limit}");
             self.add("match-length", targets, problem, "repack it");
@@ -196,12 +195,17 @@ impl Hazards {
         let worth_running =
             target.map_or(usize::from(leeway) < needed, |target| UNPACK_IN_PLACE.contains(&target));
         let collision = if worth_running { first_collision(stream, leeway, key.unwrap_or(0))? } else { None };
-        let problem = match collision {
-            Some(position) => format!(
-                "the leeway is {leeway} but must be {needed}: unpacking in place overwrites unread data near \
+        let (targets, problem) = match collision {
+            Some(position) => (
+                UNPACK_IN_PLACE,
+                format!(
+                    "the leeway is {leeway} but must be {needed}: unpacking in place overwrites unread data near \
                  payload byte {position}"
+                ),
             ),
-            None if usize::from(leeway) > most => format!("the leeway is {leeway}, over the limit of {most}"),
+            None if usize::from(leeway) > most => {
+                (&[Motorola68000][..], format!("the leeway is {leeway}, over the limit of {most}"))
+            }
             None => return Ok(()),
         };
         let margin = if found.header.method == Method::Two { limits::METHOD2_LEEWAY_MARGIN } else { 0 };
@@ -209,7 +213,7 @@ impl Hazards {
             true => "no leeway over 253 works: put data that shrinks at the payload's end, or split it",
             false => "repack it",
         };
-        self.add("leeway", UNPACK_IN_PLACE, problem, cure);
+        self.add("leeway", targets, problem, cure);
         Ok(())
     }
 }

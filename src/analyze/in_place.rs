@@ -3,7 +3,21 @@
 use crate::decode::copy::copy_exact;
 use crate::decode::sink::{Cursor, Sink};
 use crate::decode::{Stream, zeroed};
-use crate::{Error, Method};
+use crate::format::header::HEADER_LEN;
+use crate::{Error, Header, Method};
+use alloc::vec::Vec;
+
+/// How far below an even buffer the 68000 routine writes, as it moves the packed bytes up in whole blocks.
+pub(super) fn bytes_below_buffer(header: &Header) -> usize {
+    const BLOCK: usize = 32;
+
+    let end = header.payload_len + header.leeway.map_or(0, usize::from);
+    if end <= HEADER_LEN + header.packed_len {
+        return 0;
+    }
+    let even_end = (end + header.packed_len % 2).next_multiple_of(2);
+    header.packed_len.next_multiple_of(BLOCK).saturating_sub(even_end)
+}
 
 /// The payload position at which a game first reads a packed byte that it has already overwritten.
 ///

@@ -4,6 +4,8 @@ pub(crate) mod difference;
 pub(crate) mod hazards;
 mod in_place;
 pub(crate) mod inspect;
+pub(crate) mod load_time;
 pub(crate) mod recipe;
 pub(crate) mod scan;
+pub(crate) mod targets;
 pub(crate) mod unsigned;

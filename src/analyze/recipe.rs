@@ -10,6 +10,7 @@ use crate::encode::write_parse;
 use crate::format::limits;
 use crate::format::token::{Chunk, MIN_MATCH};
 use crate::{Dialect, Error, Inspection, Level, Method, PackOptions, UnpackOptions, inspect, pack};
+use alloc::vec::Vec;
 
 /// Our own levels cannot stop at the first difference, so they are tried only on payloads up to this size.
 const OWN_LEVELS_UP_TO: usize = 1 << 20;

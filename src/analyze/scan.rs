@@ -7,6 +7,7 @@ use crate::decode::sink::Discard;
 use crate::format::blocks::{FILL, INDEXED_MARK, PAGE, RAW, RNX_ALIGNMENT, RNX_PAGE};
 use crate::format::crc::RangeCrc;
 use crate::{Archive, Error, Format, Header, Method, UnpackOptions};
+use alloc::vec::Vec;
 use memchr::memmem::Finder;
 
 /// False streams can overlap, so decoding them all could take quadratic time. They may use this many bytes
@@ -40,7 +41,7 @@ pub fn scan<'a>(image: &'a [u8], options: &UnpackOptions) -> impl Iterator<Item 
     let mut scanner = Scanner::new(image, &UnpackOptions { format, ..options.clone() });
     scanner.listed = Archive::parse(image).iter().flat_map(Archive::members).map(|it| it.offset).collect();
     scanner.listed.sort_unstable();
-    std::iter::from_fn(move || scanner.next(&mut |_| Ok(())))
+    core::iter::from_fn(move || scanner.next(&mut |_| Ok(())))
 }
 
 /// Asked before a payload is decoded. Its error becomes the candidate's.
@@ -243,7 +244,7 @@ impl<'a> Scanner<'a> {
             self.wasted.standard += at.read as u64;
             return None;
         }
-        let lenient = std::mem::take(&mut self.options.ignore_crc);
+        let lenient = core::mem::take(&mut self.options.ignore_crc);
         let outcome = self.decode(offset, &summed, gate);
         self.options.ignore_crc = lenient;
         outcome.1.is_ok().then_some(outcome)

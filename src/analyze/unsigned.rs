@@ -2,7 +2,7 @@
 
 use crate::format::crc::RangeCrc;
 use crate::{Format, Header};
-use std::ops::Range;
+use core::ops::Range;
 
 /// From the payload length to the chunk count.
 const FIELDS_LEN: usize = 14;

@@ -10,6 +10,7 @@ use super::sink::{Cursor, Sink};
 use crate::cpu::with_best_instructions;
 use crate::format::crc::{crc16, multiply};
 use crate::{Error, UnpackOptions};
+use alloc::vec::Vec;
 
 const KEY_BITS: usize = u16::BITS as usize;
 

@@ -52,7 +52,7 @@ struct Reader<'c, 'a> {
 impl Reader<'_, '_> {
     fn peek(&self) -> u64 {
         let unread = self.at.unread();
-        let padded = || std::array::from_fn(|i| unread.get(i).copied().unwrap_or(0));
+        let padded = || core::array::from_fn(|i| unread.get(i).copied().unwrap_or(0));
         self.leftover.peek(unread.first_chunk().copied().unwrap_or_else(padded))
     }
 
@@ -208,7 +208,7 @@ fn fast_groups<const KEYED: bool>(
             let target = &mut out[written..][..2 * SLACK];
             target[..SLACK].copy_from_slice(&matched);
             let scrambled: &[u8; SLACK] = input[literals..].first_chunk().expect("there is slack");
-            let plain: [u8; SLACK] = std::array::from_fn(|i| scrambled[i] ^ key as u8);
+            let plain: [u8; SLACK] = core::array::from_fn(|i| scrambled[i] ^ key as u8);
             target[length.min(SLACK)..][..SLACK].copy_from_slice(&plain);
         } else if !copy_long_group(out, written, distance, length, &input[literals..], run) {
             break;

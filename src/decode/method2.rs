@@ -8,7 +8,7 @@ use crate::format::method2::{
     BLOCK, BLOCK_BITS, BLOCK_MAX, BLOCK_MIN, BLOCK_STEP, DISTANCE_BITS, LONG, LONG_BIAS, OPENING_BITS,
     Opening, distance_high, opening,
 };
-use std::hint::select_unpredictable;
+use core::hint::select_unpredictable;
 
 /// A short match's two codes lie side by side, so one look-up of this many bits reads both.
 const MATCH_BITS: u32 = OPENING_BITS + DISTANCE_BITS;
@@ -163,7 +163,7 @@ fn fast_tokens<const KEYED: bool>(reader: &mut Reader, out: &mut [u8], key: &mut
     };
     // The key turns after each literal or block, so eight literals take eight bytes of this row.
     let key_row: [u8; 24] =
-        std::array::from_fn(|turn| if KEYED { key.rotate_right(turn as u32) as u8 } else { 0 });
+        core::array::from_fn(|turn| if KEYED { key.rotate_right(turn as u32) as u8 } else { 0 });
     let eight = |bytes: &[u8]| u64::from_le_bytes(*bytes.first_chunk().expect("there are eight bytes"));
     let plain =
         |literals: &[u8], turns: usize| (eight(literals) ^ eight(&key_row[turns % 16..])).to_le_bytes();

@@ -15,6 +15,7 @@ mod table;
 use crate::format::blocks::read_header;
 use crate::format::crc::{byte_sum, crc16};
 use crate::{Error, Format, Header, Method, UnpackOptions};
+use alloc::vec::Vec;
 use identify::identify;
 use sink::{Cursor, Discard, Output, Sink};
 

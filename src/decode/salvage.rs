@@ -4,6 +4,7 @@ use super::identify::identify;
 use super::sink::Discard;
 use super::{Stream, zeroed};
 use crate::{Error, Format, Header, UnpackOptions};
+use alloc::vec::Vec;
 
 /// What [`salvage`] recovered.
 #[derive(Debug, Clone, PartialEq, Eq)]

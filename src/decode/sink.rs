@@ -4,6 +4,7 @@ use super::copy::copy_exact;
 use crate::Error;
 use crate::format::apply_key;
 use crate::format::token::{Chunk, Sequence};
+use alloc::vec::Vec;
 
 /// Receives a stream's tokens. They are all inside the payload, so a sink checks nothing.
 pub(crate) trait Sink {

@@ -3,6 +3,7 @@
 use crate::format::blocks::{END, FILL, INDEXED_MARK, PAGE, RAW, RNX_ALIGNMENT, RNX_PAGE};
 use crate::format::header::HEADER_LEN;
 use crate::{Error, Format, PackOptions};
+use alloc::vec::Vec;
 
 /// `pack_block` makes an ordinary stream of each block.
 pub(super) fn pack(
@@ -54,7 +55,9 @@ fn indexed(
     }
     // A decoder stops before the end of a block, so the last one can hold filler.
     let spare = options.pad_to.unwrap_or(0).saturating_sub(HEADER_LEN + 2 * sizes.len() + blocks.len());
-    if let Some(last) = sizes.last_mut().filter(|last| spare % 2 == 0 && **last + spare <= u16::MAX.into()) {
+    if let Some(last) =
+        sizes.last_mut().filter(|last| spare.is_multiple_of(2) && **last + spare <= u16::MAX.into())
+    {
         *last += spare;
         blocks.resize(blocks.len() + spare, 0);
     }

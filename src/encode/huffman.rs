@@ -13,7 +13,7 @@ pub(super) type Counts = [u32; CLASSES];
 
 /// How often each class of each table is used.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct Histogram(pub [Counts; 3]);
+pub(crate) struct Histogram(pub [Counts; 3]);
 
 impl Histogram {
     pub fn of(sequences: &[Sequence]) -> Self {
@@ -32,8 +32,8 @@ impl Histogram {
 
     /// What was added since this was `earlier`.
     pub fn since(&self, earlier: &Self) -> Self {
-        Self(std::array::from_fn(|table| {
-            std::array::from_fn(|class| self.0[table][class] - earlier.0[table][class])
+        Self(core::array::from_fn(|table| {
+            core::array::from_fn(|class| self.0[table][class] - earlier.0[table][class])
         }))
     }
 
@@ -66,8 +66,8 @@ pub(super) fn code_lengths(counts: &Counts) -> [u8; CLASSES] {
     // A key is a tree's weight, then its slot, so the lowest key is the tree that ProPack picks.
     const NONE: u32 = u32::MAX;
     let mut keys: [u32; CLASSES] =
-        std::array::from_fn(|slot| if counts[slot] > 0 { counts[slot] << 4 | slot as u32 } else { NONE });
-    let mut tree_of: [u8; CLASSES] = std::array::from_fn(|class| class as u8);
+        core::array::from_fn(|slot| if counts[slot] > 0 { counts[slot] << 4 | slot as u32 } else { NONE });
+    let mut tree_of: [u8; CLASSES] = core::array::from_fn(|class| class as u8);
     let mut lengths = [0; CLASSES];
     let used = counts.iter().filter(|&&count| count > 0).count();
     if used == 1 {
@@ -123,9 +123,9 @@ mod tests {
 
     #[test]
     fn the_quick_cost_is_the_cost_of_the_real_table() {
-        let doubling: Counts = std::array::from_fn(|class| 1 << class.saturating_sub(1));
-        let gappy: Counts = std::array::from_fn(|class| (class as u32 * 7) % 5);
-        let lone: Counts = std::array::from_fn(|class| if class == 3 { 9 } else { 0 });
+        let doubling: Counts = core::array::from_fn(|class| 1 << class.saturating_sub(1));
+        let gappy: Counts = core::array::from_fn(|class| (class as u32 * 7) % 5);
+        let lone: Counts = core::array::from_fn(|class| if class == 3 { 9 } else { 0 });
         for counts in [doubling, gappy, lone, [1; CLASSES], [0; CLASSES]] {
             let lengths = code_lengths(&counts);
             let codes: u32 =

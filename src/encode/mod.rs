@@ -1,18 +1,25 @@
 //! Payload -> match finder -> parser -> chunks of tokens -> writer -> header -> stream.
 
 mod blocks;
+pub(crate) mod cycles;
 mod finder;
-mod huffman;
+pub(crate) mod huffman;
 pub(crate) mod options;
 mod padding;
 pub(crate) mod parse;
+mod quickest;
 mod write;
 
 use crate::format::limits;
 use crate::format::token::{Chunk, span};
 use crate::progress::{Tracker, Watcher};
 use crate::{Error, Format, Level, Method, PackOptions};
+use alloc::vec::Vec;
+use cycles::Weight;
 use write::Written;
+
+/// What `Normal` gives for a quicker load in method 1. It costs under 0.05% of the size.
+const NEARLY_FREE: Weight = Weight(16);
 
 /// Packs `payload` into one stream.
 ///
@@ -37,26 +44,46 @@ pub(crate) fn pack_tracked(
     if options.format.has_blocks() {
         return blocks::pack(payload, options, |block, options| pack_tracked(block, options, tracker));
     }
-    let mut written = pack_at(options.level, payload, options, tracker)?;
+    let has_choice = options.level != Level::ProPack && options.format.has_chunks(options.method);
+    let written = if options.favor_speed && has_choice {
+        // The lazy parser has no costs to weigh.
+        let level = if options.level == Level::Fast { Level::Normal } else { options.level };
+        let options = &options.clone().level(level);
+        quickest::pack(payload, options, smallest(payload, options, tracker)?, tracker)?
+    } else {
+        smallest(payload, options, tracker)?
+    };
+    let stream = written.into_stream(payload, options);
+    match options.pad_to {
+        Some(wanted) if wanted > stream.len() => padding::grow(&stream, payload, options, wanted),
+        _ => Ok(stream),
+    }
+}
+
+/// The level's own stream, or another level's where that is better.
+fn smallest(payload: &[u8], options: &PackOptions, tracker: &Tracker) -> Result<Written, Error> {
+    let pack = |level| {
+        let is_weighed = (level, options.method) == (Level::Normal, Method::One);
+        pack_at(level, if is_weighed { NEARLY_FREE } else { Weight::NONE }, payload, options, tracker)
+    };
+    let mut written = pack(options.level)?;
     let rivals: &[Level] = match options.level {
         Level::Max if options.format == Format::Old => &[Level::Normal],
+        // In method 2, `Max` has `Normal`'s parse.
+        Level::Max if options.method == Method::Two => &[Level::ProPack],
         Level::Max => &[Level::Normal, Level::ProPack],
         // A better parse can shrink a tail that the lazy one lets grow.
         Level::Fast if written.leeway > limits::LEEWAY && written.len() <= payload.len() => &[Level::Normal],
         _ => &[],
     };
     for &level in rivals {
-        let rival = pack_at(level, payload, options, tracker)?;
+        let rival = pack(level)?;
         let rank = |stream: &Written| (stream.breaches(), stream.len());
         if rank(&rival) < rank(&written) {
             written = rival;
         }
     }
-    let stream = written.into_stream(payload, options);
-    match options.pad_to {
-        Some(wanted) if wanted > stream.len() => padding::grow(&stream, payload, options, wanted),
-        _ => Ok(stream),
-    }
+    Ok(written)
 }
 
 /// The stream of a parse that is already known.
@@ -67,7 +94,13 @@ pub(crate) fn write_parse(payload: &[u8], chunks: &[Chunk], options: &PackOption
 }
 
 /// Parses at `level`. How the result is written is still up to `options`.
-fn pack_at(level: Level, payload: &[u8], options: &PackOptions, tracker: &Tracker) -> Result<Written, Error> {
+fn pack_at(
+    level: Level,
+    weight: Weight,
+    payload: &[u8],
+    options: &PackOptions,
+    tracker: &Tracker,
+) -> Result<Written, Error> {
     let bounds = options.clone().level(level).bounds(payload.len())?;
     let source = write::in_coding_order(payload, options);
     let mut writer = write::writer(&source, options);
@@ -85,7 +118,7 @@ fn pack_at(level: Level, payload: &[u8], options: &PackOptions, tracker: &Tracke
             }
         }
         (method, Level::Fast) => parse::lazy::parse(payload, method, bounds, tracker, emit)?,
-        (method, _) => parse::segments::parse(payload, method, level, bounds, tracker, emit)?,
+        (method, _) => parse::segments::parse(payload, method, level, weight, bounds, tracker, emit)?,
     }
     Ok(writer.finish())
 }

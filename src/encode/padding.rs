@@ -9,6 +9,7 @@ use crate::decode::sink::Tokens;
 use crate::format::old::Fields;
 use crate::format::token::{Chunk, Sequence};
 use crate::{Error, Format, Method, PackOptions};
+use alloc::vec::Vec;
 
 /// What is left of a match that loses its start. Length 2 would not reach as far in method 2.
 const SHORTEST_REST: u32 = 3;

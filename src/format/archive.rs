@@ -2,6 +2,7 @@
 
 use super::crc::crc16;
 use crate::Error;
+use alloc::{string::String, vec::Vec};
 
 const SIGNATURE: &[u8] = b"RNCA";
 

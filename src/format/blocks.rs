@@ -2,7 +2,8 @@
 
 use super::header::HEADER_LEN;
 use crate::{Error, Format, Header, Method};
-use std::ops::Range;
+use alloc::vec::Vec;
+use core::ops::Range;
 
 /// Added to the method byte of an indexed stream.
 pub(crate) const INDEXED_MARK: u8 = 0x80;

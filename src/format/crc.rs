@@ -1,6 +1,6 @@
 //! The checksums: CRC-16/ARC, and the byte sum that some games have instead.
 
-use crc_fast::CrcAlgorithm;
+use alloc::vec::Vec;
 
 /// The polynomial, reflected: the highest bit is x^0.
 const POLYNOMIAL: u16 = 0xA001;
@@ -9,7 +9,15 @@ const POLYNOMIAL: u16 = 0xA001;
 const STRIDE: usize = 256;
 
 pub(crate) fn crc16(bytes: &[u8]) -> u16 {
-    crc_fast::checksum(CrcAlgorithm::Crc16Arc, bytes) as u16
+    #[cfg(feature = "small")]
+    {
+        static CRC: crc::Crc<u16, crc::Table<16>> = crc::Crc::<u16, crc::Table<16>>::new(&crc::CRC_16_ARC);
+        CRC.checksum(bytes)
+    }
+    #[cfg(not(feature = "small"))]
+    {
+        crc_fast::checksum(crc_fast::CrcAlgorithm::Crc16Arc, bytes) as u16
+    }
 }
 
 pub(crate) fn byte_sum(bytes: &[u8]) -> u32 {

@@ -224,7 +224,7 @@ impl Header {
             (header.leeway, header.chunk_count) = (Some(number(1) as u8), Some(number(1) as u8));
         }
         if format.has_chunks(method) {
-            let first = std::array::from_fn(|i| packed.get(i).copied().unwrap_or(0));
+            let first = core::array::from_fn(|i| packed.get(i).copied().unwrap_or(0));
             let (flags, key) = match method {
                 Method::One => (first[0], u32::from_le_bytes(first) >> 2),
                 _ => (first[0].reverse_bits(), u32::from_be_bytes(first) >> 14),

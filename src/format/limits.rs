@@ -32,9 +32,6 @@ pub(crate) const METHOD2_LEEWAY_MARGIN: usize = 2;
 /// KeeperFX and `dernc` refuse a chunk that starts with fewer packed bytes left.
 pub(crate) const LAST_CHUNK_BYTES: usize = 6;
 
-/// The SNES routine never changes bank.
-pub(crate) const SNES_BANK: usize = 65_536;
-
 /// Earthworm Jim and Aladdin on the Mega Drive show glitches with farther matches.
 pub(crate) const NARROW_WINDOW: usize = 16_384;
 

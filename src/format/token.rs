@@ -1,5 +1,7 @@
 //! What the parsers hand to the writers.
 
+use alloc::vec::Vec;
+
 /// The shortest match of every method.
 pub(crate) const MIN_MATCH: usize = 2;
 

@@ -30,9 +30,11 @@ const MEDIA: &[Opener] = &[
     Opener::Volume(program::open),
 ];
 
+type OpenForm = fn(&mut Cow<[u8]>) -> Option<Box<dyn Form>>;
+
 enum Opener {
     /// It rearranges the bytes, in place so that a CD needs no second copy.
-    Form(fn(&mut Cow<[u8]>) -> Option<Box<dyn Form>>),
+    Form(OpenForm),
     Volume(fn(&[u8]) -> Option<Opened>),
 }
 

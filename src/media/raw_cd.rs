@@ -1,13 +1,14 @@
 //! CDs in raw sectors of 2,352 bytes (ECMA-130). Opening leaves the 2,048 data bytes of each.
 
 use super::{Form, Refusal};
-use crc_fast::CrcAlgorithm;
 use std::borrow::Cow;
 
 const RAW: usize = 2352;
 const DATA: usize = 2048;
 const FRAME: usize = RAW - DATA;
 const SYNC: [u8; 12] = [0, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 0];
+
+static EDC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_CD_ROM_EDC);
 
 /// Places in a raw sector.
 const ADDRESS: usize = 12;
@@ -140,7 +141,7 @@ impl Form for RawCd {
 fn seal(sector: &mut [u8], kind: Kind) {
     let edc_at = kind.data_start() + DATA;
     let covered = if kind == Kind::Mode1 { 0 } else { SUBHEADER };
-    let edc = crc_fast::checksum(CrcAlgorithm::Crc32CdRomEdc, &sector[covered..edc_at]) as u32;
+    let edc = EDC.checksum(&sector[covered..edc_at]);
     sector[edc_at..P_PARITY].fill(0);
     sector[edc_at..][..4].copy_from_slice(&edc.to_le_bytes());
 

@@ -108,7 +108,9 @@ fn assert_agrees(variable: &str, packing: &[&str]) {
         &["s in", "e in"],
     );
     for payload in [vec![], vec![0; 2], noise(1, 18, 256), noise(1, 1500, 256), noise(1, 3000, 200)] {
-        compare(&payload, if packing[0].ends_with("/f") { packing } else { &[] });
+        // In method 2, the fork leaves the end mark out of an empty stream, which no decoder can then read.
+        let lines = if payload.is_empty() { &packing[..1] } else { packing };
+        compare(&payload, if packing[0].ends_with("/f") { lines } else { &[] });
     }
 }
 

@@ -65,6 +65,7 @@ fn other_packers_files_have_their_hazards_named() {
     dir.ok("verify .");
     dir.refuses("verify -t scummvm ancient-chunk-count-0.rnc").says("[chunk-count]");
     dir.refuses("verify -t 68000 corsixth-wide-tables.rnc").says("[classes]");
+    dir.ok("verify -t keeperfx corsixth-wide-tables.rnc");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use crate::by_hand::{Stream, three_letters};
 use crate::common::payloads::{noise, structured, text};
 use crate::common::reference::reseal;
-use rnc::Target::{Bullfrog, GameBoy, Intel8086, KeeperFx, Motorola68000, ScummVm, Snes};
+use rnc::Target::*;
 use rnc::{Dialect, Error, Format, Level, Method, PackOptions, Target, UnpackOptions};
 
 fn pack(payload: &[u8], options: PackOptions) -> Vec<u8> {
@@ -22,17 +22,46 @@ fn refusing(stream: &[u8], rule: &str) -> Vec<Target> {
 #[test]
 fn each_rule_names_the_decoders_that_mind() {
     let (new, words) = (PackOptions::new, text(1, 3000));
-    let counting = [Intel8086, Bullfrog, ScummVm, Snes, GameBoy];
+    let counting = [Intel8086, Bullfrog, ScummVm, Snes, GameBoy, Lynx, SnesLoRom];
     assert_eq!(rnc::hazards(&pack(&words, new()), &UnpackOptions::new(), None), Ok(Vec::new()));
     assert_eq!(refusing(&pack(&words, new().chunk_count(0)), "chunk-count"), counting);
     assert_eq!(refusing(&pack(&words, new().chunk_count(9)), "chunk-count"), counting);
     assert_eq!(refusing(&pack(&words, new().chunk_size(10)), "chunk-count"), counting);
-    assert_eq!(refusing(&pack(&words, new().method(Method::Two)), "method"), [KeeperFx]);
-    assert_eq!(refusing(&pack(&words, new().key(1)), "key"), [Bullfrog, KeeperFx, ScummVm, Snes, GameBoy]);
+    assert_eq!(refusing(&pack(&words, new().method(Method::Two)), "method"), [KeeperFx, Mips]);
+    assert_eq!(refusing(&pack(&words, new().key(1)), "key"), Target::ALL[2..]);
     assert_eq!(refusing(&pack(&words, new().format(Format::Old)), "format"), Target::ALL);
     assert_eq!(refusing(&pack(&noise(1, 99, 256), new()), "does-not-shrink"), [Bullfrog, KeeperFx]);
     assert_eq!(refusing(&pack(&[0; 65_536], new()), "bank"), []);
-    assert_eq!(refusing(&pack(&[0; 65_537], new()), "bank"), [Snes]);
+    assert_eq!(refusing(&pack(&[0; 65_537], new()), "bank"), [Snes, SnesLoRom]);
+}
+
+#[test]
+fn verdicts_that_running_the_routines_decided() {
+    let (new, words) = (PackOptions::new, text(1, 3000));
+    let second = || new().method(Method::Two);
+    assert_eq!(refusing(&pack(&words, second().chunk_count(0)), "chunk-count"), [Bullfrog]);
+    assert_eq!(refusing(&pack(&[], new()), "does-not-shrink"), [Intel8086, Bullfrog, KeeperFx]);
+    for (len, too_small) in
+        [(24_576, &[][..]), (24_577, &[GameBoy]), (2 << 20, &[Intel8086, GameBoy, MegaDrive, Lynx])]
+    {
+        assert_eq!(refusing(&pack(&vec![0; len], new().level(Level::Fast)), "memory"), too_small);
+    }
+    for (len, too_small) in [(16_384, &[][..]), (16_385, &[GameBoy]), (32_769, &[GameBoy, SnesLoRom])] {
+        assert_eq!(refusing(&pack(&text(1, 20_000), new().pad_to(len)), "bank"), too_small);
+    }
+
+    let wrapped = |format| {
+        let hazards =
+            rnc::hazards(&pack(&words, second().format(format)), &UnpackOptions::new().format(format), None);
+        hazards.unwrap().into_iter().find(|hazard| hazard.rule == "signature").unwrap().targets
+    };
+    assert_eq!(wrapped(Format::ChangedSignature(*b"ERZ")), &Target::ALL[..5]);
+    assert_eq!([Format::NoSignature, Format::NoHeader].map(wrapped), [Target::ALL; 2]);
+
+    // 993 packed bytes are moved as 1,024, which a payload of 1,012 has no room for.
+    let barely = |len| pack(&vec![0; len], new().pad_to(18 + 993).leeway(0));
+    assert_eq!(refusing(&barely(1012), "does-not-shrink"), [Motorola68000]);
+    assert_eq!(refusing(&barely(1022), "does-not-shrink"), []);
 }
 
 #[test]
@@ -40,7 +69,7 @@ fn rules_that_only_other_packers_break() {
     let mut wide = [0; 17];
     wide[1] = 1;
     let stream = Stream::new().chunk([&wide, &[], &[]], 1).bits("0").literals(b"a").finish(b"a", 1);
-    assert_eq!(refusing(&stream, "classes"), Target::ALL);
+    assert_eq!(refusing(&stream, "classes"), [&Target::ALL[..3], &Target::ALL[4..]].concat());
 
     let stream =
         Stream::new().chunk([&[], &[], &[]], 0).chunk([&[0, 1], &[], &[]], 1).bits("0").literals(b"a");
@@ -60,12 +89,12 @@ fn rules_that_only_other_packers_break() {
     let mut stream =
         [&b"RNC\x02\0\0\x01\x01"[..], &[0; 9], &[1, 0b0001_1110, 0, 248, 0, 0b1111_0000, 0]].concat();
     reseal(&mut stream);
-    assert_eq!(refusing(&stream, "match-length"), [Snes, GameBoy]);
+    assert_eq!(refusing(&stream, "match-length"), [Snes, GameBoy, Lynx, SnesLoRom]);
 }
 
 #[test]
 fn leeway_is_judged_by_unpacking_in_place() {
-    let in_place = [Motorola68000, Intel8086, Bullfrog, ScummVm];
+    let in_place = [Motorola68000, Intel8086, Bullfrog];
     // The tail grows as it is packed, so the output would catch up with the input.
     let payload = [vec![0; 9000], noise(1, 4000, 256)].concat();
     let options = PackOptions::new().method(Method::Two);
@@ -74,7 +103,7 @@ fn leeway_is_judged_by_unpacking_in_place() {
     assert!(strict > 20 && stream[16] == strict + 2);
     assert_eq!(refusing(&pack(&payload, options.clone().leeway(strict)), "leeway"), []);
     assert_eq!(refusing(&pack(&payload, options.clone().leeway(strict - 9)), "leeway"), in_place);
-    assert_eq!(refusing(&pack(&payload, options.leeway(254)), "leeway"), in_place);
+    assert_eq!(refusing(&pack(&payload, options.leeway(254)), "leeway"), [Motorola68000]);
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod by_hand;
 mod corpus;
 mod errors;
 mod judges;
+mod load_time;
 mod mutation;
 mod propack;
 mod real_games;

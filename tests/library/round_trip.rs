@@ -178,7 +178,7 @@ fn pack_and_judge(payload: &[u8], options: &PackOptions) -> Vec<&'static str> {
     assert!(rnc::unpack(&stream).unwrap() == payload, "{options:?}");
     let hazards = rnc::hazards(&stream, &UnpackOptions::new(), None).unwrap();
     let rules = hazards.iter().map(|hazard| hazard.rule);
-    rules.filter(|rule| !["method", "bank", "window", "does-not-shrink"].contains(rule)).collect()
+    rules.filter(|rule| !["method", "bank", "memory", "window", "does-not-shrink"].contains(rule)).collect()
 }
 
 fn is_propack(options: &PackOptions) -> bool {

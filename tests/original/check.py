@@ -14,15 +14,14 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from product import LEVELS, SAMPLES, report, rnc
 from unicorn import UC_ARCH_M68K, UC_MODE_BIG_ENDIAN, m68k_const
 from unicorn.unicorn_py3.unicorn import Uc, UcError
 
-LEVELS = ["fast", "normal", "max", "propack"]
 KEYS = [0, 0x1234]
 STYLES = list(itertools.product([1, 2], KEYS))
 HEADER_LEN = 18
 LEEWAY_AT = 16
-SAMPLES = sorted((Path(__file__).parents[2] / "corpus" / "plain").iterdir())
 
 
 @dataclass
@@ -32,12 +31,6 @@ class Case:
     key: int
     payload: bytes
     stream: bytes
-
-
-def rnc(arguments: str, data: bytes) -> subprocess.CompletedProcess[bytes]:
-    return subprocess.run(
-        [sys.argv[1], "-q", *arguments.split(), "-"], input=data, capture_output=True, check=False
-    )
 
 
 def loads(target: str, stream: bytes, key: int) -> bool:
@@ -121,14 +114,6 @@ def on_68000(routine: bytes, stream: bytes, length: int) -> bytes | None:
     except UcError:
         return None
     return bytes(cpu.mem_read(start, length))
-
-
-def report(title: str, outcomes: list[tuple[str, bool]]) -> bool:
-    failed = [name for name, passed in outcomes if not passed]
-    print(
-        f"{title}: {len(outcomes) - len(failed)} of {len(outcomes)}", *failed, sep="\n  failed: ", flush=True
-    )
-    return bool(outcomes) and not failed
 
 
 def check_dos(cases: list[Case]) -> bool:

@@ -112,6 +112,7 @@ struct Facts {
     found: Inspection,
     hazards: Vec<Hazard>,
     recipe: Recipe,
+    load_seconds: Option<f64>,
 }
 
 impl Facts {
@@ -121,6 +122,7 @@ impl Facts {
             found: crate::inspect(stream, &opened.options)?,
             hazards: crate::hazards(stream, &opened.options, None)?,
             recipe: crate::recipe(stream, &opened.options)?,
+            load_seconds: crate::load_time(stream, &opened.options)?.map(|time| time.as_secs_f64()),
             opened,
         })
     }
@@ -184,6 +186,7 @@ impl Facts {
             "largest_chunk": found.largest_chunk,
             "farthest_distance": found.farthest_distance,
             "longest_match": found.longest_match,
+            "load_seconds": self.load_seconds,
             "locked": header.locked,
             "keyed": header.keyed,
             "key": self.key(),
@@ -229,6 +232,9 @@ impl Facts {
             header
                 .leeway
                 .map(|leeway| ("leeway", format!("{leeway} (strictly needed: {})", found.strict_leeway))),
+        );
+        rows.extend(
+            self.load_seconds.map(|seconds| ("load", format!("about {seconds:.3} s on a 7 MHz 68000"))),
         );
         rows.push((
             "repack",

@@ -11,8 +11,9 @@ use crate::cpu::with_best_instructions;
 use crate::encode::options::Bounds;
 use crate::format::limits::CLASSES;
 use crate::format::token::MIN_MATCH;
-use std::cmp::Reverse;
-use std::ops::Range;
+use alloc::{boxed::Box, vec::Vec};
+use core::cmp::Reverse;
+use core::ops::Range;
 
 impl Matches {
     pub fn find(data: &[u8], range: Range<usize>, bounds: Bounds, effort: Effort) -> Self {

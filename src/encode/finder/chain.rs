@@ -6,6 +6,7 @@
 use super::{Found, common_len, hash, run_end, table, word};
 use crate::encode::options::Bounds;
 use crate::format::limits::{CHUNK_SIZE, METHOD1_WINDOW};
+use alloc::boxed::Box;
 
 /// Table sizes. Larger ones find a little more, and fall out of the cache.
 const QUAD_BITS: u32 = 15;
@@ -63,7 +64,7 @@ impl<'a> Chains<'a> {
         let (earlier, shorter) = (&mut **earlier, &mut **shorter);
         while at < end {
             let quad = word(self.data, at) as u32;
-            let swap = |slot: &mut u16| std::mem::replace(slot, at as u16);
+            let swap = |slot: &mut u16| core::mem::replace(slot, at as u16);
             earlier[at % RING] = swap(&mut quads[hash(quad, QUAD_BITS)]);
             shorter[at % (RING / 2)] = [
                 swap(&mut triples[hash(quad << 8, TRIPLE_BITS)]),

@@ -3,6 +3,7 @@
 use super::common_len;
 use crate::encode::options::Bounds;
 use crate::format::method1::class_of;
+use alloc::vec::Vec;
 
 /// A run from this length on is found through `Runs`, and all else through the `Tree`.
 pub(super) const MIN_RUN: usize = 3;

@@ -1,5 +1,7 @@
 //! The match finders. Game data is half runs of one byte, so each of them treats a run as one thing.
 
+use alloc::boxed::Box;
+
 mod all;
 pub(super) mod chain;
 pub(super) mod matches;
@@ -20,7 +22,7 @@ pub(super) struct Found {
 fn word(data: &[u8], at: usize) -> u64 {
     #[cold]
     fn padded(data: &[u8], at: usize) -> u64 {
-        u64::from_le_bytes(std::array::from_fn(|i| data.get(at + i).copied().unwrap_or(0)))
+        u64::from_le_bytes(core::array::from_fn(|i| data.get(at + i).copied().unwrap_or(0)))
     }
     // Compared this way round, the bounds cost one branch.
     match data.len().checked_sub(8) {

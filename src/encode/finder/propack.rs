@@ -8,6 +8,7 @@ use super::{Found, common_len, hash, run_end, table, word};
 use crate::Dialect;
 use crate::encode::options::Bounds;
 use crate::format::method2::PAIR_WINDOW;
+use alloc::boxed::Box;
 
 /// The heads of the chains for four, three and two bytes. More of them take longer to clear than they save.
 const QUAD_BITS: u32 = 14;
@@ -32,7 +33,7 @@ impl<const HEADS: usize> Links<HEADS> {
 
     #[inline(always)]
     fn insert(&mut self, head: usize, at: usize) {
-        let newest = std::mem::replace(&mut self.heads[head], (at + RING) as u32);
+        let newest = core::mem::replace(&mut self.heads[head], (at + RING) as u32);
         self.steps[at % RING] = (at + RING - newest as usize).min(RING - 1) as u16;
     }
 
@@ -40,7 +41,7 @@ impl<const HEADS: usize> Links<HEADS> {
     #[inline(always)]
     fn distances(&self, head: usize, at: usize, window: usize) -> impl Iterator<Item = usize> {
         let mut next = at + RING - self.heads[head] as usize;
-        std::iter::from_fn(move || {
+        core::iter::from_fn(move || {
             let distance = next;
             (distance <= window).then(|| {
                 next += usize::from(self.steps[(at - distance) % RING]);
@@ -70,7 +71,7 @@ pub(crate) struct Index<'a> {
     /// The length that each of those runs had when it was indexed.
     run_lengths: Box<[u16; RING]>,
     /// The last run measured, as a run can be asked for at every step through it.
-    known_run: std::ops::Range<usize>,
+    known_run: core::ops::Range<usize>,
 }
 
 impl<'a> Index<'a> {

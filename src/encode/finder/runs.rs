@@ -7,7 +7,8 @@ use super::matches::{Collector, Effort, MIN_RUN};
 use super::{common_len, hash, table};
 use crate::encode::options::Bounds;
 use crate::format::method1::class_of;
-use std::ops::Range;
+use alloc::{boxed::Box, vec::Vec};
+use core::ops::Range;
 
 const HEAD_BITS: u32 = 12;
 
@@ -53,8 +54,8 @@ impl<'a> Runs<'a> {
         let after = self.data.get(run.end).copied().unwrap_or(byte);
         let name = self.runs.len() as u32 + 1;
         let ending = hash(u32::from(byte) << 8 | u32::from(after), HEAD_BITS);
-        let same_byte = std::mem::replace(&mut self.by_byte[usize::from(byte)], name);
-        let same_ending = std::mem::replace(&mut self.by_ending[ending], name);
+        let same_byte = core::mem::replace(&mut self.by_byte[usize::from(byte)], name);
+        let same_ending = core::mem::replace(&mut self.by_ending[ending], name);
         self.runs.push(Run { end: run.end as u32, length: run.len() as u32, same_byte, same_ending });
 
         self.offer_at_start(&run, same_byte, out);

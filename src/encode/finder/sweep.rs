@@ -7,6 +7,7 @@ use super::Found;
 use super::common_len;
 use crate::encode::options::Bounds;
 use crate::format::method1::{base, class_of};
+use alloc::vec::Vec;
 
 /// Goes through the positions from the last to the first.
 pub(super) struct Sweep<'a> {

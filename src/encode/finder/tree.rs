@@ -5,6 +5,7 @@
 use super::matches::{Collector, Effort};
 use super::{common_len, hash, table, word};
 use crate::encode::options::Bounds;
+use alloc::{boxed::Box, vec::Vec};
 
 /// Each hash of three bytes has a tree of its own.
 const ROOT_BITS: u32 = 15;
@@ -47,7 +48,7 @@ impl<'a> Tree<'a> {
         let children = &mut self.children[..];
         let mask = children.len() - 1;
         let root = &mut self.roots[hash((word(data, at) as u32) << 8, ROOT_BITS)];
-        let mut node = std::mem::replace(root, (at + BIAS) as u32);
+        let mut node = core::mem::replace(root, (at + BIAS) as u32);
         // Where the next lesser and greater nodes go, and how much the last ones had in common with `at`.
         let mut slots = [2 * at, 2 * at + 1];
         let mut shared = [0; 2];

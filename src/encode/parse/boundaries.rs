@@ -2,7 +2,8 @@
 
 use crate::encode::huffman::{Histogram, RUN};
 use crate::format::token::Sequence;
-use std::ops::Range;
+use alloc::vec::Vec;
+use core::ops::Range;
 
 /// With too many chunks, each is charged these bits, about half a set of tables, and then ever more.
 const FIRST_PENALTY: u64 = 64;
@@ -47,15 +48,15 @@ impl Cut {
 }
 
 /// Cuts `sequences`, which are chunks end to end, anew. The old cuts are among those tried, so there is
-/// always a way to keep to `chunk_size` and `allowance`.
+/// always a way to keep to `chunk_size` and `allowance`. Each chunk is charged `chunk_penalty` bits more than it has.
 pub(super) fn choose(
     sequences: &[Sequence],
     grid: Grid,
     chunk_size: usize,
     allowance: usize,
+    mut chunk_penalty: u64,
 ) -> Vec<(Range<usize>, Histogram)> {
     let places = grid_places(sequences, grid);
-    let mut chunk_penalty = 0;
     let mut chosen = loop {
         let chosen = cheapest_cuts(&places, chunk_size, chunk_penalty);
         if chosen.len() - 1 <= allowance {
@@ -101,7 +102,7 @@ fn cheapest_cuts(places: &[Cut], chunk_size: usize, chunk_penalty: u64) -> Vec<u
         best.push(options.min().expect("the old cuts are no further apart than a chunk"));
     }
     let mut cuts: Vec<usize> =
-        std::iter::successors(Some(places.len() - 1), |&place| (place > 0).then(|| best[place].1)).collect();
+        core::iter::successors(Some(places.len() - 1), |&place| (place > 0).then(|| best[place].1)).collect();
     cuts.reverse();
     cuts
 }

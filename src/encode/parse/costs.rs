@@ -1,6 +1,7 @@
 //! Method 1's cost model: what each class of each table would cost, guessed from an earlier parse.
 //! It is all in integers, so that every platform makes the same choices.
 
+use crate::encode::cycles::{self, Weight};
 use crate::encode::huffman::{Counts, Histogram, code_lengths, stored_classes};
 use crate::format::limits::CLASSES;
 use crate::format::method1::extra_bits;
@@ -27,8 +28,8 @@ fn log2(value: u32) -> u32 {
 impl Costs {
     /// From the cost of each code alone.
     pub fn from_codes(mut code_cost: impl FnMut(usize, usize) -> u32) -> Self {
-        Self(std::array::from_fn(|table| {
-            std::array::from_fn(|class| code_cost(table, class) + BIT * extra_bits(class))
+        Self(core::array::from_fn(|table| {
+            core::array::from_fn(|class| code_cost(table, class) + BIT * extra_bits(class))
         }))
     }
 
@@ -45,6 +46,17 @@ impl Costs {
             0 => first_use(&histogram.0[table], &lengths[table], class),
             length => BIT * u32::from(length),
         })
+    }
+
+    /// With the time that each class takes to load.
+    pub fn weighed(&self, weight: Weight) -> Self {
+        Self(core::array::from_fn(|table| {
+            let codes: [_; CLASSES] =
+                core::array::from_fn(|class| self.0[table][class] - BIT * extra_bits(class));
+            let ranks = cycles::ranks(codes);
+            let time = |class: usize| cycles::value(table, class, codes[class] / BIT, ranks[class]);
+            core::array::from_fn(|class| self.0[table][class] + weight.of(time(class)) as u32)
+        }))
     }
 }
 

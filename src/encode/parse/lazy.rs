@@ -14,7 +14,7 @@ use crate::format::method2::PAIR_WINDOW;
 use crate::format::token::{Chunk, MIN_MATCH, Sequence};
 use crate::progress::Tracker;
 use crate::{Error, Method};
-use std::ops::Range;
+use core::ops::Range;
 
 /// Past this distance, a method 1 match of two bytes costs more than its literals.
 const METHOD1_PAIR_WINDOW: usize = 1024;

@@ -9,7 +9,8 @@ use crate::format::old::Fields;
 use crate::format::token::{Chunk, MIN_MATCH, Sequence, span};
 use crate::progress::Tracker;
 use crate::{Error, Level, Method};
-use std::collections::VecDeque;
+use alloc::collections::VecDeque;
+use alloc::vec::Vec;
 
 /// Every length up to this is tried, which covers all the short fields. Past it, only a match's longest.
 const EVERY_LENGTH: usize = 12;
@@ -141,7 +142,7 @@ impl Segment<'_> {
         &self,
         at: usize,
         run_next: &[u32],
-        periodic: &mut (usize, std::ops::Range<usize>),
+        periodic: &mut (usize, core::ops::Range<usize>),
     ) -> (u32, usize, usize) {
         // Every shipped stream ends with a literal, so a decoder may stop when its input is used up.
         let room = self.len - at - 1;
@@ -171,7 +172,7 @@ impl Segment<'_> {
         &self,
         at: usize,
         period: usize,
-        known: &mut (usize, std::ops::Range<usize>),
+        known: &mut (usize, core::ops::Range<usize>),
     ) -> usize {
         if known.0 != period || !known.1.contains(&at) {
             *known = (period, at..at + 1);

@@ -10,7 +10,8 @@ use crate::encode::huffman::{DISTANCE, LENGTH, RUN};
 use crate::format::limits::{CLASSES, METHOD1_MATCH};
 use crate::format::method1::{base, class_of};
 use crate::format::token::{Chunk, MIN_MATCH, Sequence};
-use std::ops::Range;
+use alloc::vec::Vec;
+use core::ops::Range;
 
 /// Classes up to this one are searched exactly. In a longer length class only the last few lengths are
 /// tried, and of all longer runs only the best so far is kept.
@@ -84,8 +85,8 @@ impl PathFinder {
             long_run += 1;
             let kept = long_landing + run_costs[class_of(long_run as u32) % CLASSES];
             let fresh = ahead[LONG_RUN][0] + run_costs[LEVELS + 1];
-            long_run = std::hint::select_unpredictable(fresh <= kept, LONG_RUN, long_run);
-            long_landing = std::hint::select_unpredictable(fresh <= kept, ahead[LONG_RUN][0], long_landing);
+            long_run = core::hint::select_unpredictable(fresh <= kept, LONG_RUN, long_run);
+            long_landing = core::hint::select_unpredictable(fresh <= kept, ahead[LONG_RUN][0], long_landing);
             self.long_runs[at] = long_run as u16;
             self.run_next.set(at, best.min(kept).min(fresh) - before);
         }

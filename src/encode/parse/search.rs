@@ -3,6 +3,7 @@
 use super::boundaries::{self, Grid};
 use super::costs::{BIT, Costs};
 use super::path1::PathFinder;
+use crate::encode::cycles::{self, Weight};
 use crate::encode::finder::matches::Matches;
 use crate::encode::huffman::{DISTANCE, Histogram, LENGTH, RUN};
 use crate::format::limits::CLASSES;
@@ -10,7 +11,8 @@ use crate::format::method2::PAIR_WINDOW;
 use crate::format::token::{Chunk, MIN_MATCH, Sequence};
 use crate::progress::Tracker;
 use crate::{Error, Level};
-use std::ops::Range;
+use alloc::vec::Vec;
+use core::ops::Range;
 
 /// Where `Normal` and `Max` try chunk boundaries. The finer grid gains 0.03%.
 const COARSE: Grid = Grid { sequences: 128, bytes: 1024 };
@@ -39,7 +41,8 @@ struct Parsed {
     range: Range<usize>,
     sequences: Chunk,
     histogram: Histogram,
-    bits: u32,
+    /// Its size and its weighed load time.
+    cost: u64,
 }
 
 struct Search<'a> {
@@ -47,6 +50,7 @@ struct Search<'a> {
     paths: PathFinder,
     chunk_size: usize,
     allowance: usize,
+    weight: Weight,
     /// A fixed sequence, so that the same payload always gives the same bytes.
     random: u64,
 }
@@ -58,9 +62,11 @@ pub(super) fn parse(
     chunk_size: usize,
     allowance: usize,
     level: Level,
+    weight: Weight,
     tracker: &Tracker,
 ) -> Result<Vec<Chunk>, Error> {
-    let mut search = Search { matches, paths: PathFinder::default(), chunk_size, allowance, random: 1 };
+    let mut search =
+        Search { matches, paths: PathFinder::default(), chunk_size, allowance, weight, random: 1 };
     let first_parse = |start: usize| {
         let range = start..len.min(start + chunk_size);
         search.parse(range.clone(), &Costs::smooth(&greedy(matches, range)))
@@ -95,15 +101,19 @@ fn greedy(matches: &Matches, range: Range<usize>) -> Histogram {
 
 impl Search<'_> {
     fn parse(&mut self, range: Range<usize>, costs: &Costs) -> Parsed {
-        let sequences = self.paths.parse(self.matches, range.clone(), costs);
+        let is_weighed = self.weight != Weight::NONE;
+        let costs = if is_weighed { costs.weighed(self.weight) } else { *costs };
+        let sequences = self.paths.parse(self.matches, range.clone(), &costs);
         let histogram = Histogram::of(&sequences);
-        Parsed { range, bits: histogram.chunk_bits(&sequences), sequences, histogram }
+        let time = if is_weighed { self.weight.of(cycles::method1_chunk(&histogram)) } else { 0 };
+        Parsed { range, cost: u64::from(BIT * histogram.chunk_bits(&sequences)) + time, sequences, histogram }
     }
 
     /// Chooses the boundaries for this parse, and parses each new chunk with costs of its own.
     fn recut(&mut self, chunks: &[Parsed], grid: Grid, costs: fn(&Histogram) -> Costs) -> Vec<Parsed> {
         let sequences: Vec<Sequence> = chunks.iter().flat_map(|chunk| &chunk.sequences).copied().collect();
-        let cuts = boundaries::choose(&sequences, grid, self.chunk_size, self.allowance);
+        let table_time = self.weight.of(cycles::USUAL_TABLES) / u64::from(BIT);
+        let cuts = boundaries::choose(&sequences, grid, self.chunk_size, self.allowance, table_time);
         cuts.into_iter().map(|(range, histogram)| self.parse(range, &costs(&histogram))).collect()
     }
 
@@ -133,16 +143,16 @@ impl Search<'_> {
             }
             tracker.advance(chunk.range.len())?;
         }
-        let bits = |chunks: &[Parsed]| chunks.iter().map(|chunk| chunk.bits).sum::<u32>();
-        Ok(if bits(&next) < bits(&chunks) { next } else { chunks })
+        let cost = |chunks: &[Parsed]| chunks.iter().map(|chunk| chunk.cost).sum::<u64>();
+        Ok(if cost(&next) < cost(&chunks) { next } else { chunks })
     }
 
     /// Parses with the chunk's own tables until that changes nothing.
     fn settle(&mut self, chunk: &mut Parsed) {
         loop {
-            let (costs, before) = (Costs::exact(&chunk.histogram), chunk.bits);
+            let (costs, before) = (Costs::exact(&chunk.histogram), chunk.cost);
             keep_smaller(chunk, self.parse(chunk.range.clone(), &costs));
-            if chunk.bits == before || Costs::exact(&chunk.histogram) == costs {
+            if chunk.cost == before || Costs::exact(&chunk.histogram) == costs {
                 return;
             }
         }
@@ -188,7 +198,7 @@ impl Search<'_> {
 
 /// A tie goes to `trial`, so that the search can drift across level ground.
 fn keep_smaller(best: &mut Parsed, trial: Parsed) {
-    if trial.bits <= best.bits {
+    if trial.cost <= best.cost {
         *best = trial;
     }
 }

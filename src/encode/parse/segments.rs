@@ -4,13 +4,15 @@
 //! bytes are the same for any number of threads.
 
 use super::{Emit, path2, search};
+use crate::encode::cycles::Weight;
 use crate::encode::finder::matches::{Effort, Matches};
 use crate::encode::options::Bounds;
 use crate::format::limits;
 use crate::format::token::Chunk;
 use crate::progress::Tracker;
 use crate::{Error, Level, Method, threads};
-use std::ops::Range;
+use alloc::vec::Vec;
+use core::ops::Range;
 
 /// The most payload in a segment. Each costs a forced chunk boundary, and indexing its window again.
 pub(super) const SEGMENT_SIZE: usize = 8 * limits::CHUNK_SIZE;
@@ -47,6 +49,7 @@ pub(crate) fn parse(
     payload: &[u8],
     method: Method,
     level: Level,
+    weight: Weight,
     bounds: Bounds,
     tracker: &Tracker,
     emit: Emit,
@@ -62,8 +65,8 @@ pub(crate) fn parse(
         };
         let matches = Matches::find(payload, range.clone(), bounds, effort);
         let chunks = match method {
-            Method::Two => path2::parse(&matches, range.len(), bounds.chunk_size, *allowance),
-            _ => search::parse(&matches, range.len(), bounds.chunk_size, *allowance, level, tracker)?,
+            Method::Two => path2::parse(&matches, range.len(), bounds.chunk_size, *allowance, weight),
+            _ => search::parse(&matches, range.len(), bounds.chunk_size, *allowance, level, weight, tracker)?,
         };
         tracker.advance(range.len())?;
         Ok(chunks)

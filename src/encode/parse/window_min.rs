@@ -1,5 +1,7 @@
 //! Minimums over ranges of a cost array that is filled from its end.
 
+use alloc::vec::Vec;
+
 /// Above any real cost, and safe to add a few costs to.
 pub(super) const UNREACHABLE: u32 = u32::MAX / 4;
 

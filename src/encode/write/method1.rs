@@ -10,6 +10,7 @@ use crate::format::method1::{
 };
 use crate::format::token::{MIN_MATCH, Sequence};
 use crate::{Dialect, Format, Level, PackOptions};
+use alloc::{boxed::Box, vec::Vec};
 
 /// Runs up to this long are copied with one move, which writes past their end.
 const WIDE_COPY: usize = 16;
@@ -31,7 +32,7 @@ struct Code {
 impl Codes {
     fn new(lengths: &[u8; CLASSES]) -> Self {
         let codes = canonical_codes(lengths).expect("Huffman code lengths always fit");
-        Self(std::array::from_fn(|class| Code {
+        Self(core::array::from_fn(|class| Code {
             bias: u32::from(codes[class]).wrapping_sub(base(class) << lengths[class]),
             length: lengths[class].into(),
             total_bits: u16::from(lengths[class]) + extra_bits(class) as u16,
@@ -74,7 +75,7 @@ impl Position {
         bytes[self.len..][..4].copy_from_slice(&((all >> 16) as u32).to_le_bytes());
         let new_words = (total - 1) / 16;
         self.len += 2 * new_words as usize;
-        self.word_at = std::hint::select_unpredictable(new_words > 0, self.len - 2, self.word_at);
+        self.word_at = core::hint::select_unpredictable(new_words > 0, self.len - 2, self.word_at);
         self.word = all >> (16 * new_words);
         self.used = total - 16 * new_words;
     }
@@ -171,7 +172,10 @@ impl Writer for Method1Writer<'_> {
     }
 
     fn finish(mut self: Box<Self>) -> Written {
-        if self.chunks == 0 {
+        let is_mkst = (self.options.level, self.options.dialect) == (Level::ProPack, Dialect::Mkst);
+        // Without a chunk, nothing would write the flags.
+        let has_flags = self.options.lock || self.options.key != 0;
+        if self.chunks == 0 && (has_flags || !is_mkst) {
             // The games' decoders read one chunk before they look at the length.
             self.chunk(&[Sequence::last(0)]);
         }
@@ -179,7 +183,7 @@ impl Writer for Method1Writer<'_> {
         let propack = options.level == Level::ProPack;
         let spare_byte = at.word_at + 2 == at.len && at.used <= 8;
         let keep_spare = propack && matches!(options.dialect, Dialect::WholeWord | Dialect::EveryPosition);
-        bytes.truncate(at.len - usize::from(spare_byte && !keep_spare));
+        bytes.resize(at.len - usize::from(spare_byte && !keep_spare), 0);
         if !propack {
             bytes.resize(bytes.len().max(self.last_chunk_at + LAST_CHUNK_BYTES), 0);
         }

@@ -8,6 +8,7 @@ use crate::format::method2::{
 use crate::format::token::{MIN_MATCH, Sequence};
 use crate::format::{Code, apply_key};
 use crate::{Format, PackOptions};
+use alloc::{boxed::Box, vec::Vec};
 
 pub(super) struct Method2Writer<'a> {
     payload: &'a [u8],

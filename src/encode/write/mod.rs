@@ -7,7 +7,8 @@ mod old;
 use crate::format::token::Sequence;
 use crate::format::{header, limits};
 use crate::{Dialect, Format, Level, Method, PackOptions};
-use std::borrow::Cow;
+use alloc::borrow::Cow;
+use alloc::{boxed::Box, vec::Vec};
 
 pub(super) trait Writer {
     fn chunk(&mut self, sequences: &[Sequence]);

@@ -4,6 +4,7 @@ use super::{Writer, Written};
 use crate::Method;
 use crate::format::old::{Field, Fields, Widths, field_for, offset};
 use crate::format::token::Sequence;
+use alloc::{boxed::Box, vec::Vec};
 
 pub(super) struct OldWriter<'a> {
     /// The reversed payload that is still to be written.
@@ -64,7 +65,7 @@ impl<'a> OldWriter<'a> {
             left = rest;
         }
         let literals;
-        (literals, self.source) = self.source.split_at(std::mem::take(&mut self.run));
+        (literals, self.source) = self.source.split_at(core::mem::take(&mut self.run));
         self.bytes.extend_from_slice(literals);
     }
 }

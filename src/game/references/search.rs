@@ -42,11 +42,13 @@ enum Sibling<'a> {
     File(&'a dyn Source, &'a Path),
 }
 
+type FilesByFolder = HashMap<PathBuf, Vec<PathBuf>>;
+
 /// Searches the leaves of one job in turn, so that its limits give the same result on every run.
 #[derive(Default)]
 pub(in crate::game) struct Finder<'a> {
     /// The game's files by folder, and whether any of them may be an index, or only one of the same stem.
-    files: Option<(&'a dyn Source, HashMap<PathBuf, Vec<PathBuf>>, bool)>,
+    files: Option<(&'a dyn Source, FilesByFolder, bool)>,
     searches: usize,
     searched_elsewhere: usize,
 }

@@ -94,7 +94,7 @@ pub(super) fn recognise(file: &[u8]) -> Option<Program> {
         Some((place, Limits::fixed(&header, spare)))
     };
     let streams: Vec<_> = rest.iter().filter_map(stream).collect();
-    (!streams.is_empty()).then(|| Program {
+    (!streams.is_empty()).then_some(Program {
         name: "packed Amiga program",
         code: 0..first.bytes.end,
         streams,
