@@ -2,7 +2,7 @@
 //!
 //! docs/targets.md says how close this comes to a count.
 
-use super::huffman::{DISTANCE, Histogram, RUN, code_lengths, stored_classes};
+use super::huffman::{DISTANCE, Histogram, RUN, code_lengths, ranks, stored_classes};
 use crate::format::limits::CLASSES;
 use crate::format::method1::extra_bits;
 use crate::format::method2::{PAIR_WINDOW, match_bits};
@@ -30,7 +30,7 @@ const USED_CLASS: u32 = 270;
 pub(super) const USUAL_TABLES: u32 = 3 * (TABLE + 11 * (STORED_CLASS + USED_CLASS));
 
 /// A method 1 value whose code has `code_bits`, and is the table's entry number `rank`.
-pub(super) fn value(table: usize, class: usize, code_bits: u32, rank: u32) -> u32 {
+pub(super) fn value(table: usize, class: usize, code_bits: u32, rank: usize) -> u32 {
     let own = match table {
         RUN if class > 0 => ANY_RUN + FILLED_RUN,
         RUN => ANY_RUN,
@@ -38,21 +38,14 @@ pub(super) fn value(table: usize, class: usize, code_bits: u32, rank: u32) -> u3
         _ => 0,
     };
     let extra = if extra_bits(class) > 0 { EXTRA_BITS } else { 0 };
-    own + VALUE + extra + PASSED_ENTRY * rank + CODED_BIT * (code_bits + extra_bits(class))
-}
-
-/// Each class's place in a table, which is in the order of `lengths` and then of the classes. Length 0 has none.
-pub(super) fn ranks(lengths: [u32; CLASSES]) -> [u32; CLASSES] {
-    let keys: [u32; CLASSES] =
-        core::array::from_fn(|class| (lengths[class] << 4 | class as u32).wrapping_sub(1 << 4));
-    keys.map(|key| keys.iter().filter(|&&other| other < key).count() as u32)
+    own + VALUE + extra + PASSED_ENTRY * rank as u32 + CODED_BIT * (code_bits + extra_bits(class))
 }
 
 /// A method 1 chunk, but for [`METHOD1_BYTE`].
 pub(crate) fn method1_chunk(histogram: &Histogram) -> u64 {
     let tables = histogram.0.iter().enumerate().map(|(table, counts)| {
         let lengths = code_lengths(counts).map(u32::from);
-        let ranks = ranks(lengths);
+        let ranks = ranks(&lengths);
         let used = (0..CLASSES).filter(|&class| counts[class] > 0).map(|class| {
             u64::from(USED_CLASS)
                 + u64::from(counts[class]) * u64::from(value(table, class, lengths[class], ranks[class]))

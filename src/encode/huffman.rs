@@ -1,5 +1,6 @@
 //! Counts a method 1 chunk's classes, and fits its three tables to them.
 
+use crate::cpu::with_best_instructions;
 use crate::format::limits::CLASSES;
 use crate::format::method1::{COUNT_BITS, GROUP_BITS, LENGTH_BITS, class_of, extra_bits};
 use crate::format::token::{MIN_MATCH, Sequence};
@@ -39,7 +40,10 @@ impl Histogram {
 
     /// The bits of the chunk's header and Huffman codes: the part that depends on where chunks are cut.
     pub fn coding_bits(&self) -> u32 {
-        GROUP_BITS + self.0.iter().map(table_and_code_bits).sum::<u32>()
+        with_best_instructions(#[inline(always)] || {
+            let [runs, distances, lengths] = &self.0;
+            GROUP_BITS + table_and_code_bits(runs) + table_and_code_bits(distances) + table_and_code_bits(lengths)
+        })
     }
 
     fn extra_bits(&self) -> u32 {
@@ -54,6 +58,20 @@ impl Histogram {
     pub fn chunk_bits(&self, sequences: &[Sequence]) -> u32 {
         self.coding_bits() + self.extra_bits() + 8 * sequences.iter().map(|s| s.literals).sum::<u32>()
     }
+}
+
+/// Each class's place in the order of `numbers`, which are under 2^27, and then of the classes. Zeros come last.
+/// Comparing all pairs is quicker than a sort, as it takes no branch.
+#[inline(always)]
+pub(super) fn ranks(numbers: &[u32; CLASSES]) -> [usize; CLASSES] {
+    let keys: [i32; CLASSES] = core::array::from_fn(|class| ((numbers[class].wrapping_sub(1) << 5 >> 1) | class as u32) as i32);
+    let mut ranks = [0u32; CLASSES];
+    for other in keys {
+        for (rank, key) in ranks.iter_mut().zip(keys) {
+            *rank += u32::from(other < key);
+        }
+    }
+    ranks.map(|rank| rank as usize)
 }
 
 /// The classes that a table stores: up to the last one used.
@@ -90,15 +108,14 @@ pub(super) fn code_lengths(counts: &Counts) -> [u8; CLASSES] {
 }
 
 /// The bits of one table and of all its codes. The sum of a Huffman tree's inner weights needs no tree.
+#[inline(always)]
 fn table_and_code_bits(counts: &Counts) -> u32 {
     const NONE: u32 = u32::MAX;
+    let used = counts.iter().filter(|&&count| count > 0).count();
     let mut leaves = [NONE; CLASSES + 1];
-    let mut used = 0;
-    for &count in counts {
-        leaves[used] = if count > 0 { count } else { NONE };
-        used += usize::from(count > 0);
+    for (count, rank) in counts.iter().zip(ranks(counts)) {
+        leaves[rank % CLASSES] = if *count > 0 { *count } else { NONE };
     }
-    leaves[..used].sort_unstable();
 
     let mut bits = if used == 1 { leaves[0] } else { 0 };
     let mut inner = [NONE; CLASSES];

@@ -18,8 +18,8 @@ use alloc::vec::Vec;
 use cycles::Weight;
 use write::Written;
 
-/// What `Normal` gives for a quicker load in method 1. It costs under 0.05% of the size.
-const NEARLY_FREE: Weight = Weight(16);
+/// What `Normal` gives for a quicker load in method 1. It costs about 0.1% of the size.
+const NEARLY_FREE: Weight = Weight(10);
 
 /// Packs `payload` into one stream.
 ///

@@ -8,11 +8,11 @@ use super::sweep::Sweep;
 use super::tree::Tree;
 use super::{run_end, table, word};
 use crate::cpu::with_best_instructions;
+use crate::encode::huffman::ranks;
 use crate::encode::options::Bounds;
 use crate::format::limits::CLASSES;
 use crate::format::token::MIN_MATCH;
 use alloc::{boxed::Box, vec::Vec};
-use core::cmp::Reverse;
 use core::ops::Range;
 
 impl Matches {
@@ -20,34 +20,10 @@ impl Matches {
         let history = range.start.min(bounds.window);
         let data = &data[range.start - history..data.len().min(range.end + bounds.max_match)];
         let end = history + range.len();
-        let mut out = Collector::new(data, bounds, end);
-        let mut tree = Tree::new(data, bounds, effort);
-        let mut runs = Runs::new(data, bounds, effort);
-        // The last position of each pair of bytes, plus 1.
-        let mut pairs: Box<[u32; 1 << 16]> = table();
-
-        let mut at = 0;
-        while at < end {
-            let bytes = word(data, at);
-            let pair = &mut pairs[usize::from(bytes as u16)];
-            let distance = at + 1 - *pair as usize;
-            if *pair > 0 && distance <= bounds.window && at + 2 <= data.len() {
-                out.offer(2, distance);
-            }
-            if bytes as u16 == (bytes >> 8) as u16 && at + MIN_RUN <= data.len() {
-                let run = at..run_end(data, at, data.len());
-                at = run.end + 1 - MIN_RUN;
-                runs.visit(run, &mut out);
-            } else {
-                tree.visit(at, &mut out);
-                out.next_position();
-                at += 1;
-            }
-            *pair = at as u32;
-        }
-        let mut matches = out.matches;
-        matches.starts.push(matches.list.len() as u32);
-        matches.starts.drain(..history);
+        let matches = with_best_instructions(
+            #[inline(always)]
+            || Self::nearest(data, history, end, bounds, effort),
+        );
         if effort.every_class {
             let sweep = Sweep::new(data, end, bounds);
             return with_best_instructions(
@@ -56,6 +32,36 @@ impl Matches {
             );
         }
         matches
+    }
+
+    /// Each length's nearest match, at the positions from `history` to `end`.
+    #[inline(always)]
+    fn nearest(data: &[u8], history: usize, end: usize, bounds: Bounds, effort: Effort) -> Self {
+        let mut out = Collector::new(data, bounds, end);
+        let mut tree = Tree::new(data, bounds, effort);
+        let mut runs = Runs::new(data, bounds, effort);
+        // The last position of each pair of bytes. A stale one is told by its bytes.
+        let mut pairs: Box<[u16; 1 << 16]> = table();
+
+        while let at = out.at() && at < end {
+            let bytes = word(data, at);
+            let pair = &mut pairs[usize::from(bytes as u16)];
+            let near = usize::from((at as u16).wrapping_sub(*pair)).min(at);
+            let is_pair = (word(data, at - near) as u16 == bytes as u16) & (near.wrapping_sub(1) < bounds.window) & (at + 2 <= data.len());
+            let pair_length = MIN_MATCH * usize::from(is_pair);
+            if bytes as u16 == (bytes >> 8) as u16 && at + MIN_RUN <= data.len() {
+                let run = at..run_end(data, at, data.len());
+                *pair = (run.end - MIN_RUN) as u16;
+                runs.visit(run, (pair_length, near.max(1)), &mut out);
+            } else {
+                *pair = at as u16;
+                out.position(#[inline(always)] |offers| {
+                    offers.offer(pair_length, near.max(1));
+                    tree.visit(at, offers)
+                });
+            }
+        }
+        out.finish(history)
     }
 
     /// Adds what `sweep` finds at each position of `range`.
@@ -69,9 +75,14 @@ impl Matches {
             for found in swept.chain(self.at(at - range.start).iter().copied()) {
                 by_class[found.class()] = found.max(by_class[found.class()]);
             }
-            let first = list.len();
-            list.extend(by_class.into_iter().filter(|found| found.length() > 0));
-            list[first..].sort_unstable_by_key(|&found| Reverse(found));
+            let shortfalls = by_class.map(|found| (Match::LENGTHS - found.length()) as u32);
+            let mut longest_first = [Match::NONE; CLASSES];
+            for (found, rank) in by_class.into_iter().zip(ranks(&shortfalls)) {
+                longest_first[rank % CLASSES] = found;
+            }
+            let used = list.len() + by_class.iter().filter(|found| found.length() > 0).count();
+            list.extend(longest_first);
+            list.truncate(used);
             ends.push(list.len() as u32);
         }
         list.reverse();

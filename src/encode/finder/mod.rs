@@ -24,10 +24,11 @@ fn word(data: &[u8], at: usize) -> u64 {
     fn padded(data: &[u8], at: usize) -> u64 {
         u64::from_le_bytes(core::array::from_fn(|i| data.get(at + i).copied().unwrap_or(0)))
     }
-    // Compared this way round, the bounds cost one branch.
-    match data.len().checked_sub(8) {
-        Some(last) if at <= last => u64::from_le_bytes(data[at..][..8].try_into().expect("it has 8 bytes")),
-        _ => padded(data, at),
+    // Every position fits 32 bits. Saying so spares the test for an overflow.
+    let at = at as u32 as usize;
+    match data.get(at..at + 8) {
+        Some(bytes) => u64::from_le_bytes(bytes.try_into().expect("it has 8 bytes")),
+        None => padded(data, at),
     }
 }
 

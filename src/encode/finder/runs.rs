@@ -3,7 +3,7 @@
 //! A match that passes the run's end must line up with the end of an earlier run, so the same few
 //! distances serve every position in it. Any other match is best at distance 1, except at the first byte.
 
-use super::matches::{Collector, Effort, MIN_RUN};
+use super::matches::{Collector, Effort, MIN_RUN, Offers};
 use super::{common_len, hash, table};
 use crate::encode::options::Bounds;
 use crate::format::method1::class_of;
@@ -49,7 +49,9 @@ impl<'a> Runs<'a> {
     }
 
     /// Offers the matches of each position that has [`MIN_RUN`] bytes of `run` ahead of it.
-    pub fn visit(&mut self, run: Range<usize>, out: &mut Collector) {
+    /// `pair` is the length and the distance of the first position's nearest match.
+    #[inline(always)]
+    pub fn visit(&mut self, run: Range<usize>, pair: (usize, usize), out: &mut Collector) {
         let byte = self.data[run.start];
         let after = self.data.get(run.end).copied().unwrap_or(byte);
         let name = self.runs.len() as u32 + 1;
@@ -58,29 +60,38 @@ impl<'a> Runs<'a> {
         let same_ending = core::mem::replace(&mut self.by_ending[ending], name);
         self.runs.push(Run { end: run.end as u32, length: run.len() as u32, same_byte, same_ending });
 
-        self.offer_at_start(&run, same_byte, out);
         self.find_aligned(&run, same_ending);
         let longest = self.bounds.max_match;
         let mut next_change = usize::MAX;
-        for left in (MIN_RUN..=run.len()).rev() {
+        while let left @ MIN_RUN.. = run.end.saturating_sub(out.at()) {
             if left <= next_change {
                 next_change = self.choose_useful(left);
             }
-            if left < run.len() {
-                out.offer(left.min(longest), 1);
+            out.position(#[inline(always)] |offers| {
+                if left == run.len() {
+                    offers.offer(pair.0, pair.1);
+                    self.offer_at_start(&run, same_byte, offers);
+                } else {
+                    offers.offer(left.min(longest), 1);
+                }
+                for aligned in &self.useful {
+                    offers.offer((left + aligned.beyond).min(longest), aligned.distance);
+                }
+                false
+            });
+            let is_cut = left + self.useful.last().map_or(0, |last| last.beyond) > longest;
+            if left < run.len() && !is_cut {
+                out.continue_for(left - MIN_RUN.max(next_change + 1));
             }
-            for aligned in &self.useful {
-                out.offer((left + aligned.beyond).min(longest), aligned.distance);
-            }
-            out.next_position();
         }
     }
 
     /// Offers the tails of earlier runs for the run's first byte, which has no match at distance 1.
-    fn offer_at_start(&self, run: &Range<usize>, mut name: u32, out: &mut Collector) {
+    #[inline(always)]
+    fn offer_at_start(&self, run: &Range<usize>, mut name: u32, out: &mut Offers) {
         let wanted = run.len().min(self.bounds.max_match);
         let mut covered = MIN_RUN - 1;
-        for _ in 0..self.effort.depth {
+        for _ in 0..self.effort.run_depth {
             let Some(earlier) = self.runs.get((name as usize).wrapping_sub(1)) else { break };
             let gap = run.start - earlier.end as usize;
             let most = wanted.min(self.bounds.window.saturating_sub(gap));
@@ -97,6 +108,7 @@ impl<'a> Runs<'a> {
         }
     }
 
+    #[inline(always)]
     fn find_aligned(&mut self, run: &Range<usize>, mut name: u32) {
         let data = self.data;
         let limit = self.bounds.max_match.min(data.len() - run.end);
@@ -104,7 +116,7 @@ impl<'a> Runs<'a> {
         self.aligned.clear();
         // What a nearer run that serves every position reaches. A farther one must beat it.
         let mut to_beat = 0;
-        for _ in 0..self.effort.depth {
+        for _ in 0..self.effort.run_depth {
             let Some(earlier) = self.runs.get((name as usize).wrapping_sub(1)) else { break };
             name = earlier.same_ending;
             let (end, length) = (earlier.end as usize, run.len().min(earlier.length as usize));
@@ -129,6 +141,7 @@ impl<'a> Runs<'a> {
     }
 
     /// Picks the aligned runs to offer with `left` bytes to go, and returns the `left` at which to pick again.
+    #[inline(always)]
     fn choose_useful(&mut self, left: usize) -> usize {
         self.useful.clear();
         let mut next_change = 0;

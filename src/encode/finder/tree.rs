@@ -2,8 +2,9 @@
 //!
 //! The path that inserts a position passes, for every length, the nearest match of that length.
 
-use super::matches::{Collector, Effort};
-use super::{common_len, hash, table, word};
+use super::matches::{Effort, Offers};
+use core::hint::select_unpredictable;
+use super::{hash, table, word};
 use crate::encode::options::Bounds;
 use alloc::{boxed::Box, vec::Vec};
 
@@ -37,21 +38,18 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// Makes `at` the root of its tree, and offers its matches of three bytes or more.
+    /// Makes `at` the root of its tree, and offers its matches.
+    /// Returns whether the last may be longer than it was offered.
     #[inline(always)]
-    pub fn visit(&mut self, at: usize, out: &mut Collector) {
-        let data = self.data;
+    pub fn visit(&mut self, at: usize, out: &mut Offers) -> bool {
+        let (data, children) = (self.data, &mut self.children[..]);
         let limit = self.enough.min(data.len() - at);
-        if limit < 3 {
-            return;
-        }
-        let children = &mut self.children[..];
-        let mask = children.len() - 1;
-        let root = &mut self.roots[hash((word(data, at) as u32) << 8, ROOT_BITS)];
+        let Some(mask) = children.len().checked_sub(1).filter(|_| limit >= 3) else { return false };
+        let bytes = word(data, at);
+        let root = &mut self.roots[hash((bytes as u32) << 8, ROOT_BITS)];
         let mut node = core::mem::replace(root, (at + BIAS) as u32);
-        // Where the next lesser and greater nodes go, and how much the last ones had in common with `at`.
-        let mut slots = [2 * at, 2 * at + 1];
-        let mut shared = [0; 2];
+        // Where the next lesser and the next greater node go.
+        let (mut lesser, mut greater) = (2 * at, 2 * at + 1);
 
         for _ in 0..self.depth {
             let distance = at + BIAS - node as usize;
@@ -59,26 +57,28 @@ impl<'a> Tree<'a> {
                 break;
             }
             let other = at - distance;
-            let known = shared[0].min(shared[1]);
-            let length = known + common_len(data, other + known, at + known, limit - known);
-            if length == limit {
-                let length = out.extend(at, distance);
-                out.offer(length, distance);
+            let (mut same, mut theirs, mut ours) = (0, word(data, other), bytes);
+            while theirs == ours && same < limit {
+                same += 8;
+                (theirs, ours) = (word(data, other + same), word(data, at + same));
+            }
+            let length = same + (theirs ^ ours).trailing_zeros() as usize / 8;
+            if length >= limit {
+                out.offer(limit, distance);
                 // The two are equal as far as we look, so the new one takes the old one's place.
-                children[slots[0] & mask] = children[(2 * other) & mask];
-                children[slots[1] & mask] = children[(2 * other + 1) & mask];
-                return;
+                children[lesser & mask] = children[(2 * other) & mask];
+                children[greater & mask] = children[(2 * other + 1) & mask];
+                return true;
             }
-            if length >= 3 {
-                out.offer(length, distance);
-            }
-            let side = usize::from(data[other + length] > data[at + length]);
-            children[slots[side] & mask] = node;
-            slots[side] = 2 * other + 1 - side;
-            shared[side] = length;
-            node = children[slots[side] & mask];
+            out.offer(length, distance);
+            let is_greater = theirs.swap_bytes() > ours.swap_bytes();
+            let child = 2 * other + usize::from(!is_greater);
+            children[select_unpredictable(is_greater, greater, lesser) & mask] = node;
+            (lesser, greater) = select_unpredictable(is_greater, (lesser, child), (child, greater));
+            node = children[child & mask];
         }
-        children[slots[0] & mask] = 0;
-        children[slots[1] & mask] = 0;
+        children[lesser & mask] = 0;
+        children[greater & mask] = 0;
+        false
     }
 }

@@ -2,12 +2,13 @@
 //! It is all in integers, so that every platform makes the same choices.
 
 use crate::encode::cycles::{self, Weight};
-use crate::encode::huffman::{Counts, Histogram, code_lengths, stored_classes};
+use crate::encode::huffman::{Counts, Histogram, code_lengths, ranks, stored_classes};
 use crate::format::limits::CLASSES;
 use crate::format::method1::extra_bits;
 
 /// Costs count sixteenths of a bit.
 pub(super) const BIT: u32 = 16;
+pub(super) const LITERAL: u32 = 8 * BIT;
 
 /// The cost of each class's code and extra bits, for each table.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,7 +54,7 @@ impl Costs {
         Self(core::array::from_fn(|table| {
             let codes: [_; CLASSES] =
                 core::array::from_fn(|class| self.0[table][class] - BIT * extra_bits(class));
-            let ranks = cycles::ranks(codes);
+            let ranks = ranks(&codes);
             let time = |class: usize| cycles::value(table, class, codes[class] / BIT, ranks[class]);
             core::array::from_fn(|class| self.0[table][class] + weight.of(time(class)) as u32)
         }))

@@ -9,6 +9,7 @@ mod path2;
 pub(crate) mod propack;
 mod search;
 pub(super) mod segments;
+mod sketch1;
 mod window_min;
 
 use crate::format::token::Sequence;

@@ -54,7 +54,7 @@ pub(crate) fn parse(
         ..bounds
     };
     let depth = if level == Level::Fast { FAST_DEPTH } else { FULL_DEPTH };
-    let effort = Effort { depth, enough: LONG_ENOUGH, every_class: level == Level::Max };
+    let effort = Effort { depth, run_depth: depth, enough: LONG_ENOUGH, every_class: level == Level::Max };
     let mut start = 0;
     loop {
         let end = source.len().min(start + SEGMENT_SIZE);

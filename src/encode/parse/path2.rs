@@ -14,6 +14,7 @@ use core::ops::Range;
 
 /// Enough to cover every long match length, 9 to 255, with two windows.
 const LEVELS: usize = 8;
+const REACH: usize = 2 << LEVELS;
 
 /// The mark that ends a chunk: its code, a zero byte, and the bit that says whether more follow.
 const MARK: u32 = BIT * (LONG.width + 8 + 1);
@@ -83,11 +84,11 @@ fn cheapest(
     matches: &Matches,
     range: Range<usize>,
     prices: &Prices,
-    costs: &mut WindowMin<LEVELS>,
+    costs: &mut WindowMin<LEVELS, REACH>,
 ) -> (u32, Vec<Step>) {
     let len = range.len();
     costs.reset(len);
-    costs.set(len, 0);
+    costs.ahead(len).set(0);
     // For a long match this holds the most that it may be: the best length is found only on the path.
     let mut choices = vec![Step::default(); len];
     for at in (0..len).rev() {
@@ -97,6 +98,7 @@ fn cheapest(
                 (best, choice) = (cost, Step { length: length as u16, distance: distance as u16 });
             }
         };
+        let mut ahead = costs.ahead(at);
         let mut shortest = MIN_MATCH;
         // Nearer matches come first and cost no more, so each adds only the lengths that are new.
         for found in matches.at(range.start + at) {
@@ -104,20 +106,19 @@ fn cheapest(
             let by_length = &prices.matches[(distance - 1) / PAIR_WINDOW % DISTANCE.len()];
             shortest = shortest.max(MIN_MATCH + usize::from(distance > PAIR_WINDOW));
             if longest > LONG_BIAS && longest >= shortest {
-                let landing = costs.range(at + LONG_BIAS + 1, at + longest);
+                let landing = ahead.range(LONG_BIAS + 1, longest);
                 consider(by_length[LONG_BIAS + 1] + landing, longest, distance);
             }
             for (length, price) in by_length[..=longest.min(LONG_BIAS)].iter().enumerate().skip(shortest) {
-                consider(price + costs.get(at + length), length, distance);
+                consider(price + ahead.window(length, 0), length, distance);
             }
             shortest = longest + 1;
         }
-        let ahead = costs.ahead(at);
-        consider(prices.literal + ahead[1][0], 1, 0);
+        consider(prices.literal + ahead.window(1, 0), 1, 0);
         for (length, price) in (BLOCK_MIN..).step_by(BLOCK_STEP).zip(prices.blocks) {
-            consider(price + ahead[length][0], length, 0);
+            consider(price + ahead.window(length, 0), length, 0);
         }
-        costs.set(at, best);
+        ahead.set(best);
         choices[at] = choice;
     }
 

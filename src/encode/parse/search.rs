@@ -3,6 +3,7 @@
 use super::boundaries::{self, Grid};
 use super::costs::{BIT, Costs};
 use super::path1::PathFinder;
+use super::sketch1::Sketcher;
 use crate::encode::cycles::{self, Weight};
 use crate::encode::finder::matches::Matches;
 use crate::encode::huffman::{DISTANCE, Histogram, LENGTH, RUN};
@@ -11,7 +12,7 @@ use crate::format::method2::PAIR_WINDOW;
 use crate::format::token::{Chunk, MIN_MATCH, Sequence};
 use crate::progress::Tracker;
 use crate::{Error, Level};
-use alloc::vec::Vec;
+use alloc::{borrow::Cow, vec::Vec};
 use core::ops::Range;
 
 /// Where `Normal` and `Max` try chunk boundaries. The finer grid gains 0.03%.
@@ -25,6 +26,9 @@ const SHAKES: usize = 2;
 
 /// The most that a shake moves a class's cost. Less seldom leaves the present tables, and more loses them.
 const SHAKE: u32 = 3 * BIT / 2;
+
+/// A round leaves out the matches that cost this much more than a longer one. That is most of what `Max` finds.
+const PRUNING_MARGIN: u32 = BIT;
 
 /// Added to the cost of a class, it keeps the parse from using the class wherever there is another way.
 const DETERRENT: u32 = 16 * BIT;
@@ -46,8 +50,11 @@ struct Parsed {
 }
 
 struct Search<'a> {
-    matches: &'a Matches,
+    all_matches: &'a Matches,
+    /// Those that are worth trying.
+    matches: Cow<'a, Matches>,
     paths: PathFinder,
+    sketches: Sketcher,
     chunk_size: usize,
     allowance: usize,
     weight: Weight,
@@ -66,10 +73,10 @@ pub(super) fn parse(
     tracker: &Tracker,
 ) -> Result<Vec<Chunk>, Error> {
     let mut search =
-        Search { matches, paths: PathFinder::default(), chunk_size, allowance, weight, random: 1 };
+        Search { all_matches: matches, matches: Cow::Borrowed(matches), paths: PathFinder::default(), sketches: Sketcher::default(), chunk_size, allowance, weight, random: 1 };
     let first_parse = |start: usize| {
         let range = start..len.min(start + chunk_size);
-        search.parse(range.clone(), &Costs::smooth(&greedy(matches, range)))
+        search.sketch(range.clone(), &Costs::smooth(&greedy(matches, range)))
     };
     let chunks: Vec<_> = (0..len).step_by(chunk_size).map(first_parse).collect();
     let chunks = match level {
@@ -101,11 +108,18 @@ fn greedy(matches: &Matches, range: Range<usize>) -> Histogram {
 
 impl Search<'_> {
     fn parse(&mut self, range: Range<usize>, costs: &Costs) -> Parsed {
-        let is_weighed = self.weight != Weight::NONE;
-        let costs = if is_weighed { costs.weighed(self.weight) } else { *costs };
-        let sequences = self.paths.parse(self.matches, range.clone(), &costs);
+        let sequences = self.paths.parse(&self.matches, range.clone(), &costs.weighed(self.weight));
+        self.measure(range, sequences)
+    }
+
+    fn sketch(&mut self, range: Range<usize>, costs: &Costs) -> Parsed {
+        let sequences = self.sketches.parse(&self.matches, range.clone(), &costs.weighed(self.weight));
+        self.measure(range, sequences)
+    }
+
+    fn measure(&self, range: Range<usize>, sequences: Chunk) -> Parsed {
         let histogram = Histogram::of(&sequences);
-        let time = if is_weighed { self.weight.of(cycles::method1_chunk(&histogram)) } else { 0 };
+        let time = self.weight.of(cycles::method1_chunk(&histogram));
         Parsed { range, cost: u64::from(BIT * histogram.chunk_bits(&sequences)) + time, sequences, histogram }
     }
 
@@ -124,7 +138,10 @@ impl Search<'_> {
         round: usize,
         tracker: &Tracker,
     ) -> Result<Vec<Parsed>, Error> {
+        self.matches = Cow::Borrowed(self.all_matches);
         let mut next = self.recut(&chunks, FINE, Costs::smooth);
+        let distance_costs = |chunk: &Parsed| (chunk.range.clone(), Costs::smooth(&chunk.histogram).0[DISTANCE]);
+        self.matches = Cow::Owned(self.all_matches.without_dear(&Vec::from_iter(next.iter().map(distance_costs)), PRUNING_MARGIN));
         for chunk in &mut next {
             self.settle(chunk);
             if let Some(old) = chunks.iter().find(|old| old.range == chunk.range) {
@@ -159,7 +176,7 @@ impl Search<'_> {
     }
 
     fn restart(&mut self, chunk: &mut Parsed, costs: &Costs) {
-        let rough = self.parse(chunk.range.clone(), costs);
+        let rough = self.sketch(chunk.range.clone(), costs);
         let mut trial = self.parse(rough.range, &Costs::smooth(&rough.histogram));
         self.settle(&mut trial);
         keep_smaller(chunk, trial);
@@ -170,9 +187,8 @@ impl Search<'_> {
         for cost in costs.0.as_flattened_mut() {
             *cost = (*cost + self.random_below(2 * SHAKE)).saturating_sub(SHAKE);
         }
-        let shaken = self.parse(chunk.range.clone(), &costs);
+        let shaken = self.sketch(chunk.range.clone(), &costs);
         let refitted = self.parse(chunk.range.clone(), &Costs::exact(&shaken.histogram));
-        keep_smaller(chunk, shaken);
         keep_smaller(chunk, refitted);
     }
 

@@ -18,10 +18,11 @@ use core::ops::Range;
 pub(super) const SEGMENT_SIZE: usize = 8 * limits::CHUNK_SIZE;
 
 /// Misses nothing, which method 2's small window can afford and its optimal parse needs.
-const EXHAUSTIVE: Effort = Effort { depth: usize::MAX, enough: usize::MAX, every_class: false };
+const EXHAUSTIVE: Effort = Effort { depth: usize::MAX, run_depth: usize::MAX, enough: usize::MAX, every_class: false };
 
-/// For method 1. Ten times as much of both gains 0.01% at `Max`.
-const AMPLE: Effort = Effort { depth: 24, enough: 96, every_class: false };
+/// For method 1. `Max`'s depths would gain `Normal` 0.1%, for a fifth of its speed.
+const AMPLE: Effort = Effort { depth: 20, run_depth: 80, enough: 96, every_class: false };
+const THOROUGH: Effort = Effort { depth: 100, run_depth: 400, enough: 400, every_class: true };
 
 struct Segment {
     range: Range<usize>,
@@ -61,7 +62,8 @@ pub(crate) fn parse(
         tracker.advance(0)?;
         let effort = match method {
             Method::Two => EXHAUSTIVE,
-            _ => Effort { every_class: level == Level::Max, ..AMPLE },
+            _ if level == Level::Max => THOROUGH,
+            _ => AMPLE,
         };
         let matches = Matches::find(payload, range.clone(), bounds, effort);
         let chunks = match method {
