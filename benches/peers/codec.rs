@@ -3,7 +3,7 @@
 use crate::peer::{self, Packed};
 use crate::shared::{self, Row};
 use crate::{best_of, chart, payloads, table_head};
-use rnc::{Level, Method, PackOptions};
+use rnc::{Level, Method, PackOptions, UnpackOptions};
 use std::hint::black_box;
 
 /// Each level, and the passes that it is worth.
@@ -57,6 +57,35 @@ pub fn unpack() {
     lines.iter().for_each(|line| println!("{line}"));
 }
 
+/// Unpacking with a key, and finding it, against unpacking the same payloads without one.
+pub fn keys() {
+    const KEY: u16 = 0x1234;
+    let Some(rows) = plain_rows("steel-sky", 1) else { return };
+    let (payloads, reading) = (payloads_of(&rows), UnpackOptions::new().key(KEY));
+    table_head(&["Method", "Keyed speed against plain", "Finding the key, in decodes"]);
+    for method in [Method::One, Method::Two] {
+        let options = PackOptions::new().method(method).level(Level::ProPack);
+        let [plain, keyed] = [0, KEY].map(|key| {
+            Vec::from_iter(payloads.iter().map(|it| rnc::pack(it, &options.clone().key(key)).unwrap()))
+        });
+        let unpack = |streams: &[Vec<u8>]| {
+            best_of(15, || {
+                streams.iter().for_each(|it| drop(black_box(rnc::unpack_with(it, &reading).unwrap())))
+            })
+        };
+        let (plain_time, keyed_time) = (unpack(&plain), unpack(&keyed));
+        let finding = best_of(15, || {
+            keyed.iter().for_each(|it| drop(black_box(rnc::Keys::find(it, &reading).unwrap())))
+        });
+        println!(
+            "| {} | {:.0}% | {:.1} |",
+            method as u8,
+            100.0 * plain_time / keyed_time,
+            finding / plain_time
+        );
+    }
+}
+
 pub fn pack() {
     let Some(rows) = plain_rows("steel-sky", 1) else { return };
     let payloads = payloads_of(&rows);
@@ -80,21 +109,19 @@ pub fn pack() {
     }
 }
 
-/// Against the sizes that the list gives for sfc-comp.
+/// Against the shipped sizes, and those that the list gives for sfc-comp.
 pub fn amiga_sizes() {
     let [Some(one), Some(two)] = [1, 2].map(|method| plain_rows("amiga", method)) else { return };
-    table_head(&["Method", "Level", "Bytes", "sfc-comp", "Difference"]);
-    for (method, mut rows, levels) in [(Method::One, one, &LEVELS[2..]), (Method::Two, two, &LEVELS[2..3])] {
+    table_head(&["Method", "Level", "Bytes", "Against shipped", "Against sfc-comp"]);
+    for (method, mut rows, last) in [(Method::One, one, 3), (Method::Two, two, 2)] {
         rows.retain(|row| row.sfc_comp_bytes.is_some());
-        let peer: usize = rows.iter().filter_map(|row| row.sfc_comp_bytes).sum();
-        for &(name, level, _) in levels {
+        let shipped = rows.iter().map(|row| rnc::Header::parse(&row.read()).unwrap().stream_len()).sum();
+        let totals: [usize; 2] = [shipped, rows.iter().filter_map(|row| row.sfc_comp_bytes).sum()];
+        for &(name, level, _) in LEVELS[..=last].iter().filter(|it| it.1 != Level::ProPack) {
             let bytes =
                 pack_all(&payloads_of(&rows), &PackOptions::new().method(method).level(level), 1).bytes;
-            println!(
-                "| {} | {name} | {bytes} | {peer} | {:+.3}% |",
-                method as u8,
-                100.0 * (bytes as f64 / peer as f64 - 1.0)
-            );
+            let [shipped, peer] = totals.map(|total| 100.0 * (bytes as f64 / total as f64 - 1.0));
+            println!("| {} | {name} | {bytes} | {shipped:+.2}% | {peer:+.2}% |", method as u8);
         }
     }
 }

@@ -15,8 +15,9 @@ mod shared;
 
 use std::time::Instant;
 
-const PARTS: [(&str, fn()); 7] = [
+const PARTS: [(&str, fn()); 8] = [
     ("unpack", codec::unpack),
+    ("keys", codec::keys),
     ("pack", codec::pack),
     ("amiga", codec::amiga_sizes),
     ("scaling", codec::scaling),

@@ -215,7 +215,9 @@ fn fast_groups<const KEYED: bool>(
         } else if KEYED {
             out[written + length..][..run].iter_mut().for_each(|byte| *byte ^= key as u8);
         }
-        key = key.rotate_right(u32::from(run > 0));
+        if KEYED {
+            key = key.rotate_right(u32::from(run > 0));
+        }
         input = rest;
         written += length + run;
         (at_distance, spent) = (next, next_spent);

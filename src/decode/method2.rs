@@ -4,6 +4,7 @@ use super::copy::{SLACK, copy_match};
 use super::sink::{Cursor, Sink};
 use crate::Error;
 use crate::cpu::with_best_instructions;
+use crate::format::Code;
 use crate::format::method2::{
     BLOCK, BLOCK_BITS, BLOCK_MAX, BLOCK_MIN, BLOCK_STEP, DISTANCE_BITS, LONG, LONG_BIAS, OPENING_BITS,
     Opening, distance_high, opening,
@@ -162,11 +163,10 @@ fn fast_tokens<const KEYED: bool>(reader: &mut Reader, out: &mut [u8], key: &mut
         return;
     };
     // The key turns after each literal or block, so eight literals take eight bytes of this row.
-    let key_row: [u8; 24] =
-        core::array::from_fn(|turn| if KEYED { key.rotate_right(turn as u32) as u8 } else { 0 });
+    let key_row: [u8; 24] = core::array::from_fn(|turn| key.rotate_right(turn as u32) as u8);
     let eight = |bytes: &[u8]| u64::from_le_bytes(*bytes.first_chunk().expect("there are eight bytes"));
-    let plain =
-        |literals: &[u8], turns: usize| (eight(literals) ^ eight(&key_row[turns % 16..])).to_le_bytes();
+    let keys = |turns: usize| if KEYED { eight(&key_row[turns % 16..]) } else { 0 };
+    let plain = |literals: &[u8], turns: usize| (eight(literals) ^ keys(turns)).to_le_bytes();
     let mut turns = 0;
 
     while read <= last_read && written <= last_written {
@@ -188,49 +188,63 @@ fn fast_tokens<const KEYED: bool>(reader: &mut Reader, out: &mut [u8], key: &mut
             continue;
         }
         let second = bits.leading_zeros();
-        let input = &input[second_at..][second as usize..][..8];
+        let input = &input[(second_at + second as usize) % 16..][..16];
         read += second_at + second as usize;
         written += first + second as usize;
         turns += first + second as usize;
         leftover = Leftover { bits: bits << second, count: count - second };
 
         let (mut next, peeked) = (leftover, leftover.peek(input));
-        let entry = ENTRIES[(peeked >> (32 - MATCH_BITS)) as usize];
-        let (length, high, low_at) = match entry.opening {
-            Opening::Short(length) => {
-                (usize::from(length), entry.distance_high, next.consume(peeked, entry.width.into()))
+        // These tests need no look-up, so a wrong prediction is noticed sooner.
+        let opens_with = |code: Code| peeked >> (32 - code.width) == code.bits;
+        let (length, high, low_at) = if opens_with(LONG) {
+            let at = next.consume(peeked, LONG.width) % 2;
+            if input[at] == 0 {
+                break;
             }
-            Opening::Long => {
-                let at = next.consume(peeked, LONG.width) % 2;
-                if input[at] == 0 {
-                    break;
-                }
-                let peeked = next.peek(&input[at + 1..]);
-                let (high, width) = DISTANCES[(peeked >> (32 - DISTANCE_BITS)) as usize];
-                (usize::from(input[at]) + LONG_BIAS, high, at + 1 + next.consume(peeked, width) % 2)
-            }
-            Opening::Block => {
-                let steps = peeked << BLOCK.width >> (32 - BLOCK_BITS);
-                let count = BLOCK_MIN + BLOCK_STEP * steps as usize;
-                let start = read + next.consume(peeked, BLOCK.width + BLOCK_BITS);
-                let Some(block) = packed[start..].first_chunk::<BLOCK_MAX>() else { break };
-                let target = &mut out[written..][..BLOCK_MAX];
-                target.iter_mut().zip(block).for_each(|(to, from)| *to = from ^ key_row[turns % 16]);
-                (read, written, leftover, turns) = (start + count, written + count, next, turns + 1);
-                continue;
-            }
-            Opening::Literal => break,
+            let peeked = next.peek(&input[at + 1..]);
+            let (high, width) = DISTANCES[(peeked >> (32 - DISTANCE_BITS)) as usize];
+            (usize::from(input[at]) + LONG_BIAS, high, at + 1 + next.consume(peeked, width) % 2)
+        } else if opens_with(BLOCK) {
+            let steps = peeked << BLOCK.width >> (32 - BLOCK_BITS);
+            let count = BLOCK_MIN + BLOCK_STEP * steps as usize;
+            let start = read + next.consume(peeked, BLOCK.width + BLOCK_BITS);
+            let Some(block) = packed[start..].first_chunk::<BLOCK_MAX>() else { break };
+            let target = &mut out[written..][..BLOCK_MAX];
+            target.iter_mut().zip(block).for_each(|(to, from)| *to = from ^ keys(turns) as u8);
+            (read, written, leftover, turns) = (start + count, written + count, next, turns + 1);
+            continue;
+        } else {
+            let entry = &ENTRIES[(peeked >> (32 - MATCH_BITS)) as usize];
+            let Opening::Short(length) = entry.opening else { break };
+            (usize::from(length), entry.distance_high, next.consume(peeked, entry.width.into()) % 4)
         };
         let distance = distance(high, input[low_at]);
         if distance > written {
             break;
         }
-        copy_match(out, written, distance, length);
+        // The second test always holds. It lets the compiler drop its bounds checks.
+        let source = written - distance;
+        if length <= distance.min(SLACK) && source <= last_written {
+            let matched: [u8; SLACK] = *out[source..].first_chunk().expect("it is before `last_written`");
+            out[written..][..SLACK].copy_from_slice(&matched);
+        } else {
+            copy_long_match(out, written, distance, length);
+        }
         written += length;
         read += low_at + 1;
         leftover = next;
     }
 
-    *key = key.rotate_right(turns as u32 % 16);
+    if KEYED {
+        *key = key.rotate_right(turns as u32 % 16);
+    }
     (reader.at.read, reader.at.written, reader.leftover) = (read, written, leftover);
+}
+
+/// It is kept out of the loop, which has no registers to spare.
+#[cold]
+#[inline(never)]
+fn copy_long_match(out: &mut [u8], at: usize, distance: usize, length: usize) {
+    copy_match(out, at, distance, length);
 }

@@ -17,18 +17,28 @@ pub(super) type Counts = [u32; CLASSES];
 pub(crate) struct Histogram(pub [Counts; 3]);
 
 impl Histogram {
+    #[inline(always)]
     pub fn of(sequences: &[Sequence]) -> Self {
         let mut histogram = Self::default();
-        sequences.iter().for_each(|sequence| histogram.add(sequence));
+        for sequence in sequences {
+            histogram.add(sequence);
+        }
         histogram
     }
 
+    #[inline(always)]
     pub fn add(&mut self, sequence: &Sequence) {
         self.0[RUN][class_of(sequence.literals)] += 1;
         if sequence.length > 0 {
             self.0[DISTANCE][class_of(sequence.distance - 1)] += 1;
             self.0[LENGTH][class_of(sequence.length - MIN_MATCH as u32)] += 1;
         }
+    }
+
+    pub fn with(&self, other: &Self) -> Self {
+        Self(core::array::from_fn(|table| {
+            core::array::from_fn(|class| self.0[table][class] + other.0[table][class])
+        }))
     }
 
     /// What was added since this was `earlier`.
@@ -40,10 +50,16 @@ impl Histogram {
 
     /// The bits of the chunk's header and Huffman codes: the part that depends on where chunks are cut.
     pub fn coding_bits(&self) -> u32 {
-        with_best_instructions(#[inline(always)] || {
-            let [runs, distances, lengths] = &self.0;
-            GROUP_BITS + table_and_code_bits(runs) + table_and_code_bits(distances) + table_and_code_bits(lengths)
-        })
+        with_best_instructions(
+            #[inline(always)]
+            || {
+                let [runs, distances, lengths] = &self.0;
+                GROUP_BITS
+                    + table_and_code_bits(runs)
+                    + table_and_code_bits(distances)
+                    + table_and_code_bits(lengths)
+            },
+        )
     }
 
     fn extra_bits(&self) -> u32 {
@@ -64,7 +80,8 @@ impl Histogram {
 /// Comparing all pairs is quicker than a sort, as it takes no branch.
 #[inline(always)]
 pub(super) fn ranks(numbers: &[u32; CLASSES]) -> [usize; CLASSES] {
-    let keys: [i32; CLASSES] = core::array::from_fn(|class| ((numbers[class].wrapping_sub(1) << 5 >> 1) | class as u32) as i32);
+    let keys: [i32; CLASSES] =
+        core::array::from_fn(|class| ((numbers[class].wrapping_sub(1) << 5 >> 1) | class as u32) as i32);
     let mut ranks = [0u32; CLASSES];
     for other in keys {
         for (rank, key) in ranks.iter_mut().zip(keys) {

@@ -9,7 +9,7 @@ pub(crate) const PROPACK_CHUNK_SIZE: usize = 12_288;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
 #[non_exhaustive]
 pub enum Level {
-    /// A lazy parse: the quickest level, and the largest output.
+    /// A lazy parse: the quickest level. A whole game comes out near ProPack's size, but one file may be far larger.
     Fast,
     /// A shortest-path parse on real bit costs, with refitted tables and chosen chunk boundaries.
     #[default]

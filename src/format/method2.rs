@@ -52,6 +52,7 @@ pub(crate) const OPENING_BITS: u32 = 5;
 pub(crate) const DISTANCE_BITS: u32 = 6;
 
 /// The bits of a match, whole bytes included. A match of 2 must be within [`PAIR_WINDOW`].
+#[inline(always)]
 pub(crate) fn match_bits(length: usize, distance: usize) -> u32 {
     let opening = SHORT.get(length - 2).map_or(LONG.width + 8, |code| code.width);
     opening + 8 + if length == 2 { 0 } else { DISTANCE[(distance - 1) >> 8].width }

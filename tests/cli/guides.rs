@@ -1,5 +1,6 @@
 //! Runs the commands of the guides in `docs`.
 
+use crate::common::payloads::noise;
 use crate::common::peers::installed;
 use crate::common::project;
 use crate::sandbox::{RNC, Sandbox, edited, rom, shipped, words};
@@ -30,6 +31,9 @@ fn a_game_folder() {
     dir.write("work/files/DATA/TILES.DAT", edited());
     run(&dir, &build);
     assert!(rnc::unpack(&dir.read("MODDED/DATA/TILES.DAT")).unwrap() == edited());
+    let [share] = blocks("docs/guide-folder.md", "shell");
+    run(&dir, &share);
+    dir.assert_has("THEIRS/DATA/TILES.DAT", &dir.read("MODDED/DATA/TILES.DAT"));
     run(&dir, &one_file);
     assert!(rnc::unpack(&dir.read("MODDED/DATA/TILES.DAT")).unwrap() == words());
 }
@@ -45,6 +49,37 @@ fn a_rom() {
     assert!(dir.read("mod.bps").starts_with(b"BPS1"));
     run(&dir, &one_stream);
     dir.assert_has("other.md", &rom());
+}
+
+#[test]
+fn a_translation() {
+    let [extract, build, from_git] = blocks("docs/guide-rom.md", "shell");
+    let dir = Sandbox::with(&[("english.md", &crate::relocation::rom(0))]);
+    run(&dir, &extract);
+    dir.write("french/files/00001000.bin", words());
+    run(&dir, &build);
+    crate::relocation::assert_table_leads_to(&dir.read("french.md"), &[words()]);
+    dir.assert_has("check.md", &dir.read("french.md"));
+    std::fs::remove_dir_all(dir.path("french/originals")).unwrap();
+    run(&dir, &from_git);
+    dir.assert_has("again.md", &dir.read("french.md"));
+}
+
+#[test]
+fn a_disk() {
+    if !installed("mformat", "--version") {
+        return;
+    }
+    let [extract, build, apply] = blocks("docs/guide-disk.md", "sh");
+    let dir = Sandbox::with(&[("TEXT.DAT", &shipped(&words(), PackOptions::new()))]);
+    dir.tool("mformat -C -f 720 -i game.st ::");
+    dir.tool("mcopy -i game.st TEXT.DAT ::");
+    run(&dir, &extract);
+    let longer = [words(), noise(1, 9000, 16)].concat();
+    dir.write("work/files/TEXT.DAT", &longer);
+    run(&dir, &build);
+    run(&dir, &apply);
+    assert!(rnc::unpack(&dir.tool_bytes("mcopy -i theirs.st ::TEXT.DAT -")).unwrap() == longer);
 }
 
 #[test]

@@ -102,6 +102,21 @@ fn the_levels_keep_their_sizes() {
 }
 
 #[test]
+fn fast_is_no_larger_than_what_the_amiga_games_shipped() {
+    let rows = shared_rows("amiga");
+    for method in [Method::One, Method::Two] {
+        let options = PackOptions::new().method(method).level(Level::Fast);
+        let growth = |row: &Row| {
+            let shipped = row.read();
+            let ours = rnc::pack(&rnc::unpack(&shipped).unwrap(), &options).unwrap();
+            ours.len() as i64 - rnc::Header::parse(&shipped).unwrap().stream_len() as i64
+        };
+        let rows = rows.par_iter().filter(|row| row.kind == "plain" && row.method == method as u8);
+        assert!(rows.map(growth).sum::<i64>() <= 0, "{method:?}");
+    }
+}
+
+#[test]
 fn the_archive_lists_its_members() {
     let Some(path) = shared_path("propack-2.14/archive.rnca") else { return };
     let bytes = std::fs::read(path).unwrap();

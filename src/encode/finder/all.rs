@@ -43,11 +43,15 @@ impl Matches {
         // The last position of each pair of bytes. A stale one is told by its bytes.
         let mut pairs: Box<[u16; 1 << 16]> = table();
 
-        while let at = out.at() && at < end {
+        while let at = out.at()
+            && at < end
+        {
             let bytes = word(data, at);
             let pair = &mut pairs[usize::from(bytes as u16)];
             let near = usize::from((at as u16).wrapping_sub(*pair)).min(at);
-            let is_pair = (word(data, at - near) as u16 == bytes as u16) & (near.wrapping_sub(1) < bounds.window) & (at + 2 <= data.len());
+            let is_pair = (word(data, at - near) as u16 == bytes as u16)
+                & (near.wrapping_sub(1) < bounds.window)
+                & (at + 2 <= data.len());
             let pair_length = MIN_MATCH * usize::from(is_pair);
             if bytes as u16 == (bytes >> 8) as u16 && at + MIN_RUN <= data.len() {
                 let run = at..run_end(data, at, data.len());
@@ -55,10 +59,13 @@ impl Matches {
                 runs.visit(run, (pair_length, near.max(1)), &mut out);
             } else {
                 *pair = at as u16;
-                out.position(#[inline(always)] |offers| {
-                    offers.offer(pair_length, near.max(1));
-                    tree.visit(at, offers)
-                });
+                out.position(
+                    #[inline(always)]
+                    |offers| {
+                        offers.offer(pair_length, near.max(1));
+                        tree.visit(at, offers)
+                    },
+                );
             }
         }
         out.finish(history)

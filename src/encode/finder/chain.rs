@@ -6,19 +6,23 @@
 use super::{Found, common_len, hash, run_end, table, word};
 use crate::encode::options::Bounds;
 use crate::format::limits::{CHUNK_SIZE, METHOD1_WINDOW};
+use crate::format::token::MIN_MATCH;
 use alloc::boxed::Box;
+use core::hint::select_unpredictable;
 
 /// Table sizes. Larger ones find a little more, and fall out of the cache.
 const QUAD_BITS: u32 = 15;
-const TRIPLE_BITS: u32 = 13;
-const PAIR_BITS: u32 = 11;
+const TRIPLE_BITS: u32 = 15;
+const PAIR_BITS: u32 = 13;
 
-/// The most links followed at a position. Twice as many gain 0.5% and cost a tenth of the speed.
-const DEPTH: usize = 10;
-
-/// The bits of distance that one more byte of length is worth. It is under 8, as the next match might
-/// have covered that byte too.
-const BYTE_WORTH: u64 = 4;
+/// How to search for one method.
+#[derive(Clone, Copy)]
+pub(crate) struct Tuning {
+    /// The most links followed at a position. Twice as many gain 0.3% and cost a tenth of the speed.
+    pub depth: usize,
+    /// How many doublings of the distance one more byte of length is worth.
+    pub byte_worth: u64,
+}
 
 const RING: usize = 1 << u16::BITS;
 const _: () = assert!(METHOD1_WINDOW + CHUNK_SIZE <= RING);
@@ -84,11 +88,27 @@ impl<'a> Chains<'a> {
         (word(self.data, source) ^ word(self.data, at - 8)).leading_zeros() as usize / 8
     }
 
+    /// A nearer distance for a short match at `at`, or else its own.
+    #[inline(always)]
+    pub fn nearer(&self, at: usize, Found { length, distance }: Found) -> usize {
+        let [triple, pair] = self.shorter[at % (RING / 2)];
+        let latest = select_unpredictable(length == MIN_MATCH, pair, triple);
+        let near = usize::from((at as u16).wrapping_sub(latest)).wrapping_sub(1).min(distance - 1) + 1;
+        let same = (word(self.data, at - near) ^ word(self.data, at)).trailing_zeros() as usize / 8;
+        select_unpredictable(same >= length, near, distance)
+    }
+
     /// The best match at `at`, which is above 0, that ends by `end`. It may be under two bytes.
     #[inline(always)]
-    pub fn find(&self, at: usize, end: usize) -> Found {
+    pub fn find(&self, at: usize, end: usize, tuning: Tuning) -> Found {
         let data = self.data;
-        let probe = Probe { data, at, bytes: word(data, at), limit: self.bounds.max_match.min(end - at) };
+        let probe = Probe {
+            byte_worth: tuning.byte_worth,
+            data,
+            at,
+            bytes: word(data, at),
+            limit: self.bounds.max_match.min(end - at),
+        };
         let reach = self.bounds.window.min(at);
         let back = |from: usize, position: u16| usize::from((from as u16).wrapping_sub(position));
         // A stale position is swapped for one in the window, which is quicker than a branch around it.
@@ -108,7 +128,7 @@ impl<'a> Chains<'a> {
             probe.rank(near(pair)).max(probe.rank(near(triple)))
         };
         let (mut link, mut nearer) = (self.earlier[anchor % RING], 0);
-        for _ in 0..DEPTH {
+        for _ in 0..tuning.depth {
             let distance = back(anchor, link);
             if distance <= nearer || distance > reach {
                 break;
@@ -129,6 +149,7 @@ struct Probe<'a> {
     at: usize,
     bytes: u64,
     limit: usize,
+    byte_worth: u64,
 }
 
 impl Probe<'_> {
@@ -140,6 +161,6 @@ impl Probe<'_> {
             difference => difference.trailing_zeros() as usize / 8,
         };
         let nearness = u64::from((distance as u32 | 1).leading_zeros());
-        length as u64 * (BYTE_WORTH << 32 | 1 << 16) + (nearness << 32 | distance as u64)
+        length as u64 * (self.byte_worth << 32 | 1 << 16) + (nearness << 32 | distance as u64)
     }
 }

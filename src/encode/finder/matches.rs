@@ -1,13 +1,13 @@
 //! The list of matches at every position, and how the finders add to it.
 
 use super::common_len;
-use core::ops::Range;
-use core::hint::select_unpredictable;
 use crate::encode::options::Bounds;
 use crate::format::limits::CLASSES;
-use crate::format::token::MIN_MATCH;
 use crate::format::method1::class_of;
+use crate::format::token::MIN_MATCH;
 use alloc::vec::Vec;
+use core::hint::select_unpredictable;
+use core::ops::Range;
 
 /// A run from this length on is found through `Runs`, and all else through the `Tree`.
 pub(super) const MIN_RUN: usize = 3;
@@ -77,7 +77,8 @@ impl Matches {
         let mut first = list.len();
         starts[self.starts.len() - 1] = first as u32;
         for (range, costs) in chunks.iter().rev() {
-            for (start, matches) in starts[range.clone()].iter_mut().rev().zip(self.backwards(range.clone())) {
+            for (start, matches) in starts[range.clone()].iter_mut().rev().zip(self.backwards(range.clone()))
+            {
                 let (mut nearest, mut dear) = (CLASSES, u32::MAX);
                 for &found in matches.iter().rev() {
                     let cost = costs[found.class()];
@@ -144,7 +145,8 @@ impl Offers<'_> {
 
 impl<'a> Collector<'a> {
     pub fn new(data: &'a [u8], bounds: Bounds, positions: usize) -> Self {
-        let matches = Matches { starts: Vec::with_capacity(positions + 1), list: Vec::with_capacity(3 * positions) };
+        let matches =
+            Matches { starts: Vec::with_capacity(positions + 1), list: Vec::with_capacity(3 * positions) };
         Self { data, bounds, matches, used: 0, extended: (0, 0) }
     }
 
@@ -168,7 +170,8 @@ impl<'a> Collector<'a> {
         self.matches.starts.push(self.used as u32);
         self.used += count;
         if may_go_on {
-            self.matches.list[self.used - 1] = Match::new(self.extend(at, longest.distance()), longest.distance());
+            self.matches.list[self.used - 1] =
+                Match::new(self.extend(at, longest.distance()), longest.distance());
         }
     }
 

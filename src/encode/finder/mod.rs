@@ -22,11 +22,11 @@ pub(super) struct Found {
 fn word(data: &[u8], at: usize) -> u64 {
     #[cold]
     fn padded(data: &[u8], at: usize) -> u64 {
-        u64::from_le_bytes(core::array::from_fn(|i| data.get(at + i).copied().unwrap_or(0)))
+        u64::from_le_bytes(core::array::from_fn(|i| data.get(at.saturating_add(i)).copied().unwrap_or(0)))
     }
     // Every position fits 32 bits. Saying so spares the test for an overflow.
     let at = at as u32 as usize;
-    match data.get(at..at + 8) {
+    match data.get(at..at.wrapping_add(8)) {
         Some(bytes) => u64::from_le_bytes(bytes.try_into().expect("it has 8 bytes")),
         None => padded(data, at),
     }

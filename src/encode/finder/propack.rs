@@ -120,6 +120,7 @@ impl<'a> Index<'a> {
         self.run_lengths[at % RING].into()
     }
 
+    #[inline(always)]
     fn insert_run(&mut self, at: usize, run: usize) {
         let (byte, (end, tail)) = (self.data[at].into(), self.run_heads(at, run));
         let longer = self
@@ -194,13 +195,13 @@ impl<'a> Index<'a> {
         let quad = word(data, at) as u32;
         let mut best = Found { length: floor.max(3), distance: 0 };
         if limit > 3 {
+            let mut probe = Probe::new(data, at, best.length.min(limit - 1), 4);
             for distance in self.quads.distances(hash(quad, QUAD_BITS), at, window) {
-                // Most candidates fail on the four bytes that end where the best one failed.
-                let probe = at + best.length.min(limit - 1) - 3;
-                if word(data, probe - distance) as u32 == word(data, probe) as u32
-                    && self.consider(&mut best, common_len(data, at - distance, at, limit), distance, limit)
-                {
-                    break;
+                if probe.difference(distance) == 0 {
+                    if self.consider(&mut best, common_len(data, at - distance, at, limit), distance, limit) {
+                        break;
+                    }
+                    probe = Probe::new(data, at, best.length.min(limit - 1), 4);
                 }
             }
         }
@@ -227,6 +228,7 @@ impl<'a> Index<'a> {
         best
     }
 
+    #[inline(always)]
     fn find_at_run(&self, at: usize, run: usize, limit: usize, floor: usize) -> Found {
         let window = self.bounds.window;
         let (end, tail) = self.run_heads(at, run);
@@ -273,19 +275,44 @@ impl<'a> Index<'a> {
     ) -> Found {
         let data = self.data;
         let mut best = Found { length: floor, distance: 0 };
+        let mut probe = Probe::new(data, at, floor.min(limit - 1), 3);
         for back in backs {
             let earlier = self.run_length(at - back);
-            // A run that is too short is probed too, at its start, so that one rare branch decides.
-            let distance = back.saturating_sub(earlier.saturating_sub(run));
-            let probe = at + best.length.min(limit - 1) - 1;
-            let differs = (word(data, probe - distance) ^ word(data, probe)) as u16 as usize;
-            if differs | run.saturating_sub(earlier) == 0 && earlier <= back && data[at - back] == data[at] {
+            let distance = (back + run).wrapping_sub(earlier);
+            // A run that is too short is probed too, so that one rare branch decides.
+            if probe.difference(distance) | u32::from(earlier < run) == 0
+                && earlier <= back
+                && data[at - back] == data[at]
+            {
                 let length = run + common_len(data, at + run - distance, at + run, limit - run);
                 if self.consider(&mut best, length, distance, limit) {
                     break;
                 }
+                probe = Probe::new(data, at, best.length.min(limit - 1), 3);
             }
         }
         best
+    }
+}
+
+/// The bytes that end where the best match so far failed. Most candidates fail on them too.
+struct Probe<'a> {
+    data: &'a [u8],
+    at: usize,
+    bytes: u32,
+    mask: u32,
+}
+
+impl<'a> Probe<'a> {
+    /// For the `width` bytes that end `last` bytes behind `start`.
+    #[inline(always)]
+    fn new(data: &'a [u8], start: usize, last: usize, width: usize) -> Self {
+        let at = start + last + 1 - width;
+        Self { data, at, bytes: word(data, at) as u32, mask: u32::MAX >> (8 * (4 - width)) }
+    }
+
+    #[inline(always)]
+    fn difference(&self, distance: usize) -> u32 {
+        (word(self.data, self.at.wrapping_sub(distance)) as u32 ^ self.bytes) & self.mask
     }
 }

@@ -67,18 +67,21 @@ impl<'a> Runs<'a> {
             if left <= next_change {
                 next_change = self.choose_useful(left);
             }
-            out.position(#[inline(always)] |offers| {
-                if left == run.len() {
-                    offers.offer(pair.0, pair.1);
-                    self.offer_at_start(&run, same_byte, offers);
-                } else {
-                    offers.offer(left.min(longest), 1);
-                }
-                for aligned in &self.useful {
-                    offers.offer((left + aligned.beyond).min(longest), aligned.distance);
-                }
-                false
-            });
+            out.position(
+                #[inline(always)]
+                |offers| {
+                    if left == run.len() {
+                        offers.offer(pair.0, pair.1);
+                        self.offer_at_start(&run, same_byte, offers);
+                    } else {
+                        offers.offer(left.min(longest), 1);
+                    }
+                    for aligned in &self.useful {
+                        offers.offer((left + aligned.beyond).min(longest), aligned.distance);
+                    }
+                    false
+                },
+            );
             let is_cut = left + self.useful.last().map_or(0, |last| last.beyond) > longest;
             if left < run.len() && !is_cut {
                 out.continue_for(left - MIN_RUN.max(next_change + 1));

@@ -3,10 +3,10 @@
 //! The path that inserts a position passes, for every length, the nearest match of that length.
 
 use super::matches::{Effort, Offers};
-use core::hint::select_unpredictable;
 use super::{hash, table, word};
 use crate::encode::options::Bounds;
 use alloc::{boxed::Box, vec::Vec};
+use core::hint::select_unpredictable;
 
 /// Each hash of three bytes has a tree of its own.
 const ROOT_BITS: u32 = 15;

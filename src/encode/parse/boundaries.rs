@@ -1,7 +1,9 @@
 //! Chooses where method 1 chunks end, so that each stretch of the payload gets tables that suit it.
 
+use super::Emit;
+use crate::cpu::with_best_instructions;
 use crate::encode::huffman::{Histogram, RUN};
-use crate::format::token::Sequence;
+use crate::format::token::{Sequence, span};
 use alloc::vec::Vec;
 use core::ops::Range;
 
@@ -136,4 +138,39 @@ fn refine(
         }
     }
     best
+}
+
+/// For `Level::Fast`: emits `chunk` in as many pieces as pay for their tables, up to `spare` more than one.
+pub(super) fn cut_quickly(chunk: &[Sequence], spare: &mut usize, emit: Emit) {
+    /// Half as many gain under 0.1%.
+    const STRETCH: usize = 512;
+
+    let stretches = (chunk.len() / STRETCH).max(1);
+    let (mut start, mut open, mut open_bits) = (0, Histogram::default(), 0);
+    for stretch in 0..stretches {
+        let [from, to] = [stretch, stretch + 1].map(|stretch| chunk.len() * stretch / stretches);
+        let own = with_best_instructions(
+            #[inline(always)]
+            || Histogram::of(&chunk[from..to]),
+        );
+        let joined = open.with(&own);
+        let (own_bits, joined_bits) = (own.coding_bits(), joined.coding_bits());
+        if from > 0 && *spare > 0 && open_bits + own_bits + u8::BITS < joined_bits {
+            emit_or_literals(&[&chunk[start..from], &[Sequence::last(0)]].concat(), &open, emit);
+            (start, open, open_bits, *spare) = (from, own, own_bits, *spare - 1);
+        } else {
+            (open, open_bits) = (joined, joined_bits);
+        }
+    }
+    emit_or_literals(&chunk[start..], &open, emit);
+}
+
+/// On noise, chance matches do not pay for their tables.
+fn emit_or_literals(chunk: &[Sequence], histogram: &Histogram, emit: Emit) {
+    let plain = [Sequence::last(span(chunk))];
+    emit(if Histogram::of(&plain).chunk_bits(&plain) <= histogram.chunk_bits(chunk) {
+        &plain
+    } else {
+        chunk
+    });
 }

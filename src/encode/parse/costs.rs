@@ -53,7 +53,7 @@ impl Costs {
     pub fn weighed(&self, weight: Weight) -> Self {
         Self(core::array::from_fn(|table| {
             let codes: [_; CLASSES] =
-                core::array::from_fn(|class| self.0[table][class] - BIT * extra_bits(class));
+                core::array::from_fn(|class| self.0[table][class].saturating_sub(BIT * extra_bits(class)));
             let ranks = ranks(&codes);
             let time = |class: usize| cycles::value(table, class, codes[class] / BIT, ranks[class]);
             core::array::from_fn(|class| self.0[table][class] + weight.of(time(class)) as u32)

@@ -37,7 +37,8 @@ static LANDINGS: [Landing; Match::LENGTHS] = {
         let class = class_of(value);
         let level = (value - base(class) + 1).ilog2() as usize;
         let level = if level < LEVELS { level } else { LEVELS - 1 };
-        landings[length] = Landing { class: class as u8, window: (LEVELS * (length + 1 - (1 << level)) + level) as u16 };
+        landings[length] =
+            Landing { class: class as u8, window: (LEVELS * (length + 1 - (1 << level)) + level) as u16 };
         length += 1;
     }
     landings
@@ -57,7 +58,10 @@ pub(super) struct PathFinder {
 
 impl PathFinder {
     pub fn parse(&mut self, matches: &Matches, range: Range<usize>, costs: &Costs) -> Chunk {
-        with_best_instructions(#[inline(always)] || self.measure(matches, range.clone(), costs));
+        with_best_instructions(
+            #[inline(always)]
+            || self.measure(matches, range.clone(), costs),
+        );
         self.follow(matches, range, costs)
     }
 
@@ -89,7 +93,8 @@ impl PathFinder {
             let kept = long_landing + run_costs[class_of((long_run + 1).into()) % CLASSES];
             let landing = after_run.window(LONG_RUN, 0);
             let fresh = landing + run_costs[LEVELS + 1];
-            (long_run, long_landing) = select_unpredictable(fresh <= kept, (LONG_RUN as u16, landing), (long_run + 1, long_landing));
+            (long_run, long_landing) =
+                select_unpredictable(fresh <= kept, (LONG_RUN as u16, landing), (long_run + 1, long_landing));
             *best_long_run = long_run;
             after_match.set(best.min(kept.min(fresh)) - before);
         }
@@ -130,7 +135,12 @@ impl PathFinder {
 
 /// The least cost from a position on, if it starts with one of `matches`, cut to `room`.
 #[inline(always)]
-fn cheapest_match(matches: &[Match], ahead: &Ahead<LEVELS, METHOD1_MATCH>, room: usize, costs: &Costs) -> u32 {
+fn cheapest_match(
+    matches: &[Match],
+    ahead: &Ahead<LEVELS, METHOD1_MATCH>,
+    room: usize,
+    costs: &Costs,
+) -> u32 {
     let Some(longest) = matches.last().filter(|_| room >= MIN_MATCH) else { return UNREACHABLE };
     let length_costs = &costs.0[LENGTH];
 
@@ -138,7 +148,8 @@ fn cheapest_match(matches: &[Match], ahead: &Ahead<LEVELS, METHOD1_MATCH>, room:
     let mut below = [UNREACHABLE; CLASSES];
     below[1] = length_costs[0] + ahead.window(MIN_MATCH, 0);
     for level in 0..LEVELS {
-        below[level + 2] = below[level + 1].min(length_costs[level + 1] + ahead.window(MIN_MATCH + (1 << level), level));
+        below[level + 2] =
+            below[level + 1].min(length_costs[level + 1] + ahead.window(MIN_MATCH + (1 << level), level));
     }
     for class in LEVELS + 1..usize::from(LANDINGS[longest.length().min(room)].class) % CLASSES {
         let last_few = MIN_MATCH + (1 << class) - (1 << (LEVELS - 1));

@@ -1,5 +1,6 @@
 //! `Level::ProPack`: ProPack's own parse, quirks included. Its output is frozen.
 
+use crate::cpu::with_best_instructions;
 use crate::encode::finder::Found;
 use crate::encode::finder::propack::Index;
 use crate::encode::options::Bounds;
@@ -25,36 +26,37 @@ impl<'a> Parser<'a> {
         Self { index, bounds, method: options.method, payload_len: payload.len(), at: 0 }
     }
 
-    /// Whether the position after `at` has a match longer than `length`.
-    fn next_is_longer(&mut self, at: usize, length: usize) -> bool {
-        // ProPack takes the index slot that is about to be reused for a position at distance 1.
+    /// ProPack takes the index slot that is about to be reused for a position at distance 1.
+    #[inline(always)]
+    fn phantom_is_longer(&mut self, at: usize, length: usize) -> bool {
         let run = self.index.run(at);
-        let phantom = run >= 3
-            && (run - 1).min(self.bounds.max_match) > length
-            && self.index.same_run_leaves_window(at);
-        phantom || self.index.find(at + 1, length).is_some()
+        run >= 3 && (run - 1).min(self.bounds.max_match) > length && self.index.same_run_leaves_window(at)
     }
-}
 
-impl Iterator for Parser<'_> {
-    type Item = Chunk;
-
-    fn next(&mut self) -> Option<Chunk> {
+    #[inline(always)]
+    fn chunk(&mut self) -> Chunk {
         let start = self.at;
-        if start == self.payload_len {
-            return None;
-        }
         let horizon = self.payload_len.min(start + BUFFER - self.bounds.window);
         let limit = horizon.min(start + self.bounds.chunk_size);
         self.index.set_horizon(horizon);
 
         let mut chunk = Chunk::new();
         let (mut at, mut run_start) = (start, start);
+        let mut next = None;
         while at + 1 < limit {
-            let found = self
-                .index
-                .find(at, 1)
-                .filter(|found| limit - at < 3 || !self.next_is_longer(at, found.length));
+            let mut found = match next.take() {
+                None => self.index.find(at, 1),
+                known => known,
+            };
+            if let Some(Found { length, .. }) = found
+                && limit - at >= 3
+            {
+                // ProPack gives a match up if the next position has a longer one.
+                next = self.index.find(at + 1, length);
+                found = found.filter(|_| next.is_none() && !self.phantom_is_longer(at, length));
+                // This position is not indexed yet, and in a run it could be the next one's match.
+                next = next.filter(|_| self.index.run(at) == 1);
+            }
             let mut step = 1;
             if let Some(Found { length, distance }) = found {
                 if at + length > limit && !chunk.is_empty() {
@@ -75,6 +77,19 @@ impl Iterator for Parser<'_> {
         }
         chunk.push(Sequence::last(at - run_start));
         self.at = at;
-        Some(chunk)
+        chunk
+    }
+}
+
+impl Iterator for Parser<'_> {
+    type Item = Chunk;
+
+    fn next(&mut self) -> Option<Chunk> {
+        (self.at < self.payload_len).then(|| {
+            with_best_instructions(
+                #[inline(always)]
+                || self.chunk(),
+            )
+        })
     }
 }

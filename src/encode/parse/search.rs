@@ -72,8 +72,16 @@ pub(super) fn parse(
     weight: Weight,
     tracker: &Tracker,
 ) -> Result<Vec<Chunk>, Error> {
-    let mut search =
-        Search { all_matches: matches, matches: Cow::Borrowed(matches), paths: PathFinder::default(), sketches: Sketcher::default(), chunk_size, allowance, weight, random: 1 };
+    let mut search = Search {
+        all_matches: matches,
+        matches: Cow::Borrowed(matches),
+        paths: PathFinder::default(),
+        sketches: Sketcher::default(),
+        chunk_size,
+        allowance,
+        weight,
+        random: 1,
+    };
     let first_parse = |start: usize| {
         let range = start..len.min(start + chunk_size);
         search.sketch(range.clone(), &Costs::smooth(&greedy(matches, range)))
@@ -140,8 +148,11 @@ impl Search<'_> {
     ) -> Result<Vec<Parsed>, Error> {
         self.matches = Cow::Borrowed(self.all_matches);
         let mut next = self.recut(&chunks, FINE, Costs::smooth);
-        let distance_costs = |chunk: &Parsed| (chunk.range.clone(), Costs::smooth(&chunk.histogram).0[DISTANCE]);
-        self.matches = Cow::Owned(self.all_matches.without_dear(&Vec::from_iter(next.iter().map(distance_costs)), PRUNING_MARGIN));
+        let distance_costs =
+            |chunk: &Parsed| (chunk.range.clone(), Costs::smooth(&chunk.histogram).0[DISTANCE]);
+        self.matches = Cow::Owned(
+            self.all_matches.without_dear(&Vec::from_iter(next.iter().map(distance_costs)), PRUNING_MARGIN),
+        );
         for chunk in &mut next {
             self.settle(chunk);
             if let Some(old) = chunks.iter().find(|old| old.range == chunk.range) {

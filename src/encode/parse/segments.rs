@@ -18,7 +18,8 @@ use core::ops::Range;
 pub(super) const SEGMENT_SIZE: usize = 8 * limits::CHUNK_SIZE;
 
 /// Misses nothing, which method 2's small window can afford and its optimal parse needs.
-const EXHAUSTIVE: Effort = Effort { depth: usize::MAX, run_depth: usize::MAX, enough: usize::MAX, every_class: false };
+const EXHAUSTIVE: Effort =
+    Effort { depth: usize::MAX, run_depth: usize::MAX, enough: usize::MAX, every_class: false };
 
 /// For method 1. `Max`'s depths would gain `Normal` 0.1%, for a fifth of its speed.
 const AMPLE: Effort = Effort { depth: 20, run_depth: 80, enough: 96, every_class: false };

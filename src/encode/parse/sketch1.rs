@@ -25,7 +25,10 @@ pub(super) struct Sketcher {
 
 impl Sketcher {
     pub fn parse(&mut self, matches: &Matches, range: Range<usize>, costs: &Costs) -> Chunk {
-        with_best_instructions(#[inline(always)] || self.measure(matches, range.clone(), costs));
+        with_best_instructions(
+            #[inline(always)]
+            || self.measure(matches, range.clone(), costs),
+        );
         let (mut chunk, mut at) = (Chunk::new(), 0);
         loop {
             let run = self.choices.get(at).map_or(0, |choice| choice.0 as usize);
