@@ -10,6 +10,9 @@ use crate::{Header, Level, PackOptions, Target, UnpackOptions, Watcher};
 const CHOSEN: [&str; 8] =
     ["format", "signature", "method", "key", "bank", "memory", "window", "match-length"];
 
+/// `Max` seldom gains more than one part in this many.
+const HOPELESS: usize = 10;
+
 /// What a new stream must keep to. Start from `default()`, and set what you need.
 #[derive(Clone, Copy, Default)]
 #[non_exhaustive]
@@ -22,6 +25,8 @@ pub struct Fit<'a> {
     pub original: Option<Header>,
     /// Sees the progress, and can cancel.
     pub watcher: Option<Watcher<'a>>,
+    /// A longer stream will be given room, so `Max` is worth its time only if it might make that needless.
+    pub(super) may_move: bool,
 }
 
 /// A stream that has been unpacked again and compared with its payload.
@@ -61,9 +66,12 @@ impl Fit<'_> {
         let mut options = PackOptions { room: self.room, ..options.clone() };
         loop {
             let stream = pack_tracked(payload, &options, tracker)?;
+            let excess = self.room.map_or(0, |room| stream.len().saturating_sub(room));
             options.level = match options.level {
-                Level::Fast if self.room.is_some_and(|room| stream.len() > room) => Level::Normal,
-                Level::Normal if self.room.is_some_and(|room| stream.len() > room) => Level::Max,
+                Level::Fast if excess > 0 => Level::Normal,
+                Level::Normal if excess > 0 && !(self.may_move && excess > stream.len() / HOPELESS) => {
+                    Level::Max
+                }
                 level => {
                     return match crate::unpack_with(&stream, &options.reading()) {
                         Ok(unpacked) if unpacked == payload => {

@@ -159,7 +159,8 @@ impl<'a> Slot<'a> {
         let is_on_disk = self.is_whole && self.leaf.growth != Growth::FREE;
         let wished =
             [room, self.room_before_tail().or(is_on_disk.then_some(own))].into_iter().flatten().min();
-        let fit = Fit { room: wished, target: options.target, original: Some(header), watcher: None };
+        let fit =
+            Fit { room: wished, target: options.target, original: Some(header), watcher: None, may_move };
 
         let mut settings = PackOptions {
             pad_to: (must_pad || self.is_measured).then_some(own),

@@ -177,9 +177,7 @@ impl Mover<'_, '_> {
         let mut order: Vec<_> = members.iter().copied().enumerate().collect();
         order.retain(|&(_, member)| {
             let item = &self.items[member];
-            !self.has_grown(member)
-                && !item.slot.lacks_key()
-                && (self.plan.pieces[member].is_movable || item.new.is_some())
+            !item.slot.lacks_key() && (self.plan.pieces[member].is_movable || item.new.is_some())
         });
         order
             .sort_by_cached_key(|&(index, _)| grown.iter().map(|&at| (at.abs_diff(index), index < at)).min());

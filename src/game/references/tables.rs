@@ -13,6 +13,9 @@ use std::ops::Range;
 const LONGEST_ROW: usize = 256;
 const LONGEST_ROW_WITH_ANY_BASE: usize = 64;
 
+/// The fewest streams of a table with an unusual base, unless it has them all, or their lengths too.
+const FEWEST_WITH_ANY_BASE: usize = 6;
+
 /// How many bits of evidence a table needs beyond what the search itself explains.
 const MARGIN_BITS: f64 = 10.0;
 
@@ -359,7 +362,10 @@ impl<'a> Search<'a> {
             * if table.has_usual_base { 1.0 } else { sites.len() as f64 };
         // Two pointers near each other in code are no table.
         let has_shape = table.sites > 2 || table.stride == width && slots == table.rows.len() || others > 0;
-        has_shape && evidence >= tries.log2() + MARGIN_BITS
+        // Among many streams, a few always lie as far apart as some numbers in a game's own tables.
+        let is_long_enough =
+            table.has_usual_base || others > 0 || table.sites >= FEWEST_WITH_ANY_BASE.min(sites.len());
+        has_shape && is_long_enough && evidence >= tries.log2() + MARGIN_BITS
     }
 
     /// The tables, the likeliest first. Where two read the same bytes, only that one stays.

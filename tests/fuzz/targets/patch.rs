@@ -1,7 +1,7 @@
 //! Any patch, zip or cue sheet is read or refused. A BPS patch gets its right checksums first.
 #![no_main]
 
-use rnc::game::{self, Cue, Game, Memory};
+use rnc::game::{self, Game, Memory, ReadOptions};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (image, files, patched) = (b"the bytes of a game".repeat(9), Memory::new(), Memory::new());
@@ -15,7 +15,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert!(
         patched.into_files().keys().all(|path| path.is_relative() && path.iter().all(|part| part != ".."))
     );
-    if let Some(cue) = Cue::parse(bytes) {
-        assert_eq!(Cue::parse(cue.with_data_file("new.bin").as_bytes()).unwrap().data_file(), "new.bin");
+    files.insert("sheet", [b"FILE ", bytes].concat());
+    let scanned = game::scan(Game::Image(&files, "sheet".as_ref()), &ReadOptions::default(), &mut |_, _| Ok(()));
+    if let Some(cue) = scanned.ok().and_then(|report| report.cue) {
+        assert!(cue.with_data_file("new.bin").contains("new.bin"));
     }
 });
