@@ -208,7 +208,8 @@ impl Rebuilder<'_> {
             return Ok((None, all));
         }
         // The streams of an edited payload may be gone, and are then only bytes.
-        items.retain(|item| is_in_place(&item.slot));
+        let mut are_in_place = threads::map(&slots, is_in_place).into_iter();
+        items.retain(|_| are_in_place.next() == Some(true));
         let leaf = place::Leaf { container, index: leaf, bytes, fields: &fields, holder };
         let placement = place::place(&leaf, items, by_hand, self, &mut all)?;
         Ok((Some(placement), all))

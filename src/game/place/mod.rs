@@ -202,9 +202,9 @@ pub(super) fn place(
             old: item.extent(),
             header_bytes: stream.header_bytes,
             position: item.position,
-            bytes: item.bytes().to_vec(),
             reading: (!item.slot.lacks_key())
                 .then(|| stream.settings.pack_options().reading().ignore_crc(item.new.is_none())),
+            bytes: item.new.map_or_else(|| item.slot.old().to_vec(), |new| new.bytes),
         });
     }
     Ok(placement)
@@ -228,7 +228,10 @@ pub(super) fn apply(
                 .ok_or_else(|| poke.fail("is too narrow for the new number"))?;
         }
     }
-    placement.into_iter().try_for_each(|placement| placement.write(bytes))?;
+    placement.into_iter().try_for_each(|placement| {
+        placement.write(bytes)?;
+        placement.check_stays(bytes, pokes.iter().map(|&(at, poke)| at..at + poke.reference.width()))
+    })?;
     for &(at, poke) in pokes {
         let has_moved = (poke.old.position - poke.header_bytes..poke.old.position).contains(&at);
         let at = if has_moved { at + poke.new.position - poke.old.position } else { at };
@@ -263,7 +266,6 @@ impl Placement {
                 }
             }
         }
-        let overlap = || Error::refused("two streams would overlap");
         for write in &self.writes {
             let found = Some(&bytes[write.position..])
                 .filter(|found| found.starts_with(&write.bytes))
@@ -275,10 +277,26 @@ impl Placement {
                 .try_for_each(|reading| crate::unpack_with(found, reading).map(drop))
                 .map_err(Error::at(&write.name))?;
         }
-        if self.stays.iter().all(|(place, hash)| sha256(&bytes[place.clone()]) == *hash) {
+        Ok(())
+    }
+
+    /// Fails if a write, or one of `fields`, has changed a stream that was to stay.
+    fn check_stays(&self, bytes: &[u8], fields: impl Iterator<Item = Range<usize>>) -> Result<(), Error> {
+        let written = self.writes.iter().flat_map(|write| {
+            [write.old.clone(), write.position - write.header_bytes..write.position + write.bytes.len()]
+        });
+        let mut reached = written.chain(fields).flat_map(|changed| {
+            let first = self.stays.partition_point(|(place, _)| place.end <= changed.start);
+            self.stays[first..].iter().take_while(move |(place, _)| place.start < changed.end)
+        });
+        if reached.all(|(place, hash)| sha256(&bytes[place.clone()]) == *hash) {
             Ok(())
         } else {
             Err(overlap())
         }
     }
+}
+
+fn overlap() -> Error {
+    Error::refused("two streams would overlap")
 }
