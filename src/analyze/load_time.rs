@@ -24,7 +24,7 @@ pub fn load_time(stream: &[u8], options: &UnpackOptions) -> Result<Option<Durati
 fn count(stream: &Stream) -> Result<u64, Error> {
     let bytes = stream.header.payload_len as u64;
     if stream.header.method == Method::Two {
-        let mut counter = Method2(bytes * u64::from(cycles::METHOD2_BYTE));
+        let mut counter = Method2(bytes * u64::from(cycles::METHOD2_BYTE) + u64::from(cycles::METHOD2_CALL));
         stream.walk(&mut counter)?;
         return Ok(counter.0);
     }

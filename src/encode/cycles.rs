@@ -1,11 +1,12 @@
-//! The cycles that ProPack's compact routines take on a 68000, added up from the timings of their instructions.
+//! The cycles that ProPack's compact routines take on a 68000. Method 1's are added up from the timings of its
+//! instructions, and method 2's are fitted to counts.
 //!
-//! docs/targets.md says how close this comes to a count.
+//! docs/benchmarks.md says how close this comes to a count.
 
 use super::huffman::{DISTANCE, Histogram, RUN, code_lengths, ranks, stored_classes};
 use crate::format::limits::CLASSES;
 use crate::format::method1::extra_bits;
-use crate::format::method2::{PAIR_WINDOW, match_bits};
+use crate::format::method2::{LONG_BIAS, PAIR_WINDOW, match_bits};
 
 /// Method 1 copies literals and matches with the same loop, so no parse changes this part.
 pub(crate) const METHOD1_BYTE: u32 = 22;
@@ -61,17 +62,17 @@ pub(crate) const METHOD2_BYTE: u32 = 17;
 /// What a byte of a match at distance 1 takes less, as the routine keeps it in a register.
 pub(crate) const METHOD2_REPEAT_SAVING: u32 = 4;
 
+pub(crate) const METHOD2_CALL: u32 = 350;
 pub(crate) const METHOD2_LITERAL: u32 = 11;
 
 pub(crate) fn method2_block(len: usize) -> u32 {
-    300 - 5 * len as u32 / 2
+    303 - 3 * len as u32
 }
 
 pub(crate) fn method2_match(length: usize, distance: usize) -> u32 {
-    let far = if distance > PAIR_WINDOW { 36 } else { 0 };
-    // The byte of a long match's length is quicker to read than its bits would be.
-    let bits = match_bits(length, distance) - if length > 8 { 7 } else { 0 };
-    23 * bits + far - 98
+    let far = if distance > PAIR_WINDOW { 25 } else { 0 };
+    let (bytes, long) = if length > LONG_BIAS { (2, 39) } else { (1, 0) };
+    94 + 23 * (match_bits(length, distance) - 8 * bytes) + far + long
 }
 
 /// How much load time counts against size: sixteenths of a bit for 1,024 cycles.

@@ -5,7 +5,7 @@ pub(crate) mod cycles;
 mod finder;
 pub(crate) mod huffman;
 pub(crate) mod options;
-mod padding;
+pub(crate) mod padding;
 pub(crate) mod parse;
 mod quickest;
 mod write;

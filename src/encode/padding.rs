@@ -17,7 +17,7 @@ const SHORTEST_REST: u32 = 3;
 /// How far from the nearest length an exact one is sought, in payload bytes spelled out.
 const NEARBY: usize = 32;
 
-pub(super) fn grow(
+pub(crate) fn grow(
     stream: &[u8],
     payload: &[u8],
     options: &PackOptions,

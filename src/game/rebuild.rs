@@ -3,7 +3,7 @@
 use super::checksum::Cartridge;
 use super::manifest::{PlainFile, Stream};
 use super::place::{self, Item, Placement, Poke};
-use super::references::{Holds, Site};
+use super::references::{Holds, Site, chains};
 use super::slot::Slot;
 use super::{BuildOptions, Change, Error, Note, Report, Source, sha256};
 use crate::media::Growth;
@@ -246,6 +246,12 @@ impl Rebuilder<'_> {
         let crosses =
             |bank: usize| streams.iter().any(|&(at, stream)| at % bank + stream.stream_bytes > bank);
         let (leaf, bank) = (&container.leaves[leaf], bank.filter(|&bank| !crosses(bank)));
+        let links = streams.iter().filter_map(|(at, stream)| {
+            let link = stream.references.iter().find(|it| it.holds == Holds::Chain && !it.suggested)?;
+            Some((at.saturating_sub(stream.header_bytes), usize::from(link.align)))
+        });
+        let align = links.clone().map(|link| link.1).max().unwrap_or(1);
+        let grain = chains::safe_grain(links.map(|link| link.0), align);
         let slot = |(index, &(position, stream)): (usize, &Located<'s>)| {
             let follower = streams.get(index + 1);
             let field =
@@ -256,6 +262,7 @@ impl Rebuilder<'_> {
                 next.references.iter().any(|it| it.holds == Holds::Chain && !it.suggested)
             });
             Slot {
+                grain: if is_chained { grain } else { 1 },
                 bytes,
                 leaf,
                 stream,

@@ -27,6 +27,8 @@ pub(super) struct Slot<'a> {
     pub is_whole: bool,
     /// Something that would rather not change relies on its length.
     pub is_measured: bool,
+    /// Its length, with its header, must be a multiple of this. It is over 1 only in a chain whose alignment is in doubt.
+    pub grain: usize,
     /// The size of the ROM's banks, if its streams keep within them.
     pub bank: Option<usize>,
 }
@@ -173,6 +175,7 @@ impl<'a> Slot<'a> {
             }
             packed => packed,
         }?;
+        self.keep_grain(&mut packed, payload, &settings)?;
         if let Some(room) = room.filter(|&room| packed.stream.len() > room && !may_move) {
             return Err(too_long(&packed, room, payload, &settings, false, tracker));
         }
@@ -193,6 +196,21 @@ impl<'a> Slot<'a> {
             packed.notes.push(Note::LengthKept);
         }
         Ok(packed)
+    }
+
+    /// Pads `packed` to a multiple of [`Self::grain`].
+    pub fn keep_grain(
+        &self,
+        packed: &mut Packed,
+        payload: &[u8],
+        settings: &PackOptions,
+    ) -> Result<(), Error> {
+        let (len, header) = (packed.stream.len(), self.stream.header_bytes);
+        let wanted = (header + len).next_multiple_of(self.grain) - header;
+        if wanted > len && len != self.stream.stream_bytes {
+            packed.stream = crate::encode::padding::grow(&packed.stream, payload, settings, wanted)?;
+        }
+        Ok(())
     }
 
     /// Refuses a longer stream if a length that we cannot reach would cut it.

@@ -222,6 +222,7 @@ impl Mover<'_, '_> {
         let packed =
             crate::unpack_with(item.bytes(), &settings.reading()).map_err(Error::from).and_then(|payload| {
                 let mut packed = fit.pack_hardest(&payload, &settings, &self.rebuilder.tracker)?;
+                item.slot.keep_grain(&mut packed, &payload, &settings)?;
                 fit.check(&mut packed, &settings).map(|()| packed)
             });
         match packed {

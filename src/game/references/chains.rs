@@ -28,3 +28,10 @@ pub(super) fn runs(sites: &[Site], header_bytes: usize) -> Vec<(Range<usize>, u1
 pub(in crate::game) fn ends_the_file(bytes: &[u8], end: usize) -> bool {
     bytes.len() - end - padding(&bytes[end..]) < ALIGNMENTS[0]
 }
+
+/// If a chain's `starts` also fit a wider alignment than `align`, the game may have either.
+/// Then new streams must be multiples of the wider one, which this returns. Otherwise it returns 1.
+pub(in crate::game) fn safe_grain(starts: impl Iterator<Item = usize>, align: usize) -> usize {
+    let bits = starts.fold(ALIGNMENTS[0], |bits, start| bits | start);
+    Some(1 << bits.trailing_zeros()).filter(|&widest| widest > align.max(1)).unwrap_or(1)
+}

@@ -1,6 +1,6 @@
 //! What leads a game to a stream: the fields that must follow when it moves or changes its length.
 
-mod chains;
+pub(super) mod chains;
 mod columns;
 mod encoding;
 mod pointers;
