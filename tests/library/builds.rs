@@ -222,7 +222,8 @@ fn check(seed: u64) -> Option<usize> {
 fn a_build_that_succeeds_breaks_nothing() {
     use rayon::prelude::*;
     let checked = |seed| std::panic::catch_unwind(|| check(seed)).unwrap_or_else(|_| panic!("seed {seed}"));
-    let moves: Vec<_> = (1..=400).into_par_iter().filter_map(checked).collect();
+    // Seed 3100 leaves a gap in a chain if a plan and its streams disagree.
+    let moves: Vec<_> = (1..=400).into_par_iter().chain([3100]).filter_map(checked).collect();
     assert!(
         moves.len() > 250 && moves.iter().filter(|&&moves| moves > 0).count() > 60,
         "{} builds",

@@ -72,17 +72,20 @@ pub(super) fn relocate(
     })?;
     Error::gather(mover.failing().map(|span| Err::<(), _>(mover.no_room(span))))?;
 
-    let Mover { plan: Plan { spans, pieces }, mut smaller, .. } = mover;
+    let Mover { plan: Plan { spans, mut pieces }, smaller, .. } = mover;
+    for ((item, piece), (_, packed)) in items.iter_mut().zip(&mut pieces).zip(smaller) {
+        let header_bytes = item.slot.stream.header_bytes;
+        if let Some(packed) = packed.filter(|_| piece.len < header_bytes + item.bytes().len()) {
+            // An attempt that was undone may have packed it smaller than planned, and a chain must have no gap.
+            piece.len = header_bytes + packed.stream.len();
+            record_squeeze(item, packed, report);
+        }
+    }
     let mut end = 0;
     for (member, start) in spans.iter().flat_map(|span| span.members.iter().copied().zip(span.lay(&pieces))) {
         let (item, piece) = (&mut items[member], &pieces[member]);
         let stream = item.slot.stream;
         item.position = start + stream.header_bytes;
-        if let Some(packed) =
-            smaller[member].1.take().filter(|_| piece.len < stream.header_bytes + item.bytes().len())
-        {
-            record_squeeze(item, packed, report);
-        }
         let markers = stream.references.iter().filter(|it| it.holds == Holds::EndMarker);
         end = markers
             .map(|marker| marker.round(start + piece.len))
