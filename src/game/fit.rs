@@ -69,7 +69,7 @@ impl Fit<'_> {
             let excess = self.room.map_or(0, |room| stream.len().saturating_sub(room));
             options.level = match options.level {
                 Level::Fast if excess > 0 => Level::Normal,
-                Level::Normal if excess > 0 && !(self.may_move && excess > stream.len() / HOPELESS) => {
+                Level::Normal if excess > 0 && (!self.may_move || excess <= stream.len() / HOPELESS) => {
                     Level::Max
                 }
                 level => {

@@ -200,7 +200,7 @@ impl<'a> Layout<'a> {
                 .filter(|_| is_archive || self.options.by_name)
                 .map(|path| names.file(&folder, member_parts(path)));
             let inside = match &own {
-                Some(own) if !is_archive && !(is_whole && leaf.is_file) => names.beside(own, ".streams"),
+                Some(own) if !(is_archive || is_whole && leaf.is_file) => names.beside(own, ".streams"),
                 _ => folder,
             };
             let name = |found: &&Found| match &own {

@@ -16,7 +16,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         patched.into_files().keys().all(|path| path.is_relative() && path.iter().all(|part| part != ".."))
     );
     files.insert("sheet", [b"FILE ", bytes].concat());
-    let scanned = game::scan(Game::Image(&files, "sheet".as_ref()), &ReadOptions::default(), &mut |_, _| Ok(()));
+    let scanned =
+        game::scan(Game::Image(&files, "sheet".as_ref()), &ReadOptions::default(), &mut |_, _| Ok(()));
     if let Some(cue) = scanned.ok().and_then(|report| report.cue) {
         assert!(cue.with_data_file("new.bin").contains("new.bin"));
     }
