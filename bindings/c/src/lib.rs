@@ -2,6 +2,7 @@
 
 #![cfg_attr(panic = "abort", no_std)]
 
+/// cbindgen:ignore
 #[cfg(panic = "abort")]
 mod runtime;
 
