@@ -50,14 +50,16 @@ impl Histogram {
 
     /// The bits of the chunk's header and Huffman codes: the part that depends on where chunks are cut.
     pub fn coding_bits(&self) -> u32 {
+        GROUP_BITS + self.0.iter().map(table_bits).sum::<u32>() + self.code_bits()
+    }
+
+    /// The bits of the Huffman codes alone.
+    pub fn code_bits(&self) -> u32 {
         with_best_instructions(
             #[inline(always)]
             || {
                 let [runs, distances, lengths] = &self.0;
-                GROUP_BITS
-                    + table_and_code_bits(runs)
-                    + table_and_code_bits(distances)
-                    + table_and_code_bits(lengths)
+                code_bits(runs) + code_bits(distances) + code_bits(lengths)
             },
         )
     }
@@ -124,9 +126,13 @@ pub(super) fn code_lengths(counts: &Counts) -> [u8; CLASSES] {
     lengths
 }
 
-/// The bits of one table and of all its codes. The sum of a Huffman tree's inner weights needs no tree.
+fn table_bits(counts: &Counts) -> u32 {
+    COUNT_BITS + LENGTH_BITS * stored_classes(counts) as u32
+}
+
+/// The bits of all of one table's codes. The sum of a Huffman tree's inner weights needs no tree.
 #[inline(always)]
-fn table_and_code_bits(counts: &Counts) -> u32 {
+fn code_bits(counts: &Counts) -> u32 {
     const NONE: u32 = u32::MAX;
     let used = counts.iter().filter(|&&count| count > 0).count();
     let mut leaves = [NONE; CLASSES + 1];
@@ -148,7 +154,7 @@ fn table_and_code_bits(counts: &Counts) -> u32 {
         inner[made] = weight;
         bits += weight;
     }
-    COUNT_BITS + LENGTH_BITS * stored_classes(counts) as u32 + bits
+    bits
 }
 
 #[cfg(test)]
@@ -164,7 +170,7 @@ mod tests {
             let lengths = code_lengths(&counts);
             let codes: u32 =
                 counts.iter().zip(lengths).map(|(count, length)| count * u32::from(length)).sum();
-            assert_eq!(table_and_code_bits(&counts), 5 + 4 * stored_classes(&counts) as u32 + codes);
+            assert_eq!(code_bits(&counts), codes);
             assert!(lengths.iter().all(|&length| length <= 15));
         }
     }

@@ -98,10 +98,23 @@ fn grid_places(sequences: &[Sequence], grid: Grid) -> Vec<Cut> {
 fn cheapest_cuts(places: &[Cut], chunk_size: usize, chunk_penalty: u64) -> Vec<usize> {
     // For each place: the least bits up to it, and where its last chunk then starts.
     let mut best = vec![(0, 0)];
+    // For each start: no way to the present end through it has fewer bits. A chunk that grows by a stretch gains
+    // at least the bits of that stretch's own best codes, and that rules out most starts without a count.
+    let mut floors = Vec::new();
     for (i, end) in places.iter().enumerate().skip(1) {
-        let starts = (0..i).rev().take_while(|&start| end.position - places[start].position <= chunk_size);
-        let options = starts.map(|start| (best[start].0 + places[start].bits_to(end) + chunk_penalty, start));
-        best.push(options.min().expect("the old cuts are no further apart than a chunk"));
+        let first = places[..i].partition_point(|start| end.position - start.position > chunk_size);
+        let stretch = u64::from(end.histogram.since(&places[i - 1].histogram).code_bits());
+        floors.push(best[i - 1].0 + chunk_penalty);
+        floors[first..].iter_mut().for_each(|floor| *floor += stretch);
+        let mut cheapest = (u64::MAX, 0);
+        let likeliest = first.max(best[i - 1].1);
+        for start in [likeliest].into_iter().chain(first..i) {
+            if (floors[start], start) < cheapest {
+                floors[start] = best[start].0 + places[start].bits_to(end) + chunk_penalty;
+                cheapest = cheapest.min((floors[start], start));
+            }
+        }
+        best.push(cheapest);
     }
     let mut cuts: Vec<usize> =
         core::iter::successors(Some(places.len() - 1), |&place| (place > 0).then(|| best[place].1)).collect();
