@@ -25,7 +25,7 @@ impl Matches {
             || Self::nearest(data, history, end, bounds, effort),
         );
         if effort.every_class {
-            let sweep = Sweep::new(data, end, bounds);
+            let sweep = Sweep::new(data, bounds);
             return with_best_instructions(
                 #[inline(always)]
                 || matches.with_every_class(sweep, history..end),
@@ -76,12 +76,7 @@ impl Matches {
     fn with_every_class(&self, mut sweep: Sweep, range: Range<usize>) -> Self {
         let (mut list, mut ends) = (Vec::new(), vec![0]);
         for at in range.clone().rev() {
-            let mut by_class = [Match::NONE; CLASSES];
-            let swept = sweep.step(at).iter().filter(|found| found.length >= MIN_MATCH);
-            let swept = swept.map(|found| Match::new(found.length, found.distance));
-            for found in swept.chain(self.at(at - range.start).iter().copied()) {
-                by_class[found.class()] = found.max(by_class[found.class()]);
-            }
+            let by_class = sweep.step(at, self.at(at - range.start));
             let shortfalls = by_class.map(|found| (Match::LENGTHS - found.length()) as u32);
             let mut longest_first = [Match::NONE; CLASSES];
             for (found, rank) in by_class.into_iter().zip(ranks(&shortfalls)) {
