@@ -14,9 +14,9 @@ use core::hint::select_unpredictable;
 /// A short match's two codes lie side by side, so one look-up of this many bits reads both.
 const MATCH_BITS: u32 = OPENING_BITS + DISTANCE_BITS;
 
-/// The input that one turn of the fast loop may look at, and the output that it may write.
+/// The input that one turn of the fast loop may look at, and the output that it may write without a long match.
 const TURN_INPUT: usize = 32;
-const TURN_OUTPUT: usize = 16 + 255 + LONG_BIAS + SLACK;
+const TURN_OUTPUT: usize = 16 + BLOCK_MAX;
 
 #[derive(Clone, Copy)]
 #[repr(align(4))]
@@ -210,8 +210,7 @@ fn fast_tokens<const KEYED: bool>(reader: &mut Reader, out: &mut [u8], key: &mut
             let count = BLOCK_MIN + BLOCK_STEP * steps as usize;
             let start = read + next.consume(peeked, BLOCK.width + BLOCK_BITS);
             let Some(block) = packed[start..].first_chunk::<BLOCK_MAX>() else { break };
-            let target = &mut out[written..][..BLOCK_MAX];
-            target.iter_mut().zip(block).for_each(|(to, from)| *to = from ^ keys(turns) as u8);
+            out[written..][..BLOCK_MAX].copy_from_slice(&block.map(|byte| byte ^ keys(turns) as u8));
             (read, written, leftover, turns) = (start + count, written + count, next, turns + 1);
             continue;
         } else {
@@ -228,8 +227,10 @@ fn fast_tokens<const KEYED: bool>(reader: &mut Reader, out: &mut [u8], key: &mut
         if length <= distance.min(SLACK) && source <= last_written {
             let matched: [u8; SLACK] = *out[source..].first_chunk().expect("it is before `last_written`");
             out[written..][..SLACK].copy_from_slice(&matched);
-        } else {
+        } else if written + length + SLACK <= out.len() {
             copy_long_match(out, written, distance, length);
+        } else {
+            break;
         }
         written += length;
         read += low_at + 1;
