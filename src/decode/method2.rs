@@ -188,13 +188,16 @@ fn fast_tokens<const KEYED: bool>(reader: &mut Reader, out: &mut [u8], key: &mut
             continue;
         }
         let second = bits.leading_zeros();
+        // The bytes behind those literals, read before their number is known so that nothing waits for them.
+        let word = |skipped: usize| eight(&input[second_at + skipped..]).swap_bytes();
+        let ahead = select_unpredictable(bits >> 28 == 0, word(4), word(0)) << (8 * (second % 4));
         let input = &input[(second_at + second as usize) % 16..][..16];
         read += second_at + second as usize;
         written += first + second as usize;
         turns += first + second as usize;
         leftover = Leftover { bits: bits << second, count: count - second };
 
-        let (mut next, peeked) = (leftover, leftover.peek(input));
+        let (mut next, peeked) = (leftover, leftover.bits | (ahead >> 32) as u32 >> leftover.count);
         // These tests need no look-up, so a wrong prediction is noticed sooner.
         let opens_with = |code: Code| peeked >> (32 - code.width) == code.bits;
         let (length, high, low_at) = if opens_with(LONG) {
@@ -219,14 +222,13 @@ fn fast_tokens<const KEYED: bool>(reader: &mut Reader, out: &mut [u8], key: &mut
             (usize::from(length), entry.distance_high, next.consume(peeked, entry.width.into()) % 4)
         };
         let distance = distance(high, input[low_at]);
-        if distance > written {
-            break;
-        }
-        // The second test always holds. It lets the compiler drop its bounds checks.
-        let source = written - distance;
-        if length <= distance.min(SLACK) && source <= last_written {
-            let matched: [u8; SLACK] = *out[source..].first_chunk().expect("it is before `last_written`");
-            out[written..][..SLACK].copy_from_slice(&matched);
+        let Some(source) = written.checked_sub(distance) else { break };
+        let Some(window) = out.get_mut(source..written + SLACK) else { break };
+        if length <= distance
+            && length <= SLACK
+            && let Some(&matched) = window.first_chunk::<SLACK>()
+        {
+            *window.last_chunk_mut().expect("it has a first one") = matched;
         } else if written + length + SLACK <= out.len() {
             copy_long_match(out, written, distance, length);
         } else {
