@@ -57,6 +57,9 @@ impl<'a> Tree<'a> {
                 break;
             }
             let other = at - distance;
+            // Both are read before the bytes choose one, so that the two waits for memory overlap.
+            let (lesser_child, greater_child) =
+                (children[(2 * other) & mask], children[(2 * other + 1) & mask]);
             let (mut same, mut theirs, mut ours) = (0, word(data, other), bytes);
             while theirs == ours && same < limit {
                 same += 8;
@@ -66,8 +69,8 @@ impl<'a> Tree<'a> {
             if length >= limit {
                 out.offer(limit, distance);
                 // The two are equal as far as we look, so the new one takes the old one's place.
-                children[lesser & mask] = children[(2 * other) & mask];
-                children[greater & mask] = children[(2 * other + 1) & mask];
+                children[lesser & mask] = lesser_child;
+                children[greater & mask] = greater_child;
                 return true;
             }
             out.offer(length, distance);
@@ -75,7 +78,7 @@ impl<'a> Tree<'a> {
             let child = 2 * other + usize::from(!is_greater);
             children[select_unpredictable(is_greater, greater, lesser) & mask] = node;
             (lesser, greater) = select_unpredictable(is_greater, (lesser, child), (child, greater));
-            node = children[child & mask];
+            node = select_unpredictable(is_greater, lesser_child, greater_child);
         }
         children[lesser & mask] = 0;
         children[greater & mask] = 0;
