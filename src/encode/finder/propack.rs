@@ -18,33 +18,66 @@ const PAIR_BITS: u32 = 12;
 /// Twice the widest window, so that a position a whole window back still has its slot.
 const RING: usize = 1 << 16;
 
-/// Chains of indexed positions, newest first.
-struct Links<const HEADS: usize> {
-    /// The newest position plus [`RING`], so that 0 is out of every window.
-    heads: Box<[u32; HEADS]>,
-    /// How far back the next position is, or more than any window.
-    steps: Box<[u16; RING]>,
+/// Rows of a number for each position. They are one block, because an allocator tends to give many small ones back to
+/// the system, and getting them again doubles the time for a folder of small files.
+struct Rings(Box<[u16; ROWS * RING]>);
+
+/// A position either starts a run or does not, so the chains of the two kinds share rows.
+const ROWS: usize = 5;
+const LONGER_RUNS: usize = 3;
+/// The length that each run had when it was indexed.
+const RUN_LENGTHS: usize = 4;
+
+impl Rings {
+    #[inline(always)]
+    fn get(&self, row: usize, at: usize) -> usize {
+        self.0[row * RING + at % RING].into()
+    }
+
+    #[inline(always)]
+    fn set(&mut self, row: usize, at: usize, value: usize) {
+        self.0[row * RING + at % RING] = value as u16;
+    }
 }
 
-impl<const HEADS: usize> Links<HEADS> {
+/// Chains of indexed positions, newest first. `ROW` has how far back the next position is, or more than any window.
+struct Links<const HEADS: usize, const ROW: usize> {
+    /// The newest position plus [`RING`], so that 0 is out of every window.
+    heads: Box<[u32; HEADS]>,
+}
+
+impl<const HEADS: usize, const ROW: usize> Links<HEADS, ROW> {
     fn new() -> Self {
-        Self { heads: table(), steps: table() }
+        Self { heads: table() }
     }
 
     #[inline(always)]
-    fn insert(&mut self, head: usize, at: usize) {
+    fn insert(&mut self, rings: &mut Rings, head: usize, at: usize) {
         let newest = core::mem::replace(&mut self.heads[head], (at + RING) as u32);
-        self.steps[at % RING] = (at + RING - newest as usize).min(RING - 1) as u16;
+        rings.set(ROW, at, (at + RING - newest as usize).min(RING - 1));
     }
 
-    /// The distances from `at` to the chain's positions, up to `window`.
     #[inline(always)]
-    fn distances(&self, head: usize, at: usize, window: usize) -> impl Iterator<Item = usize> {
-        let mut next = at + RING - self.heads[head] as usize;
+    fn chain(&self, head: usize) -> Chain {
+        Chain { newest: self.heads[head] as usize, row: ROW }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Chain {
+    newest: usize,
+    row: usize,
+}
+
+impl Chain {
+    /// The distances from `at` to its positions, up to `window`.
+    #[inline(always)]
+    fn distances(self, rings: &Rings, at: usize, window: usize) -> impl Iterator<Item = usize> {
+        let mut next = at + RING - self.newest;
         core::iter::from_fn(move || {
             let distance = next;
             (distance <= window).then(|| {
-                next += usize::from(self.steps[(at - distance) % RING]);
+                next += rings.get(self.row, at - distance);
                 distance
             })
         })
@@ -59,17 +92,16 @@ pub(crate) struct Index<'a> {
     /// ProPack sees nothing from here on.
     horizon: usize,
     /// Positions that start no run, by their first four, three and two bytes.
-    quads: Links<{ 1 << QUAD_BITS }>,
-    triples: Links<{ 1 << TRIPLE_BITS }>,
-    pairs: Links<{ 1 << PAIR_BITS }>,
+    quads: Links<{ 1 << QUAD_BITS }, 0>,
+    triples: Links<{ 1 << TRIPLE_BITS }, 1>,
+    pairs: Links<{ 1 << PAIR_BITS }, 2>,
     /// Positions that start a run: by its byte, by that and the one after the run, and by that and two after.
-    runs: Links<256>,
-    run_ends: Links<{ 1 << PAIR_BITS }>,
-    run_tails: Links<{ 1 << TRIPLE_BITS }>,
+    runs: Links<256, 0>,
+    run_ends: Links<{ 1 << PAIR_BITS }, 1>,
+    run_tails: Links<{ 1 << TRIPLE_BITS }, 2>,
     /// As `runs`, but each step passes over the runs that are no longer than the one that it leaves.
-    longer_runs: Links<256>,
-    /// The length that each of those runs had when it was indexed.
-    run_lengths: Box<[u16; RING]>,
+    longer_runs: Links<256, LONGER_RUNS>,
+    rings: Rings,
     /// The last run measured, as a run can be asked for at every step through it.
     known_run: core::ops::Range<usize>,
 }
@@ -89,7 +121,7 @@ impl<'a> Index<'a> {
             run_ends: Links::new(),
             run_tails: Links::new(),
             longer_runs: Links::new(),
-            run_lengths: table(),
+            rings: Rings(table()),
             known_run: 0..0,
         }
     }
@@ -117,7 +149,7 @@ impl<'a> Index<'a> {
 
     #[inline(always)]
     fn run_length(&self, at: usize) -> usize {
-        self.run_lengths[at % RING].into()
+        self.rings.get(RUN_LENGTHS, at)
     }
 
     #[inline(always)]
@@ -125,14 +157,15 @@ impl<'a> Index<'a> {
         let (byte, (end, tail)) = (self.data[at].into(), self.run_heads(at, run));
         let longer = self
             .longer_runs
-            .distances(byte, at, self.bounds.window)
+            .chain(byte)
+            .distances(&self.rings, at, self.bounds.window)
             .find(|back| self.run_length(at - back) > run);
-        self.longer_runs.insert(byte, at);
-        self.longer_runs.steps[at % RING] = longer.map_or(u16::MAX, |back| back as u16);
-        self.runs.insert(byte, at);
-        self.run_ends.insert(end, at);
-        self.run_tails.insert(tail, at);
-        self.run_lengths[at % RING] = run as u16;
+        self.longer_runs.insert(&mut self.rings, byte, at);
+        self.rings.set(LONGER_RUNS, at, longer.unwrap_or(RING - 1));
+        self.runs.insert(&mut self.rings, byte, at);
+        self.run_ends.insert(&mut self.rings, end, at);
+        self.run_tails.insert(&mut self.rings, tail, at);
+        self.rings.set(RUN_LENGTHS, at, run);
     }
 
     /// Indexes a token: its first position, and each later one that the dialect does not skip in a run.
@@ -146,9 +179,9 @@ impl<'a> Index<'a> {
                 self.insert_run(at, run);
                 at += if self.every_position { 1 } else { run - 1 };
             } else {
-                self.quads.insert(hash(quad, QUAD_BITS), at);
-                self.triples.insert(hash(quad << 8, TRIPLE_BITS), at);
-                self.pairs.insert(hash(quad << 16, PAIR_BITS), at);
+                self.quads.insert(&mut self.rings, hash(quad, QUAD_BITS), at);
+                self.triples.insert(&mut self.rings, hash(quad << 8, TRIPLE_BITS), at);
+                self.pairs.insert(&mut self.rings, hash(quad << 16, PAIR_BITS), at);
                 at += 1;
             }
         }
@@ -159,7 +192,11 @@ impl<'a> Index<'a> {
         let window = self.bounds.window;
         at >= window
             && self.data[at - window..][..2] == [self.data[at]; 2]
-            && self.runs.distances(self.data[at].into(), at, window).any(|distance| distance == window)
+            && self
+                .runs
+                .chain(self.data[at].into())
+                .distances(&self.rings, at, window)
+                .any(|distance| distance == window)
     }
 
     /// ProPack's match at `at`, if it is longer than `floor`. Two bytes must be left before the horizon.
@@ -196,7 +233,7 @@ impl<'a> Index<'a> {
         let mut best = Found { length: floor.max(3), distance: 0 };
         if limit > 3 {
             let mut probe = Probe::new(data, at, best.length.min(limit - 1), 4);
-            for distance in self.quads.distances(hash(quad, QUAD_BITS), at, window) {
+            for distance in self.quads.chain(hash(quad, QUAD_BITS)).distances(&self.rings, at, window) {
                 if probe.difference(distance) == 0 {
                     if self.consider(&mut best, common_len(data, at - distance, at, limit), distance, limit) {
                         break;
@@ -206,11 +243,19 @@ impl<'a> Index<'a> {
             }
         }
         if best.distance == 0 && floor < 3 && limit >= 3 {
-            best = self.find_exactly(3, self.triples.distances(hash(quad << 8, TRIPLE_BITS), at, window), at);
+            best = self.find_exactly(
+                3,
+                self.triples.chain(hash(quad << 8, TRIPLE_BITS)).distances(&self.rings, at, window),
+                at,
+            );
         }
         if best.distance == 0 && floor < 2 {
             let window = if self.first_longest { window } else { window.min(PAIR_WINDOW) };
-            best = self.find_exactly(2, self.pairs.distances(hash(quad << 16, PAIR_BITS), at, window), at);
+            best = self.find_exactly(
+                2,
+                self.pairs.chain(hash(quad << 16, PAIR_BITS)).distances(&self.rings, at, window),
+                at,
+            );
         }
         best
     }
@@ -235,7 +280,7 @@ impl<'a> Index<'a> {
         let mut best = Found::default();
         if run + 1 < limit {
             best = self.find_past_run(
-                self.run_tails.distances(tail, at, window),
+                self.run_tails.chain(tail).distances(&self.rings, at, window),
                 at,
                 run,
                 floor.max(run + 1),
@@ -243,14 +288,21 @@ impl<'a> Index<'a> {
             );
         }
         if best.distance == 0 && floor <= run && run < limit {
-            best = self.find_past_run(self.run_ends.distances(end, at, window), at, run, run, run + 1);
+            best = self.find_past_run(
+                self.run_ends.chain(end).distances(&self.rings, at, window),
+                at,
+                run,
+                run,
+                run + 1,
+            );
         }
         let most = run.min(limit);
         if best.distance == 0 && floor < most {
             best.length = floor;
             let oldest_wins = self.first_longest && most == self.bounds.max_match;
-            let links = if oldest_wins { &self.runs } else { &self.longer_runs };
-            for back in links.distances(self.data[at].into(), at, window) {
+            let byte = self.data[at].into();
+            let chain = if oldest_wins { self.runs.chain(byte) } else { self.longer_runs.chain(byte) };
+            for back in chain.distances(&self.rings, at, window) {
                 let (length, distance) = match self.run_length(at - back) {
                     earlier if earlier > back => (most, 1),
                     earlier => (earlier.min(most), back - earlier.saturating_sub(run)),
