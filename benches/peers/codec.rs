@@ -9,8 +9,8 @@ use std::hint::black_box;
 /// Each level, and the passes that it is worth.
 const LEVELS: [(&str, Level, usize); 4] = [
     ("fast", Level::Fast, 5),
-    ("propack", Level::ProPack, 3),
-    ("normal", Level::Normal, 2),
+    ("propack", Level::ProPack, 5),
+    ("normal", Level::Normal, 5),
     ("max", Level::Max, 1),
 ];
 
