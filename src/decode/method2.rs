@@ -64,7 +64,12 @@ impl Leftover {
     /// The next 32 bits, if the four bytes or more of `ahead` turn out to be bits.
     #[inline(always)]
     fn peek(self, ahead: &[u8]) -> u32 {
-        self.bits | u32::from_be_bytes(*ahead.first_chunk().expect("there are four bytes")) >> self.count
+        self.followed_by(u32::from_be_bytes(*ahead.first_chunk().expect("there are four bytes")))
+    }
+
+    #[inline(always)]
+    fn followed_by(self, word: u32) -> u32 {
+        self.bits | word >> self.count
     }
 
     /// Takes `used` bits, at least one, of `peeked`. Returns the input bytes that this took.
@@ -197,7 +202,7 @@ fn fast_tokens<const KEYED: bool>(reader: &mut Reader, out: &mut [u8], key: &mut
         turns += first + second as usize;
         leftover = Leftover { bits: bits << second, count: count - second };
 
-        let (mut next, peeked) = (leftover, leftover.bits | (ahead >> 32) as u32 >> leftover.count);
+        let (mut next, peeked) = (leftover, leftover.followed_by((ahead >> 32) as u32));
         // These tests need no look-up, so a wrong prediction is noticed sooner.
         let opens_with = |code: Code| peeked >> (32 - code.width) == code.bits;
         let (length, high, low_at) = if opens_with(LONG) {
