@@ -63,6 +63,7 @@ impl<const HEADS: usize, const ROW: usize> Links<HEADS, ROW> {
     }
 }
 
+/// One chain of any [`Links`], whose types differ by row. A row in a field of `Links` would be about 3% slower.
 #[derive(Clone, Copy)]
 struct Chain {
     newest: usize,
