@@ -1,4 +1,4 @@
-use alloc::string::String;
+use crate::names::count;
 
 /// Why a stream could not be read or written.
 ///
@@ -17,7 +17,7 @@ pub enum Error {
     HeaderCutShort { needed: usize, available: usize },
 
     /// The input ends before the length that the header gives.
-    #[error("the stream is cut short by {}: {available} of {needed} are there", bytes(needed - available))]
+    #[error("the stream is cut short by {}: {available} of {needed} are there", count(needed - available, "byte"))]
     #[non_exhaustive]
     StreamCutShort { needed: usize, available: usize },
 
@@ -141,8 +141,4 @@ pub enum Error {
     #[error("not confirmed: {reason}")]
     #[non_exhaustive]
     Unconfirmed { reason: &'static str },
-}
-
-fn bytes(count: usize) -> String {
-    format!("{count} byte{}", if count == 1 { "" } else { "s" })
 }

@@ -38,6 +38,9 @@ mod analyze;
 pub mod cli;
 mod cpu;
 mod decode;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod disk;
 mod encode;
 mod error;
 mod format;
@@ -65,6 +68,8 @@ pub use encode::{pack, pack_watched};
 pub use error::Error;
 pub use format::archive::{Archive, Member};
 pub use format::header::{Format, Header, Method};
+#[doc(hidden)]
+pub use names::Named;
 pub use progress::{Progress, Watcher};
 
 #[cfg(doctest)]

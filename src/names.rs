@@ -1,8 +1,52 @@
 //! The short names that flags, manifests and the front ends share.
 
-use crate::{Dialect, Format, Hazard, Level};
+use crate::{Dialect, Format, Hazard, Level, Target};
 use alloc::string::String;
 use core::fmt;
+
+/// An enum whose values have names, for flags, files and every front end.
+pub trait Named: Copy + Send + Sync + 'static {
+    /// Every value.
+    const VALUES: &[Self];
+    /// The name of one.
+    const NAME: fn(Self) -> &'static str;
+    /// Other names, each with the name that it stands for.
+    const ALIASES: &[(&str, &str)] = &[];
+
+    /// The value with this name, or a sentence that lists the names.
+    fn named(name: &str) -> Result<Self, String> {
+        let own = Self::ALIASES.iter().find(|(alias, _)| *alias == name).map_or(name, |(_, own)| own);
+        Self::VALUES.iter().copied().find(|&value| Self::NAME(value) == own).ok_or_else(|| {
+            let names: alloc::vec::Vec<_> = Self::VALUES.iter().copied().map(Self::NAME).collect();
+            format!("{name:?} is not one of {}", names.join(", "))
+        })
+    }
+}
+
+impl Named for Level {
+    const VALUES: &[Self] = Self::ALL;
+    const NAME: fn(Self) -> &'static str = Self::name;
+}
+
+impl Named for Dialect {
+    const VALUES: &[Self] = Self::ALL;
+    const NAME: fn(Self) -> &'static str = Self::name;
+}
+
+impl Named for Target {
+    const VALUES: &[Self] = Self::ALL;
+    const NAME: fn(Self) -> &'static str = Self::name;
+}
+
+impl Named for Format {
+    const VALUES: &[Self] = Self::NAMED;
+    const NAME: fn(Self) -> &'static str = Self::name;
+}
+
+/// "1 byte", "2 bytes".
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
 
 impl Level {
     /// Every level.

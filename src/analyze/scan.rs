@@ -176,6 +176,9 @@ impl<'a> Scanner<'a> {
             (Ok(packed), _) if self.options.ignore_crc => {
                 self.decode(offset, &Stream { header, packed }, gate)
             }
+            (Err(_), _) if header.method == Method::Stored && offset != self.last_end => {
+                (header, Err(Error::Unconfirmed { reason: "this may be the end of a file's name" }))
+            }
             (Err(_), _) if header.packed_len.max(header.payload_len) > BELIEVABLE => (
                 header,
                 Err(Error::Unconfirmed {

@@ -1,7 +1,7 @@
 //! Runs one job for each input on all cores, and prints what they say in the inputs' order.
 
-use crate::cli::files::temporary::clean_up_on_interrupt;
 use crate::cli::report::{self, Line, lock};
+use crate::disk::temporary::clean_up_on_interrupt;
 use crate::game::Note;
 use crate::{Progress, Watcher};
 use anyhow::Result;
@@ -113,11 +113,8 @@ fn progress_bar(len: usize) -> ProgressBar {
     ProgressBar::new(len as u64).with_style(style)
 }
 
-/// Runs `work` with the caller's watcher, or else with one that shows its progress on a terminal.
-pub fn watched<T>(own: Option<Watcher>, work: impl FnOnce(Option<Watcher>) -> T) -> T {
-    if own.is_some() {
-        return work(own);
-    }
+/// Runs `work` with a watcher that shows its progress on a terminal.
+pub fn watched<T>(work: impl FnOnce(Option<Watcher>) -> T) -> T {
     let bar = progress_bar(0)
         .with_style(ProgressStyle::with_template("{wide_bar} {percent}%").expect("the template is valid"));
     let watcher = |Progress { done, total, .. }| {

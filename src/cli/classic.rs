@@ -2,9 +2,9 @@
 //!
 //! Makefiles and scripts rely on its names, its lines on stdout and its exit statuses, so all three are that tool's.
 
-use crate::cli::files::input::Input;
-use crate::cli::files::output::{Pending, parent};
 use crate::cli::report;
+use crate::disk::input::Input;
+use crate::disk::output::{Pending, parent};
 use crate::game::Fit;
 use crate::{Dialect, Error, Format, Header, Level, Method, PackOptions, UnpackOptions};
 use std::ffi::OsString;

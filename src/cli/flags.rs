@@ -1,7 +1,7 @@
 //! The flags and value types that several commands share.
 
-use crate::game::{Checksum, ReadOptions};
-use crate::{Dialect, Format, Level, Target, UnpackOptions, Watcher};
+use crate::game::ReadOptions;
+use crate::{Format, Named, Target, UnpackOptions, Watcher};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use std::ops::Range;
@@ -39,48 +39,19 @@ fn signature(text: &str) -> Result<Format, &'static str> {
     Format::with_signature(text).ok_or("give three characters, or 0x and six hex digits")
 }
 
-/// A library enum with the names that flags and JSON give its values.
-pub trait Named: Copy + Send + Sync + 'static {
-    const VALUES: &[Self];
-    const NAME: fn(Self) -> &'static str;
-    /// Other names that a flag takes, each with the name that it stands for.
-    const ALIASES: &[(&str, &str)] = &[];
-
+/// Gives a flag the names of a library enum.
+pub trait Parsed: Named {
     fn parser() -> impl TypedValueParser<Value = Self> {
         let possible = |value: Self| {
             let aliases = Self::ALIASES.iter().filter(|(_, name)| *name == Self::NAME(value));
             PossibleValue::new(Self::NAME(value)).aliases(aliases.map(|(alias, _)| *alias))
         };
-        let value = move |text: String| {
-            *Self::VALUES
-                .iter()
-                .find(|&&value| possible(value).matches(&text, false))
-                .expect("clap checks it")
-        };
+        let value = |text: String| Self::named(&text).expect("clap checks it");
         PossibleValuesParser::new(Self::VALUES.iter().copied().map(possible)).map(value)
     }
 }
 
-impl Named for Level {
-    const VALUES: &[Self] = Self::ALL;
-    const NAME: fn(Self) -> &'static str = Self::name;
-}
-
-impl Named for Dialect {
-    const VALUES: &[Self] = Self::ALL;
-    const NAME: fn(Self) -> &'static str = Self::name;
-}
-
-impl Named for Target {
-    const VALUES: &[Self] = Self::ALL;
-    const NAME: fn(Self) -> &'static str = Self::name;
-}
-
-impl Named for Checksum {
-    const VALUES: &[Self] = Self::ALL;
-    const NAME: fn(Self) -> &'static str = Self::name;
-    const ALIASES: &[(&str, &str)] = &[("genesis", "megadrive"), ("mega-drive", "megadrive")];
-}
+impl<T: Named> Parsed for T {}
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum FormatFlag {
@@ -149,7 +120,7 @@ impl StreamFlags {
     pub fn format(&self) -> Option<Format> {
         let named = |flag: FormatFlag| {
             let flag = flag.to_possible_value().expect("none is hidden");
-            Format::NAMED.iter().copied().find(|format| format.name() == flag.get_name()).unwrap_or_default()
+            Format::named(flag.get_name()).unwrap_or_default()
         };
         self.signature.or(self.format.map(named))
     }

@@ -1,4 +1,4 @@
-//! The `rnc` command line: flags, files and words. It uses only the library's public items.
+//! The `rnc` command line: flags, files and words.
 //!
 //! It is a module so that the Python wheel can carry it. It is no part of the API that releases keep.
 #![allow(missing_docs)]
@@ -6,11 +6,12 @@
 mod batch;
 mod classic;
 mod commands;
-pub mod embedded;
-mod files;
 mod flags;
+mod inputs;
+mod plan;
 mod report;
 mod streams;
+mod wildcards;
 mod words;
 
 use anyhow::{Context, Result};
@@ -69,7 +70,7 @@ enum Command {
 
 /// Runs the program, whose name is the first of `arguments`, and returns its exit status.
 pub fn main(arguments: Vec<OsString>) -> u8 {
-    report::take_the_terminal();
+    let _ = crate::disk::temporary::LAST_WORDS.set(|| report::error(&anyhow::anyhow!("interrupted")));
     if let Some(status) = classic::run(arguments.get(1..).unwrap_or_default()) {
         return report::flush().map_or(1, |()| status);
     }
@@ -79,7 +80,7 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
         Ok(()) => report::has_failed().into(),
         Err(error) => {
             report::error(&error);
-            if error.is::<report::Usage>() { 2 } else { 1 }
+            if error.is::<crate::disk::Usage>() { 2 } else { 1 }
         }
     }
 }
@@ -98,8 +99,8 @@ fn run(cli: Cli) -> Result<()> {
         Command::Verify(args) => verify::run(&args),
         Command::Compare(args) => compare::run(&args),
         Command::Scan(args) => scan::run(&args),
-        Command::Extract(args) => extract::run(&args, None).map(drop),
-        Command::Build(args) => build::run(&args, None).map(drop),
+        Command::Extract(args) => extract::run(&args),
+        Command::Build(args) => build::run(&args),
         Command::Replace(args) => replace::run(&args),
         Command::Apply(args) => apply::run(&args),
         Command::Completions { shell } => commands::help::completions(Cli::command(), shell),

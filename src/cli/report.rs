@@ -1,12 +1,14 @@
 //! All that reaches the terminal. Results go to stdout and messages to stderr, and names stay plain text.
 
+pub(crate) use crate::disk::usage;
+pub(crate) use crate::game::lock;
+pub(crate) use crate::names::count;
 use anyhow::{Context, Result};
 use std::fmt::Display;
 use std::io::{self, BufWriter, Stdout, Write};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex};
 
-static IS_PROGRAM: AtomicBool = AtomicBool::new(false);
 static QUIET: AtomicBool = AtomicBool::new(false);
 static DATA_ON_STDOUT: AtomicBool = AtomicBool::new(false);
 static FAILED: AtomicBool = AtomicBool::new(false);
@@ -15,23 +17,10 @@ static FAILED: AtomicBool = AtomicBool::new(false);
 static STDOUT: LazyLock<Mutex<BufWriter<Stdout>>> =
     LazyLock::new(|| Mutex::new(BufWriter::new(io::stdout())));
 
-/// Flags that cannot work together. It makes the exit status 2.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Usage(pub String);
-
-/// Failures that are each printed on a line of their own.
+/// Failures that are each printed on a line of their own, and then text to copy.
 #[derive(Debug, thiserror::Error)]
 #[error("{}", .0.join("\n"))]
-pub struct Several(pub Vec<String>);
-
-pub fn usage<T>(message: impl Display) -> Result<T> {
-    Err(Usage(message.to_string()).into())
-}
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+pub struct Several(pub Vec<String>, pub String);
 
 pub fn set_quiet(quiet: bool) {
     QUIET.store(quiet, Relaxed);
@@ -48,15 +37,6 @@ pub fn is_quiet() -> bool {
 
 pub fn has_failed() -> bool {
     FAILED.load(Relaxed)
-}
-
-/// Until this is called, we run inside another program: it gets only warnings on stderr, and keeps its signals.
-pub fn take_the_terminal() {
-    IS_PROGRAM.store(true, Relaxed);
-}
-
-pub fn is_program() -> bool {
-    IS_PROGRAM.load(Relaxed)
 }
 
 /// Spells out what a terminal would obey, or would use to reorder a line.
@@ -120,7 +100,7 @@ fn message(text: &str) {
 }
 
 pub fn note(text: impl Display) {
-    if is_program() && !is_quiet() {
+    if !is_quiet() {
         message(&text.to_string());
     }
 }
@@ -139,14 +119,16 @@ pub fn error(error: &anyhow::Error) {
         error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
     match error.downcast_ref() {
         _ if closed => {}
-        Some(Several(lines)) => lines.iter().for_each(|line| message(&format!("error: {line}"))),
+        Some(Several(lines, text)) => lines
+            .iter()
+            .map(|line| format!("error: {line}"))
+            .chain(text.lines().map(String::from))
+            .for_each(|line| message(&line)),
+        None if error.is::<crate::disk::Exists>() => {
+            message(&format!("error: {error:#}: add -f to overwrite it"))
+        }
         None => message(&format!("error: {error:#}")),
     }
-}
-
-/// "1 file", "2 files".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// `part` as a percentage of `whole`.

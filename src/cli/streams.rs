@@ -1,8 +1,9 @@
 //! Reads the streams that a user names.
 
 use crate::cli::batch::Log;
-use crate::cli::files::input::{self, IMAGE_LIMIT, Input};
 use crate::cli::flags::StreamFlags;
+use crate::cli::inputs;
+use crate::disk::input::{IMAGE_LIMIT, Input};
 use crate::game::{ReadOptions, Reader};
 use crate::{Archive, Error, Format, Header, UnpackOptions};
 use anyhow::{Result, ensure};
@@ -32,7 +33,7 @@ pub fn list(
             input.read_part(offset.unwrap_or(0), |_| 0).map_or(true, |head| could_be_stream(&head, format))
         }
     };
-    input::list(paths, recursive, keep, "not RNC")
+    inputs::list(paths, recursive, keep, "not RNC")
 }
 
 /// Reads no more of a file than its stream can need.

@@ -1,15 +1,12 @@
 //! Prints the library's reports and errors, and adds the flag that would help.
 
 use crate::cli::report::{self, Line, count};
-use crate::game::{Change, Error, Note, Report};
+use crate::disk::jobs::{Done, Written};
+use crate::game::front::json::format_flags;
+use crate::game::{Change, Cure, Error, Note, Report};
 use crate::{Format, Header, Method};
 use anyhow::anyhow;
 use std::io::ErrorKind;
-
-/// The name that results show, which also tells a stored stream.
-pub fn kind_name(header: &Header) -> &'static str {
-    if header.method == Method::Stored { "stored" } else { header.format.name() }
-}
 
 /// "method 1", "old method 2, keyed".
 pub fn describe(header: &Header) -> String {
@@ -25,15 +22,6 @@ pub fn describe(header: &Header) -> String {
     text
 }
 
-/// The flags that name a format.
-pub fn format_flags(format: Format) -> Vec<String> {
-    match (format, format.signature_text()) {
-        (Format::Standard, _) => Vec::new(),
-        (_, Some(signature)) => vec!["--signature".into(), signature],
-        (other, None) => vec!["--format".into(), other.name().into()],
-    }
-}
-
 /// The command whose flags the advice may name.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Doing {
@@ -44,12 +32,19 @@ pub enum Doing {
 
 /// What follows an error's own words.
 fn advice(error: &Error, doing: Doing) -> String {
-    let room = if doing == Doing::Replace { "--room" } else { "\"room\" in the manifest" };
-    let by_hand = if doing == Doing::Replace {
-        "move it with --move-to and --pointer"
-    } else {
-        "add or confirm its \"references\" in the manifest"
+    let room = if doing == Doing::Replace { "--room" } else { "`room` in rnc.toml" };
+    let cure = |cure: &Cure| match cure {
+        Cure::UsePadding => "add --use-padding",
+        Cure::Relocate => "add --relocate",
+        Cure::Free => "name unused bytes with --free START-END",
+        Cure::Expand => "grow the ROM with --expand SIZE",
+        Cure::Unpacked => "add --unpacked",
+        Cure::KeepLength => "add --keep-length",
+        Cure::FixChecksum => "add --fix-checksum auto",
+        Cure::Confirm if doing == Doing::Replace => "move it with --move-to and --pointer",
+        Cure::Confirm => "confirm its references in rnc.toml and add --relocate",
     };
+    let cures = error.cures().iter().map(cure).collect::<Vec<_>>().join(", or ");
     match error {
         Error::Stream(crate::Error::PayloadTooLarge { .. }) => " (--max-payload raises it)".into(),
         Error::Io(error)
@@ -64,22 +59,16 @@ fn advice(error: &Error, doing: Doing) -> String {
         Error::OtherFormat { format, .. } => format!(", but {} reads it", format_flags(*format).join(" ")),
         Error::KeyInDoubt { .. } => ". Give one with --key, or name more of the game's files".into(),
         Error::TooLong { window: Some(_), .. } if doing == Doing::Build => {
-            ". If the game can take it, set its \"window\" to null in the manifest".into()
+            ". If the game can take it, give it `window = 0` in rnc.toml".into()
         }
         Error::TooLong { .. } if doing == Doing::Other => String::new(),
-        Error::TooLong { can_move: true, .. } => {
-            format!(". Add --relocate, or grant more with --use-padding or {room}")
-        }
-        Error::TooLong { .. } if doing == Doing::Replace => {
-            format!(". Make it simpler, grant more with --use-padding or {room}, or {by_hand}")
-        }
-        Error::TooLong { .. } => format!(
-            ". Make it simpler, grant more with --use-padding or {room}, or {by_hand} and add --relocate"
-        ),
-        Error::NoRoom { can_move: true, .. } => {
-            ". Grant room with --free START-END, --expand SIZE or --use-padding".into()
-        }
-        Error::NoRoom { .. } => format!(". Grant more with --use-padding, or {by_hand}"),
+        Error::TooLong { .. } | Error::NoRoom { .. } if cures.is_empty() => ". Make it simpler".into(),
+        Error::TooLong { cures: all, .. } if all.contains(&Cure::Confirm) => format!(". Make it simpler, grant bytes behind it with {room}, or {cures}"),
+        Error::TooLong { .. } | Error::NoRoom { .. } => format!(". Make it simpler, or {cures}"),
+        Error::NotLoadable { .. } if !cures.is_empty() => format!(": {cures}"),
+        Error::Leftover { .. } if doing == Doing::Replace => ". Name each address with --pointer. To reject a number, use `rnc extract` and `rnc build`".into(),
+        Error::Leftover { .. } => ". If they are chance, add the lines below to rnc.toml. For one of the references, write `confirm` in place of `reject`".into(),
+        Error::Stray => ", or add it as a new file with --new-files".into(),
         Error::Unopened { .. } if doing != Doing::Build => ". --flat reads it as plain bytes".into(),
         Error::NoStreams { signature: Some(signature), .. } => {
             format!(", but {} finds some", format_flags(Format::ChangedSignature(*signature)).join(" "))
@@ -100,8 +89,23 @@ pub fn causes(error: &Error, doing: Doing) -> Vec<String> {
 pub fn explain(error: impl Into<Error>) -> anyhow::Error {
     match <[_; 1]>::try_from(causes(&error.into(), Doing::Other)) {
         Ok([only]) => anyhow!(only),
-        Err(lines) => report::Several(lines).into(),
+        Err(lines) => report::Several(lines, String::new()).into(),
     }
+}
+
+/// Gives a failure of the library inside `error` its advice.
+pub fn advise(error: anyhow::Error, doing: Doing) -> anyhow::Error {
+    let Some(cause) = error.downcast_ref::<Error>() else { return error };
+    let context =
+        Some(error.to_string()).filter(|outer| *outer != cause.to_string()).map(|outer| outer + ": ");
+    let lines = causes(cause, doing).into_iter().map(|line| context.clone().unwrap_or_default() + &line);
+    let outcome = (doing != Doing::Other && context.is_none())
+        .then(|| "the build failed, and nothing was written".into());
+    let tables = cause.causes().into_iter().filter_map(|(_, cause)| match cause {
+        Error::Leftover { tables, .. } if doing == Doing::Build => Some(&tables[..]),
+        _ => None,
+    });
+    report::Several(lines.chain(outcome).collect(), tables.collect()).into()
 }
 
 /// A warning or a remark about `place`.
@@ -110,7 +114,10 @@ pub fn line(place: &str, note: &Note) -> Line {
         Note::ShorterBeforeStream => ": if so, use --keep-length".into(),
         Note::LengthKept => ", as --keep-length does".into(),
         Note::ChecksumBroken { .. } => ": add --fix-checksum auto".into(),
-        Note::NotInManifest => " (--new-files adds it to a game folder)".into(),
+        Note::NotInManifest => " (--new-files adds it)".into(),
+        Note::ChainGuessed { .. } => format!(
+            ". Once you have played it, add a [[confirm]] with asset = {place:?} and holds = \"chain\" to rnc.toml"
+        ),
         Note::MoreLeftAsTheyAre { .. } => ": `rnc scan` lists them".into(),
         Note::HasNames => ": --by-name uses those names, and extracts the plain files too".into(),
         Note::OtherSignature { signature, .. } => {
@@ -124,26 +131,59 @@ pub fn line(place: &str, note: &Note) -> Line {
 
 /// What the image is, what leads to its streams, and the notices.
 pub fn print_findings(name: &str, report: &Report) -> anyhow::Result<()> {
-    if !report::is_program() {
-        return Ok(());
-    } else if !report.media.is_empty() {
+    if !report.media.is_empty() {
         report::note(format!("{name}: {}", report.media.join(", ")));
     }
     report.indexes.iter().for_each(report::note);
     report.notices.iter().try_for_each(|notice| line(&notice.place, &notice.note).print())
 }
 
-/// Each change on a line, but for the fields, which are counted.
-pub fn print_changes(report: &Report) -> anyhow::Result<()> {
-    let (fields, listed): (Vec<_>, Vec<_>) =
-        report.changes.iter().partition(|change| matches!(change, Change::Field { .. }));
-    listed.iter().try_for_each(report::result)?;
-    let names: Vec<_> = fields
-        .iter()
-        .filter_map(|change| if let Change::Field { name, .. } = change { Some(name) } else { None })
-        .collect();
-    for same in names.chunk_by(|a, b| a == b) {
-        report::result(format!("{}: rewrote {}", same[0], count(same.len(), "reference")))?;
+/// What a build changed and wrote. The fields of a file share a line.
+pub fn print_done(name: &str, done: &Done, doing: Doing) -> anyhow::Result<()> {
+    /// More offsets than this are left to the library's report.
+    const LISTED: usize = 8;
+
+    let mut fields = std::collections::BTreeMap::<_, Vec<_>>::new();
+    for change in &done.report.changes {
+        match change {
+            Change::Field { name, offset, certainty, .. } => {
+                fields.entry((name, certainty)).or_default().push(format!("{offset:#x}"))
+            }
+            _ => report::result(change)?,
+        }
+    }
+    for ((name, certainty), offsets) in fields {
+        let (what, more) = (
+            count(offsets.len(), &format!("{} reference", certainty.name())),
+            if offsets.len() > LISTED { " and on" } else { "" },
+        );
+        report::result(format!(
+            "{name}: rewrote {what}, at {}{more}",
+            offsets[..offsets.len().min(LISTED)].join(", ")
+        ))?;
+    }
+    print_findings(name, &done.report)?;
+    let is_edit = |it: &&Change| {
+        matches!(
+            it,
+            Change::Packed { .. } | Change::Kept { .. } | Change::Plain { .. } | Change::Added { .. }
+        )
+    };
+    match done.report.changes.iter().filter(is_edit).count() {
+        _ if doing != Doing::Build => {}
+        0 => report::note("nothing was edited"),
+        changes => report::note(count(changes, "change")),
+    }
+    for written in &done.written {
+        report::note(match written {
+            Written::File { path, bytes } => format!("wrote {}, {bytes} bytes", path.display()),
+            Written::Folder { path, files } => {
+                format!("wrote {} into {}", count(*files, "file"), path.display())
+            }
+        });
+    }
+    if done.written.is_empty() {
+        report::note("dry run: nothing was written");
     }
     Ok(())
 }

@@ -30,50 +30,42 @@
 //!
 //! Nothing here touches a file system or a terminal. Files come from a [`Source`] and go to a [`Destination`].
 
+// Each folder uses only those before it: model, stored, stream, read, references, build, mods and jobs.
 mod build;
-mod checksum;
-mod error;
-mod extract;
-mod fit;
-mod hash;
-mod keys;
-mod kinds;
-mod landmarks;
-mod layout;
-mod manifest;
-mod names;
-mod options;
-mod patch;
-mod place;
-mod reader;
-mod rebuild;
+mod jobs;
+mod model;
+mod mods;
+mod read;
 mod references;
-mod replace;
-mod report;
-mod settings;
-mod slot;
-mod store;
-mod survey;
+mod stored;
+mod stream;
 
 pub use crate::media::cue::Cue;
-pub use crate::media::rom::Console;
-pub use build::{Asset, Project};
-pub use error::Error;
-pub use extract::{extract, scan, verify};
-pub use fit::{Fit, Packed};
-pub use keys::{Evidence, KeyChoice};
-pub use names::member_names;
-pub use options::{BuildOptions, Checksum, ReadOptions};
-pub use patch::{PatchFormat, apply, apply_to_image};
-pub use reader::{Like, Opened, Reader, restore_program};
-pub use replace::{Replacement, replace};
-pub use report::{Change, Index, Note, Notice, Report};
-pub use store::{Destination, Entry, Game, Memory, Source};
-pub use survey::Found;
+pub use jobs::extract::extract;
+pub use jobs::project::{Asset, Project};
+pub use jobs::replace::{Replacement, replace};
+pub use jobs::scan::{scan, verify};
+pub use model::{
+    BuildOptions, Certainty, Change, Checksum, Console, Cure, Destination, Entry, Error, Evidence, Game,
+    Index, KeyChoice, Memory, Note, Notice, PatchFormat, ReadOptions, Report, Source,
+};
+pub use mods::patches::{apply, apply_to_image};
+pub use read::survey::Found;
+pub use stream::fit::{Fit, Packed};
+pub use stream::reader::{Opened, Reader, restore_program};
 
-use hash::{Hash, sha256};
+// Released for the command's sake.
+#[doc(hidden)]
+pub use {model::names::member_names, stream::reader::Like};
 
-/// "1 byte", "2 bytes".
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+/// What the front ends of this project share. It is no part of the API that releases keep.
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod front {
+    pub use super::jobs::json;
+    pub use super::jobs::package::{Package, package, packs_folder};
+    pub use super::model::Seekable;
 }
+
+#[cfg(feature = "cli")]
+pub(crate) use model::{DECISIONS, lock};

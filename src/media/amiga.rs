@@ -2,9 +2,11 @@
 
 use super::spare::{Unowned, hides_a_stream, spare_blocks};
 use super::{
-    DEEPEST_FOLDER, Growth, Opened, Part, Refusal, Volume, big_endian, extents, join, latin1, rewrite,
+    Changed, DEEPEST_FOLDER, Effects, Fault, Growth, Opened, Part, Refusal, Volume, big_endian, extents,
+    join, latin1, rewrite,
 };
 use bitvec::prelude::*;
+use std::collections::HashMap;
 use std::ops::Range;
 
 const BLOCK: usize = 512;
@@ -23,6 +25,7 @@ const TABLE: Range<usize> = 6..78;
 const BITMAP_VALID: usize = 78;
 const BITMAP: usize = 79;
 const FILE_SIZE: usize = 81;
+const DATE: Range<usize> = 105..108;
 const NAME: usize = 108;
 const HASH_CHAIN: usize = 124;
 const PARENT: usize = 125;
@@ -85,6 +88,31 @@ struct Disk {
     caches: Vec<usize>,
     bitmap: usize,
     spare: Vec<usize>,
+    /// The block of each folder, by its path in lower case.
+    folders: HashMap<String, usize>,
+}
+
+/// The length that a floppy should have, if `image` starts like one.
+pub(super) fn stated_len(image: &[u8]) -> Option<usize> {
+    /// A shorter file is likelier a copy of a boot block or a loader.
+    const SHORTEST: usize = 128 << 10;
+
+    let [b'D', b'O', b'S', 0..=7, ..] = image else { return None };
+    let names_root = image.len() >= SHORTEST && get(image, 0, 2) == DOUBLE_DENSITY_BLOCKS / 2;
+    let high = is_root(image, DOUBLE_DENSITY_BLOCKS).then_some(2);
+    let density = (is_root(image, DOUBLE_DENSITY_BLOCKS / 2).then_some(1)).or(high);
+    let lost_root = names_root && image.len() < place(DOUBLE_DENSITY_BLOCKS / 2).end;
+    Some(density.or(lost_root.then_some(1))? * DOUBLE_DENSITY_BLOCKS * BLOCK)
+}
+
+fn is_root(image: &[u8], block: usize) -> bool {
+    [TYPE, SUBTYPE].map(|field| get(image, block, field)) == [HEADER, ROOT]
+}
+
+/// A hard disk has its root block in the middle too.
+pub(super) fn is_hard_disk(image: &[u8]) -> bool {
+    let middle = (image.len() / BLOCK).div_ceil(2);
+    image.starts_with(b"RDSK") || image.starts_with(b"DOS") && is_root(image, middle)
 }
 
 pub(super) fn open(image: &[u8]) -> Option<Opened> {
@@ -95,26 +123,25 @@ pub(super) fn open(image: &[u8]) -> Option<Opened> {
         .into_iter()
         .find(|&used| (used..=used + used / 16).contains(&blocks))?;
     let root = used / 2;
-    let has_root = [TYPE, SUBTYPE].map(|field| get(image, root, field)) == [HEADER, ROOT];
+    let has_root = is_root(image, root);
     if !image.len().is_multiple_of(BLOCK) || !(image.starts_with(b"DOS") || has_root) {
         return None;
+    }
+    if !has_root {
+        // The game has a loader of its own, and only the boot block's checksum needs care.
+        return Some(Opened::new("Amiga disk", Disk::default(), Vec::new()));
     }
     let flags = if image.starts_with(b"DOS") { image[3] } else { 0 };
     let disk = Disk { is_fast: flags & 1 != 0, ..Disk::default() };
     let name = if disk.is_fast { "Amiga FFS disk" } else { "Amiga OFS disk" };
     let mut walk = Walk { image, disk, owned: bitvec![0; used], structure: Vec::new(), paths: Vec::new() };
     let walked = match flags {
-        _ if !has_root => Err("it has no root block, as on a disk with its own track layout"),
         6.. => Err("its file system has long names, which rnc does not read"),
         _ => walk.all(root),
     };
-    let Walk { disk, structure, paths, .. } = walk;
+    let Walk { disk, owned, structure, paths, .. } = walk;
     if let Err(damage) = walked {
-        return Some(Opened::damaged(
-            if has_root { name } else { "Amiga disk" },
-            Box::new(Disk::default()),
-            damage,
-        ));
+        return Some(Opened::damaged(name, Disk::default(), damage));
     }
     let part = |(file, path): (&File, String)| {
         let slack = file
@@ -122,12 +149,19 @@ pub(super) fn open(image: &[u8]) -> Option<Opened> {
             .last()
             .map(|&last| disk.content(last))
             .map(|last| last.end - (file.data.len() * disk.block_bytes() - file.len)..last.end);
-        let growth =
-            if slack.is_some_and(|slack| hides_a_stream(&image[slack])) { file.len } else { image.len() };
-        Part { path: Some(path), extents: disk.extents(&file.data, file.len), growth: Growth::UpTo(growth) }
+        // One block in each 73 lists the others.
+        let blocks = file.data.len() + file.lists.len() + disk.spare.len();
+        let most = (blocks - blocks / (TABLE.len() + 1)) * disk.block_bytes();
+        let growth = if slack.is_some_and(|slack| hides_a_stream(&image[slack])) { file.len } else { most };
+        Part::new(Some(path), disk.extents(&file.data, file.len), Growth::UpTo(growth))
     };
-    let parts = disk.files.iter().zip(paths).map(part).collect();
-    Some(Opened { name, volume: Box::new(disk), parts, structure, damage: None })
+    let is_marked_free = |block| get(image, disk.bitmap, bitmap_bit(block).0) & bitmap_bit(block).1 != 0;
+    let is_false = disk.bitmap == 0 || owned.iter_ones().any(is_marked_free);
+    let broken = disk.files.iter().zip(&paths);
+    let broken = broken.filter(|(file, _)| !disk.is_fast && file.data.iter().any(|&it| sum(image, it) != 0));
+    let faults = broken.map(|(_, path)| Fault::Block(path.clone())).chain(is_false.then_some(Fault::Bitmap));
+    let (faults, parts) = (faults.collect(), disk.files.iter().zip(paths).map(part).collect());
+    Some(Opened { structure, faults, ..Opened::new(name, disk, parts) })
 }
 
 struct Walk<'a> {
@@ -145,6 +179,11 @@ impl Walk<'_> {
             true => Ok(()),
             false => Err("a block is used twice, or lies outside the disk"),
         }
+    }
+
+    /// A cut image is blank from its cut on, and the files before that still read.
+    fn is_cut_off(&self, block: usize) -> bool {
+        block < self.owned.len() && self.image[place(block).start..].iter().all(|&byte| byte == 0)
     }
 
     fn claim_structure(&mut self, block: usize, kind: usize) -> Result<(), &'static str> {
@@ -174,6 +213,7 @@ impl Walk<'_> {
 
     fn folder(&mut self, folder: usize, path: &str, depth: usize) -> Result<(), &'static str> {
         let image = self.image;
+        self.disk.folders.insert(path.to_lowercase(), folder);
         let mut cache = if matches!(image[3], 4 | 5) { get(image, folder, EXTENSION) } else { 0 };
         while cache != 0 {
             self.claim_structure(cache, CACHE)?;
@@ -182,7 +222,7 @@ impl Walk<'_> {
         }
         for slot in TABLE {
             let mut entry = get(image, folder, slot);
-            while entry != 0 {
+            while entry != 0 && !self.is_cut_off(entry) {
                 self.claim_structure(entry, HEADER)?;
                 let name = &image[entry * BLOCK + 4 * NAME..][..32];
                 let path = join(path, &latin1(&name[1..=usize::from(name[0]).min(31)]));
@@ -213,6 +253,8 @@ impl Walk<'_> {
             list = get(image, list, EXTENSION);
             if list == 0 {
                 break;
+            } else if self.is_cut_off(list) {
+                return Ok(());
             }
             self.claim_structure(list, LIST)?;
             file.lists.push(list);
@@ -316,7 +358,7 @@ fn update_cache(image: &mut [u8], cache: usize, file: &File) {
 }
 
 impl Volume for Disk {
-    fn put(&self, image: &mut Vec<u8>, changed: Vec<(usize, Vec<u8>)>) -> Result<(), Refusal> {
+    fn put(&self, image: &mut Vec<u8>, changed: Changed, _: &mut Effects) -> Result<(), Refusal> {
         let mut free = Vec::new();
         let mut needed = 0;
         for (index, bytes) in &changed {
@@ -352,6 +394,45 @@ impl Volume for Disk {
             };
             self.write_file(image, &file, bytes);
         }
+        Ok(())
+    }
+
+    fn has_folder(&self, path: &str) -> bool {
+        self.folders.contains_key(&path.to_lowercase())
+    }
+
+    fn create(&self, image: &mut [u8], folder: &str, name: &str, is_folder: bool) -> Result<(), Refusal> {
+        const LONGEST_NAME: usize = 30;
+
+        let parent = self.folders.get(&folder.to_lowercase()).filter(|_| self.caches.is_empty());
+        let &parent = parent.ok_or(Refusal::Because("only a disk with a plain directory can gain a file"))?;
+        if name.len() > LONGEST_NAME || !name.is_ascii() || name.contains(':') {
+            return Err(Refusal::Because(
+                "a name on an Amiga disk has up to 30 ASCII characters, and no colon",
+            ));
+        }
+        let &block = self.spare.first().ok_or(Refusal::Full { missing: BLOCK })?;
+        let hash = |hash: usize, letter: u8| (hash * 13 + usize::from(letter.to_ascii_uppercase())) & 0x7FF;
+        let slot = TABLE.start + name.bytes().fold(name.len(), hash) % TABLE.len();
+        // The fast file system expects each chain in the order of its blocks.
+        let (mut before, mut link) = (parent, slot);
+        while (1..block).contains(&get(image, before, link)) {
+            (before, link) = (get(image, before, link), HASH_CHAIN);
+        }
+        image[place(block)].fill(0);
+        let kind = if is_folder { FOLDER } else { FILE };
+        let next = get(image, before, link);
+        for (field, value) in
+            [(TYPE, HEADER), (OWN_KEY, block), (HASH_CHAIN, next), (PARENT, parent), (SUBTYPE, kind)]
+        {
+            set(image, block, field, value);
+        }
+        DATE.for_each(|field| set(image, block, field, get(image, parent, field)));
+        image[block * BLOCK + 4 * NAME..][..=name.len()]
+            .copy_from_slice(&[&[name.len() as u8], name.as_bytes()].concat());
+        set(image, before, link, block);
+        [block, before].into_iter().for_each(|block| seal(image, block, CHECKSUM));
+        self.mark(image, block, false);
         Ok(())
     }
 

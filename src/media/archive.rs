@@ -1,11 +1,11 @@
 //! RNCA archives. A member may take any length, and those behind it move.
 
-use super::{Growth, Opened, Part, Refusal, Volume};
+use super::{Changed, Effects, Growth, Opened, Part, Refusal, Volume};
 use crate::Archive;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-pub(crate) const NAME: &str = "RNCA archive";
+pub(crate) const ID: &str = "rnca";
 
 struct Members {
     directory: Archive,
@@ -22,24 +22,15 @@ pub(super) fn open(image: &[u8]) -> Option<Opened> {
         inside.map(|member| (member.offset, member.path.replace('\\', "/"))).collect();
     let ends = names.keys().skip(1).copied().chain([image.len()]);
     let places: Vec<_> = names.keys().zip(ends).map(|(&start, end)| start..end).collect();
-    let part = |(path, place): (String, &Range<usize>)| Part {
-        path: Some(path),
-        extents: vec![place.clone()],
-        growth: Growth::FREE,
-    };
+    let part =
+        |(path, place): (String, &Range<usize>)| Part::new(Some(path), vec![place.clone()], Growth::FREE);
     let parts = names.into_values().zip(&places).map(part).collect();
     let structure = std::iter::once(0..start).collect();
-    Some(Opened {
-        name: NAME,
-        volume: Box::new(Members { directory, places }),
-        parts,
-        structure,
-        damage: None,
-    })
+    Some(Opened { structure, ..Opened::new("RNCA archive", Members { directory, places }, parts) })
 }
 
 impl Volume for Members {
-    fn put(&self, image: &mut Vec<u8>, changed: Vec<(usize, Vec<u8>)>) -> Result<(), Refusal> {
+    fn put(&self, image: &mut Vec<u8>, changed: Changed, _: &mut Effects) -> Result<(), Refusal> {
         let mut spliced = Vec::with_capacity(image.len());
         // Where each stretch behind a change starts, before and after.
         let mut stretches = vec![(0, 0)];

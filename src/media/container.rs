@@ -1,12 +1,32 @@
 //! Opens a file through all its media, down to leaves of plain bytes, and closes it again.
 
 use super::foreign::{self, Foreign};
-use super::{Form, Growth, MEDIA, Opened, Opener, Part, Refusal, gaps};
+use super::{Effects, Fault, Form, Growth, MEDIA, Opened, Opener, Part, Refusal, gaps};
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::ops::Range;
 
 /// A program in an archive on a disk is three deep.
 const DEEPEST: usize = 4;
+
+/// Which media to look for.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Opening<'a> {
+    /// None, and not even those that we refuse.
+    pub is_flat: bool,
+    /// Only the rows with these names.
+    pub only: Option<&'a [String]>,
+    /// The file beside this one that describes it.
+    pub index: Option<&'a [u8]>,
+}
+
+impl Opening<'_> {
+    fn rows(&self) -> impl Iterator<Item = &'static (&'static str, Opener)> {
+        MEDIA
+            .iter()
+            .filter(|(id, _)| !self.is_flat && self.only.is_none_or(|only| only.iter().any(|it| it == id)))
+    }
+}
 
 /// Plain bytes in which streams can be sought and placed.
 pub(crate) struct Leaf {
@@ -17,14 +37,18 @@ pub(crate) struct Leaf {
     pub growth: Growth,
     /// It is an archive or an image that we do not open, so nothing in it may change.
     pub foreign: Option<&'static Foreign>,
-    /// It lies on a medium whose directory is damaged, so the ends of its files are unknown.
-    pub is_unmapped: bool,
+    /// The row of the medium that holds it.
+    pub medium: Option<&'static str>,
+    /// It lies on a medium with a sound directory, and in none of its files.
+    pub is_unlisted: bool,
+    /// Its first sector, on a CD.
+    pub sector: Option<usize>,
     extents: Vec<Range<usize>>,
 }
 
-enum Node {
+enum Layer {
     Leaf(usize),
-    Volume { opened: Opened, parts: Vec<Node>, loose: Vec<(Range<usize>, usize)> },
+    Volume { id: &'static str, opened: Opened, parts: Vec<Layer>, loose: Vec<(Range<usize>, usize)> },
 }
 
 /// Changes one leaf's bytes.
@@ -33,49 +57,60 @@ type Edit<'e, E> = &'e mut dyn FnMut(usize, &mut Vec<u8>) -> Result<(), E>;
 pub(crate) struct Container<'a> {
     plain: Cow<'a, [u8]>,
     form: Option<Box<dyn Form>>,
-    root: Node,
+    root: Layer,
+    index: Option<Vec<u8>>,
     pub leaves: Vec<Leaf>,
-    /// Each medium whose directory is damaged, and how.
-    pub damage: Vec<(&'static str, &'static str)>,
+    /// The rows that opened it, at any depth.
+    pub media: Vec<&'static str>,
+    /// What is wrong, and with which medium.
+    pub faults: Vec<(&'static str, Fault)>,
     /// Every extent, in order: where it lies, its leaf, and where it starts in that leaf.
-    index: Vec<(Range<usize>, usize, usize)>,
+    extents: Vec<(Range<usize>, usize, usize)>,
 }
 
 impl<'a> Container<'a> {
-    pub fn open(mut bytes: Cow<'a, [u8]>, flat: bool) -> Self {
-        let mut forms = MEDIA.iter().filter(|_| !flat);
-        let form = forms.find_map(|row| if let Opener::Form(open) = row { open(&mut bytes) } else { None });
+    pub fn open(mut bytes: Cow<'a, [u8]>, opening: Opening) -> Self {
+        let mut opener = Unfolding { opening, leaves: Vec::new(), media: Vec::new(), faults: Vec::new() };
+        let form = opening.rows().find_map(|(id, row)| match row {
+            Opener::Form(open) => open(&mut bytes).inspect(|_| opener.media.push(id)),
+            Opener::Volume(_) => None,
+        });
         let growth =
             if form.as_ref().is_none_or(|form| form.can_grow()) { Growth::FREE } else { Growth::Fixed };
-        let mut tree = Tree { flat, leaves: Vec::new(), damage: Vec::new() };
-        let whole = Part { path: None, extents: std::iter::once(0..bytes.len()).collect(), growth };
-        let root = tree.open(&bytes, whole, false, 0);
-        let mut index = Vec::new();
-        for (number, leaf) in tree.leaves.iter().enumerate() {
+        let root = opener.open(
+            &bytes,
+            Part::new(None, std::iter::once(0..bytes.len()).collect(), growth),
+            false,
+            &[],
+        );
+        let Unfolding { leaves, media, mut faults, .. } = opener;
+        if let Some(form) = &form {
+            let lacking = faults.extract_if(.., |(_, fault)| matches!(fault, Fault::Cut { .. })).next();
+            let missing =
+                form.missing(if let Some((_, Fault::Cut { missing })) = lacking { missing } else { 0 });
+            faults.extend((missing > 0).then(|| (form.name(), Fault::Cut { missing })));
+        }
+        let mut extents = Vec::new();
+        for (number, leaf) in leaves.iter().enumerate() {
             let mut start = 0;
             for extent in &leaf.extents {
-                index.push((extent.clone(), number, start));
+                extents.push((extent.clone(), number, start));
                 start += extent.len();
             }
         }
-        index.sort_unstable_by_key(|(extent, ..)| extent.start);
-        Self { plain: bytes, form, root, leaves: tree.leaves, damage: tree.damage, index }
+        extents.sort_unstable_by_key(|(extent, ..)| extent.start);
+        Self { plain: bytes, form, root, index: opening.index.map(Vec::from), leaves, media, faults, extents }
     }
 
     /// The media of the file itself, outermost first.
     pub fn names(&self) -> Vec<&'static str> {
-        let volume = if let Node::Volume { opened, .. } = &self.root { Some(opened.name) } else { None };
+        let volume = if let Layer::Volume { opened, .. } = &self.root { Some(opened.name) } else { None };
         self.form.iter().map(|form| form.name()).chain(volume).collect()
-    }
-
-    /// Whether opening it rearranged its bytes.
-    pub fn has_form(&self) -> bool {
-        self.form.is_some()
     }
 
     /// Whether its only leaf is all of it, as in a ROM.
     pub fn is_one_leaf(&self) -> bool {
-        matches!(self.root, Node::Leaf(_))
+        matches!(self.root, Layer::Leaf(_))
     }
 
     pub fn read(&self, leaf: usize) -> Cow<'_, [u8]> {
@@ -102,19 +137,80 @@ impl<'a> Container<'a> {
     /// The leaf that has this byte of the file as given, and its place there.
     pub fn locate(&self, outer: usize) -> Option<(usize, usize)> {
         let at = self.form.as_ref().map_or(Some(outer), |form| form.inner(outer))?;
-        let before = self.index.partition_point(|(extent, ..)| extent.start <= at).checked_sub(1)?;
-        let (extent, leaf, start) = &self.index[before];
+        let before = self.extents.partition_point(|(extent, ..)| extent.start <= at).checked_sub(1)?;
+        let (extent, leaf, start) = &self.extents[before];
         extent.contains(&at).then(|| (*leaf, start + at - extent.start))
     }
 
-    /// The file with `edit` applied to each of `changed`, which is in order. All else stays as it is.
-    pub fn close<E: From<Refusal>>(mut self, changed: &[usize], edit: Edit<E>) -> Result<Vec<u8>, E> {
-        let mut plain = self.plain.into_owned();
+    /// The file with `edit` applied to each of `changed`, which is in order, and with the files of `added`.
+    /// All else stays as it is.
+    pub fn close<E: From<Refusal>>(
+        mut self,
+        changed: &[usize],
+        edit: Edit<E>,
+        added: &[(&str, &[u8])],
+    ) -> Result<(Vec<u8>, Effects), E> {
+        let (mut plain, mut effects) = (self.plain.into_owned(), Effects::default());
         self.form.iter_mut().for_each(|form| form.remember(&plain));
-        self.root.apply(&mut plain, changed, edit)?;
-        self.form.iter().try_for_each(|form| form.close(&mut plain))?;
-        Ok(plain)
+        self.root.apply(&mut plain, changed, edit, self.index.as_deref(), &mut effects)?;
+        for (path, bytes) in added {
+            let Layer::Volume { id, .. } = self.root else {
+                return Err(Refusal::Because(
+                    "only a folder, a zip, and an Amiga or FAT disk can gain a file",
+                )
+                .into());
+            };
+            add(id, &mut plain, path, bytes)?;
+        }
+        if let Some(form) = &self.form {
+            form.close(&mut plain, &effects)?;
+            effects.moves.iter_mut().for_each(|moved| moved.offsets = moved.offsets.map(|at| form.outer(at)));
+        }
+        Ok((plain, effects))
     }
+}
+
+/// Opens a changed medium again, as the game will.
+fn reopen(id: &str, bytes: &[u8], index: Option<&[u8]>) -> Result<Opened, Refusal> {
+    let opened = MEDIA.iter().find_map(|row| match row {
+        (name, Opener::Volume(open)) if *name == id => open(bytes, index),
+        _ => None,
+    });
+    opened.ok_or(UNREADABLE)
+}
+
+const UNREADABLE: Refusal = Refusal::Because("the changed medium does not read back as it should");
+
+/// Makes an empty file, with its folders, and lets it grow.
+fn add(id: &str, image: &mut Vec<u8>, path: &str, bytes: &[u8]) -> Result<(), Refusal> {
+    let part = |opened: &Opened| {
+        opened
+            .parts
+            .iter()
+            .position(|part| part.path.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(path)))
+    };
+    for end in path.match_indices('/').map(|(at, _)| at).chain([path.len()]) {
+        let (opened, is_folder) = (reopen(id, image, None)?, end < path.len());
+        let (folder, name) = path[..end].rsplit_once('/').unwrap_or(("", &path[..end]));
+        if part(&opened).is_some() {
+            return Err(Refusal::Because(
+                "the disk has a file of that name: extract it by name, and edit that",
+            ));
+        } else if !is_folder || !opened.volume.has_folder(&path[..end]) {
+            opened.volume.create(image, folder, name, is_folder)?;
+        }
+    }
+    let opened = reopen(id, image, None)?;
+    opened.volume.put(
+        image,
+        vec![(part(&opened).ok_or(UNREADABLE)?, bytes.into())],
+        &mut Effects::default(),
+    )?;
+    let again = reopen(id, image, None)?;
+    part(&again)
+        .filter(|&part| gather(image, &again.parts[part].extents) == bytes)
+        .map(drop)
+        .ok_or(UNREADABLE)
 }
 
 fn gather<'a>(bytes: &'a [u8], extents: &[Range<usize>]) -> Cow<'a, [u8]> {
@@ -140,27 +236,42 @@ fn compose(outer: &[Range<usize>], inner: &[Range<usize>]) -> Vec<Range<usize>> 
     composed
 }
 
-fn open_volume(bytes: &[u8]) -> Option<Opened> {
-    MEDIA.iter().find_map(|row| if let Opener::Volume(open) = row { open(bytes) } else { None })
-}
-
-struct Tree {
-    flat: bool,
+struct Unfolding<'a> {
+    opening: Opening<'a>,
     leaves: Vec<Leaf>,
-    damage: Vec<(&'static str, &'static str)>,
+    media: Vec<&'static str>,
+    faults: Vec<(&'static str, Fault)>,
 }
 
-impl Tree {
-    /// The extents of `part` count in the whole file here.
-    fn open(&mut self, bytes: &[u8], part: Part, is_file: bool, depth: usize) -> Node {
-        let Some(mut opened) = (!self.flat && depth < DEEPEST).then(|| open_volume(bytes)).flatten() else {
-            let Part { path, extents, growth } = part;
-            let foreign = foreign::recognise(bytes).filter(|_| !self.flat);
-            self.leaves.push(Leaf { path, is_file, growth, foreign, is_unmapped: false, extents });
-            return Node::Leaf(self.leaves.len() - 1);
+impl Unfolding<'_> {
+    /// The extents of `part` count in the whole file here. `within` has the rows of the media around it.
+    fn open(&mut self, bytes: &[u8], part: Part, is_file: bool, within: &[&'static str]) -> Layer {
+        let index = self.opening.index.filter(|_| within.is_empty());
+        let volume = self.opening.rows().filter(|_| within.len() < DEEPEST).find_map(|(id, row)| match row {
+            Opener::Volume(open) => Some((*id, open(bytes, index)?)),
+            Opener::Form(_) => None,
+        });
+        let Some((id, mut opened)) = volume else {
+            let Part { path, extents, growth, sector } = part;
+            let (foreign, medium) =
+                (foreign::recognise(bytes).filter(|_| !self.opening.is_flat), within.last().copied());
+            self.leaves.push(Leaf {
+                path,
+                is_file,
+                growth,
+                foreign,
+                medium,
+                is_unlisted: false,
+                sector,
+                extents,
+            });
+            return Layer::Leaf(self.leaves.len() - 1);
         };
-        self.damage.extend(opened.damage.map(|damage| (opened.name, damage)));
-        let mut taken = std::mem::take(&mut opened.structure);
+        if !self.media.contains(&id) {
+            self.media.push(id);
+        }
+        self.faults.extend(opened.faults.iter().map(|fault| (opened.name, fault.clone())));
+        let (mut taken, within) = (std::mem::take(&mut opened.structure), [within, &[id]].concat());
         let mut parts = Vec::new();
         for inner in &opened.parts {
             taken.extend(inner.extents.iter().cloned());
@@ -169,27 +280,34 @@ impl Tree {
             let child = Part {
                 path: (!path.is_empty()).then(|| path.join("/")),
                 extents: compose(&part.extents, &inner.extents),
-                growth: inner.growth,
+                ..*inner
             };
-            parts.push(self.open(&gather(bytes, &inner.extents), child, inner.path.is_some(), depth + 1));
+            parts.push(self.open(&gather(bytes, &inner.extents), child, inner.path.is_some(), &within));
         }
-        let mut loose = Vec::new();
+        let (mut loose, is_unlisted) = (Vec::new(), opened.parts.iter().any(|part| part.path.is_some()));
+        let growth = match opened.is_damaged() {
+            true => Growth::Barred("the disk's damaged directory cannot take the new length"),
+            false => Growth::Fixed,
+        };
         for gap in gaps(taken, bytes.len()) {
             loose.push((gap.clone(), self.leaves.len()));
+            let (path, extents) = (part.path.clone(), compose(&part.extents, &[gap]));
             self.leaves.push(Leaf {
-                path: part.path.clone(),
+                path,
                 is_file: false,
-                growth: Growth::Fixed,
+                growth,
                 foreign: None,
-                is_unmapped: opened.damage.is_some(),
-                extents: compose(&part.extents, &[gap]),
+                medium: Some(id),
+                is_unlisted,
+                sector: None,
+                extents,
             });
         }
-        Node::Volume { opened, parts, loose }
+        Layer::Volume { id, opened, parts, loose }
     }
 }
 
-impl Node {
+impl Layer {
     fn has_any(&self, changed: &[usize]) -> bool {
         match self {
             Self::Leaf(leaf) => changed.binary_search(leaf).is_ok(),
@@ -205,11 +323,13 @@ impl Node {
         bytes: &mut Vec<u8>,
         changed: &[usize],
         edit: Edit<E>,
+        index: Option<&[u8]>,
+        effects: &mut Effects,
     ) -> Result<(), E> {
-        let (opened, parts, loose) = match self {
+        let (id, opened, parts, loose) = match self {
             _ if !self.has_any(changed) => return Ok(()),
             Self::Leaf(leaf) => return edit(*leaf, bytes),
-            Self::Volume { opened, parts, loose } => (opened, parts, loose),
+            Self::Volume { id, opened, parts, loose } => (id, opened, parts, loose),
         };
         for (range, leaf) in loose.iter().filter(|(_, leaf)| changed.binary_search(leaf).is_ok()) {
             let mut new = bytes[range.clone()].to_vec();
@@ -224,27 +344,31 @@ impl Node {
             let part = &opened.parts[index];
             let mut new = gather(bytes, &part.extents).into_owned();
             let old_len = new.len();
-            node.apply(&mut new, changed, edit)?;
+            node.apply(&mut new, changed, edit, None, &mut Effects::default())?;
             match part.growth {
                 Growth::UpTo(most) if new.len() > most => Err(Refusal::Full { missing: new.len() - most })?,
+                Growth::Barred(why) if new.len() != old_len => Err(Refusal::Because(why))?,
                 Growth::Fixed if new.len() != old_len => {
                     Err(Refusal::Because("one of its files cannot change its length"))?
                 }
                 _ => new_parts.push((index, new)),
             }
         }
-        let hashes: Vec<_> = new_parts.iter().map(|(index, new)| (*index, crc32fast::hash(new))).collect();
-        opened.volume.put(bytes, new_parts)?;
+        let mut unread: HashSet<_> = new_parts
+            .iter()
+            .map(|(part, new)| (opened.parts[*part].path.clone(), crc32fast::hash(new)))
+            .collect();
+        let paths: HashSet<_> = unread.iter().map(|(path, _)| path.clone()).collect();
+        opened.volume.put(bytes, new_parts, effects)?;
 
-        // The medium is read again, as the game will read it.
-        let again = open_volume(bytes).filter(|again| again.damage == opened.damage);
-        let reads_back = |&(index, hash): &(usize, u32)| {
-            let part = again.as_ref().and_then(|again| again.parts.get(index));
-            part.is_some_and(|part| crc32fast::hash(&gather(bytes, &part.extents)) == hash)
-        };
-        match hashes.iter().all(reads_back) {
-            true => Ok(()),
-            false => Err(Refusal::Because("the changed medium does not read back as it should").into()),
+        let again = reopen(id, bytes, effects.index.as_deref().or(index))?;
+        for part in again.parts.iter().filter(|part| paths.contains(&part.path)) {
+            unread.remove(&(part.path.clone(), crc32fast::hash(&gather(bytes, &part.extents))));
+        }
+        if unread.is_empty() && again.is_damaged() == opened.is_damaged() {
+            Ok(())
+        } else {
+            Err(UNREADABLE.into())
         }
     }
 }

@@ -1,7 +1,7 @@
 //! ROMs as copiers dumped them: interleaved, with swapped bytes, or behind a header.
 
 use super::rom::{self, COPIER_HEADER, N64_MAGIC};
-use super::{Form, Refusal};
+use super::{Effects, Form, Refusal};
 use std::borrow::Cow;
 
 /// An `.smd` block holds its odd bytes, and then its even ones.
@@ -109,7 +109,7 @@ impl Form for Dump {
         true
     }
 
-    fn close(&self, plain: &mut Vec<u8>) -> Result<(), Refusal> {
+    fn close(&self, plain: &mut Vec<u8>, _: &Effects) -> Result<(), Refusal> {
         if !plain.len().is_multiple_of(self.order.group()) {
             return Err(Refusal::Because("this kind of dump cannot have the new length"));
         }

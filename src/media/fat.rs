@@ -2,9 +2,11 @@
 
 use super::spare::{Unowned, hides_a_stream, spare_blocks};
 use super::{
-    DEEPEST_FOLDER, Growth, Opened, Part, Refusal, Volume, extents, join, latin1, little_endian, rewrite,
+    Changed, DEEPEST_FOLDER, Effects, Growth, Opened, Part, Refusal, Volume, extents, join, latin1,
+    little_endian, rewrite,
 };
 use bitvec::prelude::*;
+use std::collections::HashMap;
 use std::ops::Range;
 
 const NAME: &str = "FAT disk";
@@ -16,12 +18,14 @@ const MOST_FAT16_CLUSTERS: usize = 65_524;
 const ENTRY: usize = 32;
 const ATTRIBUTES: usize = 11;
 const LETTER_CASE: usize = 12;
+const DATE: usize = 24;
 const START: usize = 26;
 const SIZE: usize = 28;
 const DELETED: u8 = 0xE5;
 const LABEL: u8 = 0x08;
 const FOLDER: u8 = 0x10;
 const LONG_NAME: u8 = 0x0F;
+const ARCHIVE: u8 = 0x20;
 
 #[derive(Clone)]
 struct Geometry {
@@ -31,6 +35,7 @@ struct Geometry {
     clusters: usize,
     is_wide: bool,
     track_len: usize,
+    stated_len: usize,
 }
 
 impl Geometry {
@@ -46,8 +51,7 @@ impl Geometry {
             && (1..=2).contains(&copies)
             && (1..=4096).contains(&entries)
             && (1..=256).contains(&table_sectors)
-            && image.len().is_multiple_of(512)
-            && (sectors / 2..=sectors.saturating_mul(2)).contains(&(image.len() / sector));
+            && (sectors / 8..=sectors.saturating_mul(2)).contains(&(image.len() / sector));
         if !plausible {
             return None;
         }
@@ -67,6 +71,7 @@ impl Geometry {
             clusters,
             is_wide,
             track_len,
+            stated_len: end,
         })
     }
 
@@ -112,26 +117,47 @@ struct Disk {
     geometry: Geometry,
     files: Vec<File>,
     spare: Vec<usize>,
+    /// The clusters of each folder, by its path in lower case. The root has none.
+    folders: HashMap<String, Vec<usize>>,
+}
+
+/// The length that a disk should have, if `image` starts like one.
+pub(super) fn stated_len(image: &[u8]) -> Option<usize> {
+    Geometry::read(image).map(|geometry| geometry.stated_len)
 }
 
 pub(super) fn open(image: &[u8]) -> Option<Opened> {
-    let geometry = Geometry::read(image)?;
+    let is_usable = |it: &Geometry| image.len().is_multiple_of(512) && image.len() >= it.stated_len / 2;
+    let geometry = Geometry::read(image).filter(is_usable)?;
     let owned = bitvec![0; FIRST_CLUSTER + geometry.clusters];
-    let mut disk = Disk { geometry: geometry.clone(), files: Vec::new(), spare: Vec::new() };
+    let folders = HashMap::from([(String::new(), Vec::new())]);
+    let mut disk =
+        Disk { geometry: geometry.clone(), files: Vec::new(), spare: Vec::new(), folders: HashMap::new() };
     let root = [geometry.root.clone()];
-    let mut walk =
-        Walk { image, geometry, owned, structure: root.to_vec(), files: Vec::new(), parts: Vec::new() };
+    let mut walk = Walk {
+        image,
+        geometry,
+        owned,
+        structure: root.to_vec(),
+        files: Vec::new(),
+        parts: Vec::new(),
+        folders,
+    };
     if let Err(damage) = walk.folder(&root, "", 0) {
-        return Some(Opened::damaged(NAME, Box::new(disk), damage));
+        return Some(Opened::damaged(NAME, disk, damage));
     }
-    let Walk { geometry, owned, structure, files, parts, .. } = walk;
+    let Walk { geometry, owned, structure, files, mut parts, folders, .. } = walk;
     let unowned = owned.iter_zeros().skip(FIRST_CLUSTER).map(|number| Unowned {
         number,
         place: geometry.place(number),
         is_marked_free: geometry.link(image, number) == 0,
     });
     (disk.files, disk.spare) = (files, spare_blocks(image, &unowned.collect::<Vec<_>>(), geometry.track_len));
-    Some(Opened { name: NAME, volume: Box::new(disk), parts, structure, damage: None })
+    disk.folders = folders;
+    for (part, file) in parts.iter_mut().zip(&disk.files).filter(|(part, _)| part.growth == Growth::FREE) {
+        part.growth = Growth::UpTo((file.clusters.len() + disk.spare.len()) * geometry.cluster_len);
+    }
+    Some(Opened { structure, ..Opened::new(NAME, disk, parts) })
 }
 
 struct Walk<'a> {
@@ -141,6 +167,7 @@ struct Walk<'a> {
     structure: Vec<Range<usize>>,
     files: Vec<File>,
     parts: Vec<Part>,
+    folders: HashMap<String, Vec<usize>>,
 }
 
 impl Walk<'_> {
@@ -187,6 +214,7 @@ impl Walk<'_> {
                     } else {
                         let places = self.geometry.extents(&clusters, usize::MAX);
                         self.structure.extend(places.iter().cloned());
+                        self.folders.insert(path.to_lowercase(), clusters);
                         self.folder(&places, &path, depth + 1)?;
                     }
                 }
@@ -202,12 +230,8 @@ impl Walk<'_> {
             .ok_or("a file is longer than its clusters")?;
         let last = file.clusters.last().map(|&last| &self.image[geometry.place(last)]).unwrap_or_default();
         let is_held = hides_a_stream(&last[last.len().saturating_sub(slack)..]);
-        let growth = Growth::UpTo(if is_held { file.len } else { self.image.len() });
-        self.parts.push(Part {
-            path: Some(path),
-            extents: geometry.extents(&file.clusters, file.len),
-            growth,
-        });
+        let growth = if is_held { Growth::UpTo(file.len) } else { Growth::FREE };
+        self.parts.push(Part::new(Some(path), geometry.extents(&file.clusters, file.len), growth));
         self.files.push(file);
         Ok(())
     }
@@ -221,8 +245,68 @@ fn short_name(entry: &[u8]) -> String {
     if extension.is_empty() { stem } else { format!("{stem}.{extension}") }
 }
 
+fn new_entry(name: &[u8], attributes: u8, cluster: usize) -> [u8; ENTRY] {
+    /// 1 January 1980, so that the same edits give the same disk.
+    const FIRST_DAY: u8 = 0x21;
+
+    let mut entry = [0; ENTRY];
+    entry[..ATTRIBUTES].copy_from_slice(name);
+    (entry[ATTRIBUTES], entry[DATE]) = (attributes, FIRST_DAY);
+    entry[START..SIZE].copy_from_slice(&(cluster as u16).to_le_bytes());
+    entry
+}
+
 impl Volume for Disk {
-    fn put(&self, image: &mut Vec<u8>, changed: Vec<(usize, Vec<u8>)>) -> Result<(), Refusal> {
+    fn has_folder(&self, path: &str) -> bool {
+        self.folders.contains_key(&path.to_lowercase())
+    }
+
+    fn create(&self, image: &mut [u8], folder: &str, name: &str, is_folder: bool) -> Result<(), Refusal> {
+        let (geometry, (stem, extension)) = (&self.geometry, name.split_once('.').unwrap_or((name, "")));
+        let is_allowed = |letter: char| letter.is_ascii_alphanumeric() || "!#$%&'()-@^_`{}~".contains(letter);
+        if !(1..=8).contains(&stem.len())
+            || extension.len() > 3
+            || !stem.chars().chain(extension.chars()).all(is_allowed)
+        {
+            return Err(Refusal::Because(
+                "a name on this disk has up to 8 letters or digits, a dot and 3 more",
+            ));
+        }
+        let clusters = self.folders.get(&folder.to_lowercase());
+        let clusters =
+            clusters.ok_or(Refusal::Because("a disk with a damaged directory cannot gain a file"))?;
+        let mut spare = self.spare.iter().copied();
+        let mut claim = |image: &mut [u8]| {
+            let cluster = spare.next().ok_or(Refusal::Full { missing: geometry.cluster_len })?;
+            image[geometry.place(cluster)].fill(0);
+            geometry.set_link(image, cluster, usize::MAX);
+            Ok(cluster)
+        };
+        let root = clusters.is_empty().then(|| geometry.root.clone());
+        let places = geometry.extents(clusters, usize::MAX).into_iter().chain(root);
+        let unused =
+            places.flat_map(|place| place.step_by(ENTRY)).find(|&at| matches!(image[at], 0 | DELETED));
+        let at = match (unused, clusters.last()) {
+            (Some(at), _) => at,
+            (None, None) => return Err(Refusal::Because("the disk's top folder can list no more files")),
+            (None, Some(&last)) => {
+                let next = claim(image)?;
+                geometry.set_link(image, last, next);
+                geometry.place(next).start
+            }
+        };
+        let (attributes, own) = if is_folder { (FOLDER, claim(image)?) } else { (ARCHIVE, 0) };
+        let padded = format!("{stem:8}{extension:3}").to_ascii_uppercase();
+        image[at..][..ENTRY].copy_from_slice(&new_entry(padded.as_bytes(), attributes, own));
+        if is_folder {
+            let parent = clusters.first().copied().unwrap_or(0);
+            let dots = [new_entry(b".          ", FOLDER, own), new_entry(b"..         ", FOLDER, parent)];
+            image[geometry.place(own)][..2 * ENTRY].copy_from_slice(dots.as_flattened());
+        }
+        Ok(())
+    }
+
+    fn put(&self, image: &mut Vec<u8>, changed: Changed, _: &mut Effects) -> Result<(), Refusal> {
         let geometry = &self.geometry;
         let (mut free, mut needed) = (Vec::new(), 0);
         for (index, bytes) in &changed {

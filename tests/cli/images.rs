@@ -27,7 +27,7 @@ fn scan_gives_each_candidate_a_status() {
     let statuses: Vec<_> = found.iter().map(|it| it["status"].as_str().unwrap()).collect();
     assert_eq!(statuses, ["ok", "bad-crc", "needs-key", "ok", "cut-short"]);
     assert_eq!([&found[0]["offset"], &found[0]["padding"], &found[3]["nested"][0]["offset"]], [4, 5, 4]);
-    dir.ok("scan image").says("2 good streams, 3 failed candidates").says("> 0x00000004");
+    dir.ok("scan image").says("3 good streams, 2 failed candidates").says("> 0x00000004");
 }
 
 #[test]

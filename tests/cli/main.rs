@@ -4,11 +4,14 @@
 mod common;
 
 mod classic;
+mod containers;
+mod discs;
 mod faults;
 mod folders;
 mod guides;
 mod images;
 mod keys_and_formats;
+mod layouts;
 mod media;
 mod pack_and_unpack;
 mod patches;

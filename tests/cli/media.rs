@@ -7,7 +7,7 @@ use crate::sandbox::{Sandbox, edited, rom, shipped, words};
 use rnc::PackOptions;
 
 /// Streams of Beneath a Steel Sky as `disk/F0.DAT` and so on, and a plain file.
-fn files() -> Option<(Sandbox, usize)> {
+pub fn files() -> Option<(Sandbox, usize)> {
     let rows = shared_rows("steel-sky");
     let dir = Sandbox::with(&[("disk/DOC/READ.ME", b"plain")]);
     let streams: Vec<_> = rows.iter().step_by(40).map(|row| row.read()).collect();
@@ -16,7 +16,7 @@ fn files() -> Option<(Sandbox, usize)> {
 }
 
 /// Checks what must hold for every medium, and builds `output` with `new` in `F0.DAT`.
-fn edit(dir: &Sandbox, image: &str, medium: &str, streams: usize, new: &[u8], output: &str) {
+pub fn edit(dir: &Sandbox, image: &str, medium: &str, streams: usize, new: &[u8], output: &str) {
     let scanned = dir.ok(&format!("scan --json {image}")).says(medium).says("0 failed").json();
     assert_eq!(scanned.len(), streams);
     dir.ok(&format!("verify {image}")).says(&format!("{streams} streams"));
@@ -36,7 +36,7 @@ fn edit(dir: &Sandbox, image: &str, medium: &str, streams: usize, new: &[u8], ou
 }
 
 /// `folder` has what an independent tool read from the built image.
-fn assert_read_back(dir: &Sandbox, folder: &str, streams: usize, new: &[u8]) {
+pub fn assert_read_back(dir: &Sandbox, folder: &str, streams: usize, new: &[u8]) {
     assert!(rnc::unpack(&dir.read(format!("{folder}/F0.DAT"))).unwrap() == new);
     dir.assert_has(&format!("{folder}/DOC/READ.ME"), b"edited too");
     (1..streams).for_each(|number| {
@@ -45,8 +45,23 @@ fn assert_read_back(dir: &Sandbox, folder: &str, streams: usize, new: &[u8]) {
 }
 
 /// Far longer than the stream that it replaces, and than an Amiga file header can list.
-fn large() -> Vec<u8> {
+pub fn large() -> Vec<u8> {
     noise(1, 120_000, 16)
+}
+
+/// Enough to fill a cluster of a folder, and each slot of an Amiga's.
+fn new_names() -> impl Iterator<Item = (String, Vec<u8>)> {
+    let many = (0..80).map(|number| (format!("DOC/N{number}.TXT"), text(number, 9 * number as usize)));
+    many.chain([("NEW/DEEP/LONG.DAT".into(), noise(1, 50_000, 256))])
+}
+
+fn new_files(dir: &Sandbox, output: &str) {
+    new_names().for_each(|(name, bytes)| dir.write(format!("work/files/{name}"), bytes));
+    dir.ok(&format!("build work --new-files -f -o {output}")).says("a new file");
+}
+
+fn assert_has_new_files(dir: &Sandbox, folder: &str) {
+    new_names().for_each(|(name, bytes)| dir.assert_has(&format!("{folder}/{name}"), &bytes));
 }
 
 #[test]
@@ -63,12 +78,16 @@ fn amiga_disks() {
         assert!(report.contains(" ok ") && !report.contains("ERROR") && !report.contains("WARN"), "{report}");
         dir.tool("xdftool out.adf unpack back");
         assert_read_back(&dir, "back", streams, &large());
+        new_files(&dir, "out.adf");
+        assert!(!dir.tool("xdfscan -v out.adf").contains("ERROR"));
+        dir.tool("xdftool out.adf unpack again");
+        assert_has_new_files(&dir, "again");
         dir.write("work/files/F0.DAT", noise(1, 900_000, 256));
-        dir.refuses("build work -l fast -f -o out.adf").says("does not fit, by");
+        dir.refuses("build work -l fast -f -o out.adf").says("F0.DAT: it does not fit, by");
     }
 }
 
-fn fat_disk(dir: &Sandbox) {
+pub fn fat_disk(dir: &Sandbox) {
     dir.tool("mformat -C -f 720 -i game.img ::");
     // A file that is deleted again leaves the others in pieces.
     dir.tool("mcopy -i game.img disk/F1.DAT ::HOLE");
@@ -100,6 +119,11 @@ fn fat_disks() {
         dir.write("back/keep", b"");
         dir.tool("mcopy -s -i out.img ::* back");
         assert_read_back(&dir, "back", streams, &large());
+        new_files(&dir, "out.img");
+        dir.tool("fsck.fat -n out.img");
+        dir.write("again/keep", b"");
+        dir.tool("mcopy -s -i out.img ::* again");
+        assert_has_new_files(&dir, "again");
     }
 }
 
@@ -120,7 +144,7 @@ fn data_in_no_file_is_found_and_never_overwritten() {
     dir.ok("scan loop.img").says("is damaged").says(&format!("{at:#010x}"));
 }
 
-fn read_iso(dir: &Sandbox, image: &str, flag: &str, streams: usize) {
+pub fn read_iso(dir: &Sandbox, image: &str, flag: &str, streams: usize) {
     let version = if flag.is_empty() { ";1" } else { "" };
     for name in (0..streams).map(|number| format!("F{number}.DAT")).chain(["DOC/READ.ME".into()]) {
         dir.write(
@@ -141,7 +165,17 @@ fn an_iso_has_the_new_length_in_both_directories() {
         assert_read_back(&dir, "back", streams, &new);
     }
     dir.write("work/files/F0.DAT", large());
-    dir.refuses("build work -l fast -f -o out.iso").says("does not fit, by");
+    dir.refuses("build work -l fast -f -o out.iso").says("does not fit, by").says("--relocate");
+    dir.ok("build work -l fast --relocate -f -o out.iso").says("moved from sector");
+    for directory in ["", "-J"] {
+        read_iso(&dir, "out.iso", directory, streams);
+        assert_read_back(&dir, "back", streams, &large());
+    }
+    dir.ok("verify out.iso");
+    assert!(
+        dir.tool("isoinfo -d -i out.iso")
+            .contains(&format!("Volume size is: {}", dir.read("out.iso").len() / 2048))
+    );
 }
 
 /// The least that `vcdimager` takes for a film.
@@ -150,7 +184,7 @@ fn film() -> Vec<u8> {
     [&start[..], &vec![0xAA; 2324 - start.len()]].concat().repeat(160)
 }
 
-fn video_cd(dir: &Sandbox, folder: &str, streams: usize, name: &str) {
+pub fn video_cd(dir: &Sandbox, folder: &str, streams: usize, name: &str) {
     let files: String =
         (0..streams).map(|number| format!(" --add-file={folder}/F{number}.DAT,F{number}.DAT")).collect();
     dir.write("film.mpg", film());
@@ -270,9 +304,9 @@ fn the_game_boy_has_a_header_sum_and_a_global_one() {
 #[test]
 fn archives_that_we_do_not_open_are_named() {
     let starts: [(&[u8], _); 5] = [
-        (b"PK\x03\x04", "unzip"),
-        (b"..-lh5-", "lha"),
-        (b"\x1F\x8B\x08", "gzip"),
+        (b"UAE-1ADF", "extended .adf"),
+        (b"RDSK", ".hdf"),
+        (b"Rar!\x1A\x07", "unrar"),
         (b"MComprHD", "chdman"),
         (b"DMS!", "xdms"),
     ];

@@ -45,5 +45,5 @@ fn bps() {
 fn ips_cannot_reach_past_16_mib() {
     let dir = Sandbox::with(&[("image", &[vec![1; 1 << 24], rom()].concat()), ("new", &edited())]);
     dir.refuses("replace image --offset 0x1001000 new -o out --patch mod.ips").says("use .bps");
-    dir.exits(2, "replace image --offset 0x1001000 new --patch mod.zip");
+    dir.ok("replace image --offset 0x1001000 new --patch mod.zip");
 }

@@ -164,3 +164,87 @@ fn packed_programs_are_restored_and_edited() {
         assert_eq!(String::from_utf8_lossy(&dir.read(format!("{number}.TXT"))), printed, "{}", lines[number]);
     }
 }
+
+/// A program of each kind as ProPack lays it out, with noise for its unpacking code, and what it restores to.
+fn made_up() -> [(&'static str, Vec<u8>, Vec<u8>); 6] {
+    let (body, code) = (text(2, 6000), noise(1, 200, 256));
+    let stream = crate::sandbox::shipped(&body, rnc::PackOptions::new());
+    let com = [&[0xBE][..], &words(&[0x100 + 203 + 4]), &code, &stream].concat();
+    let opening = [&[0x48, 0xE7, 0xFF, 0xFF, 0x41, 0xFA, 0, 206][..], &code].concat();
+    let sizes = longs(&[6000, 0, 64, 0]);
+    let st_code = [&opening[..190], &sizes, &[0, 0], &stream].concat();
+    let st =
+        [&[0x60, 0x1A][..], &longs(&[st_code.len() as u32, 0, 9000, 0, 0, 0]), &[0, 1], &st_code].concat();
+
+    // The original's registers, where the stream is and how long, and one relocation.
+    let module = [
+        words(&[3, 0, 0x200, 0x180, 224, stream.len().div_ceil(16) as u16]),
+        code.clone(),
+        vec![1, 0, 0, 9, 0, 0, 0, 0, 0, 0, 0, 0],
+        stream.clone(),
+    ]
+    .concat();
+    let len = 32 + module.len() as u16;
+    let exe = [
+        words(&[0x5A4D, len % 512, len.div_ceil(512), 0, 2, 0, 0, 0x200, 0, 0, 0, 0, 212, 0, 0x100, 0xFFFF]),
+        module,
+    ]
+    .concat();
+    let restored_exe = [
+        words(&[0x5A4D, 6032 % 512, 12, 1, 2, 0x100, 0xFFFF, 0x180, 0x200, 0, 3, 0, 28, 0, 9, 0]),
+        body.clone(),
+    ]
+    .concat();
+
+    let first = [&[0x48, 0x7A, 0, 0, 0x48, 0xE7][..], b"RNC", &code[..191]].concat();
+    let mut packed = [longs(&[6000, 1500]), stream.clone()].concat();
+    packed.resize(packed.len().next_multiple_of(4), 0);
+    let hunks = [
+        longs(&[0x3F3, 0, 2, 0, 1, 50, 1600, 0x3E9, 50]),
+        first,
+        longs(&[0x3F2, 0x3E9, packed.len() as u32 / 4]),
+        packed,
+        longs(&[0x3F2]),
+    ];
+    [
+        ("DOS COM", com, body.clone()),
+        ("68000", [opening, stream].concat(), body.clone()),
+        ("Atari ST", st, [&[0x60, 0x1A][..], &sizes, &[0; 10], &body].concat()),
+        ("DOS EXE", [b"ZM", &exe[2..]].concat(), restored_exe.clone()),
+        ("DOS EXE", exe, restored_exe),
+        (
+            "Amiga",
+            hunks.concat(),
+            [longs(&[0x3F3, 0, 1, 0, 0, 1500, 0x3E9, 1500]), body, longs(&[0x3F2])].concat(),
+        ),
+    ]
+}
+
+#[test]
+fn made_up_programs_are_restored_and_keep_to_what_their_code_can_take() {
+    for (kind, program, restored) in made_up() {
+        let dir = Sandbox::with(&[("program", &program)]);
+        dir.ok("unpack program -o restored").says(kind);
+        dir.assert_has("restored", &restored);
+        dir.ok("extract program -o work");
+        let payload =
+            format!("work/{}", dir.manifest("work")["files"][0]["streams"][0]["payload"].as_str().unwrap());
+        dir.write(&payload, [b"HOWDY", &text(2, 6000)[5..]].concat());
+        dir.ok("build work -o edited");
+        dir.ok("unpack edited -o back");
+        assert!(
+            dir.read("back").len() == restored.len() && dir.read("back").windows(5).any(|it| it == b"HOWDY"),
+            "{kind}"
+        );
+
+        dir.write(&payload, text(2, 6004));
+        if matches!(kind, "DOS COM" | "68000") {
+            dir.ok("build work -f -o edited");
+            dir.write(&payload, noise(1, 6000, 256));
+            dir.refuses("build work -f -o edited").says("must shrink");
+        } else {
+            assert_eq!(dir.read("edited").len(), program.len());
+            dir.refuses("build work -f -o edited").says("exactly 6000 bytes");
+        }
+    }
+}

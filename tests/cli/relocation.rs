@@ -76,12 +76,14 @@ fn a_full_rom_needs_no_free_byte() {
 }
 
 #[test]
-fn free_space_and_expansion_come_last() {
+fn a_stream_moves_alone_and_leaves_its_old_bytes() {
     let old = rom(6000);
     let free = format!("--free {}-{}", old.len() - 6000, old.len());
-    let (dir, _) = edited(&old, 250);
-    dir.ok(&format!("build work --relocate {free} --expand 64K -o out"));
-    assert!(dir.read("out")[old.len() - 6000..] == [0xFF; 6000]);
+    let (dir, payloads) = edited(&old, 250);
+    dir.ok(&format!("build work --relocate {free} --expand 64K -o out"))
+        .says("1 guessed reference, at 0x40c");
+    assert_table_leads_to(&dir.read("out"), &payloads);
+    assert!(dir.read("out")[FIRST..old.len() - 6000] == old[FIRST..old.len() - 6000]);
 
     let (dir, payloads) = edited(&old, 3000);
     dir.refuses("build work --relocate -o out").says("does not fit, by").says("--free");

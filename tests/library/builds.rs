@@ -2,7 +2,7 @@
 //! old payload, and no other byte has changed or moved unless the report says so.
 
 use crate::common::payloads::{Random, noise, structured, text};
-use rnc::game::{self, BuildOptions, Change, Game, Memory, PatchFormat, Project, ReadOptions};
+use rnc::game::{self, BuildOptions, Change, Error, Game, Memory, PatchFormat, Project, ReadOptions};
 use rnc::{Format, Header, Level, Method, PackOptions, UnpackOptions};
 use std::ops::{ControlFlow, Range};
 
@@ -143,11 +143,13 @@ fn check(seed: u64) -> Option<usize> {
         game::extract(Game::Image(&files, "game".as_ref()), &work, &options).unwrap().streams,
         streams.len()
     );
+    let mut is_edited = false;
     for _ in 0..random.below(4) {
         let stream = random.below(streams.len());
         let (place, payload) = &mut streams[stream];
         payload.truncate(payload.len() - random.size(8).min(payload.len() - 99));
         payload.extend(noise(random.0, random.size(9), 200));
+        is_edited = true;
         work.insert(format!("files/{:08x}.bin", place.start), payload.clone());
     }
     let mut options = BuildOptions::default();
@@ -155,7 +157,16 @@ fn check(seed: u64) -> Option<usize> {
         [4, 8, 8].map(|odds| random.below(odds) == 0);
     (options.relocate, options.free, options.patch) =
         (random.below(4) > 0, vec![free], Some([PatchFormat::Bps, PatchFormat::Ips][random.below(2)]));
-    let report = Project::open(&work).unwrap().build(&built, &options).ok()?;
+    let report = match Project::open(&work).unwrap().build(&built, &options) {
+        Ok(report) => report,
+        Err(error) => {
+            let is_refusal = |(_, cause): &(_, &Error)| {
+                matches!(cause, Error::TooLong { .. } | Error::NoRoom { .. } | Error::Leftover { .. })
+            };
+            assert!(is_edited && error.causes().iter().all(is_refusal), "{error}");
+            return None;
+        }
+    };
     let out = built.remove("game").unwrap();
     assert!(game::apply_to_image(report.patch.as_ref().unwrap(), &image).unwrap() == out);
 

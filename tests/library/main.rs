@@ -9,6 +9,8 @@ mod builds;
 mod by_hand;
 mod corpus;
 mod errors;
+#[cfg(feature = "game")]
+mod grammar;
 mod judges;
 mod load_time;
 mod mutation;

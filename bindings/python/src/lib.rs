@@ -1,11 +1,13 @@
 //! The compiled half of `rnc_propack`. The Python half turns arguments into bytes and results into classes.
 
+mod games;
+
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use rnc::cli::embedded;
+use rnc::game::front::json;
 use rnc::game::{self, Fit, Game, Memory, ReadOptions, Reader};
-use rnc::{Header, Level, Method, PackOptions, Target, UnpackOptions, Watcher};
+use rnc::{Header, Level, Method, Named, PackOptions, UnpackOptions, Watcher};
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::ops::ControlFlow;
@@ -15,7 +17,7 @@ use std::time::Duration;
 
 pyo3::create_exception!(rnc_propack, RncError, PyValueError, "Any failure of this module.");
 pyo3::create_exception!(rnc_propack, RncKeyError, RncError, "A stream needs a key, or another one.");
-pyo3::create_exception!(rnc_propack, DoesNotFitError, RncError, "A stream is longer than `max_size`.");
+pyo3::create_exception!(rnc_propack, DoesNotFitError, RncError, "A stream is longer than its room.");
 
 /// A smaller payload is packed before anyone could press Ctrl-C, and needs no other thread.
 const QUICK: usize = 64 << 10;
@@ -24,29 +26,24 @@ fn failure(error: impl Display) -> PyErr {
     RncError::new_err(format!("{error:#}"))
 }
 
-fn typed(error: impl Into<game::Error>) -> PyErr {
-    use game::Error::{KeyInDoubt, Stream, TooLong, WrongKey};
-    match error.into() {
-        error @ (KeyInDoubt { .. }
-        | WrongKey { .. }
-        | Stream(rnc::Error::KeyNeeded | rnc::Error::WrongKey { .. })) => {
-            RncKeyError::new_err(error.to_string())
-        }
-        error @ TooLong { .. } => DoesNotFitError::new_err(error.to_string()),
-        error => failure(error),
+/// The error of this module for one of the library, in `words`.
+fn classified(error: &game::Error, words: String) -> PyErr {
+    use game::Error::{DiskFull, KeyInDoubt, KeyNotChosen, NoRoom, Stream, TooLong, WrongKey};
+    match error.causes()[0].1 {
+        KeyInDoubt { .. } | KeyNotChosen { .. } | WrongKey { .. } | Stream(rnc::Error::KeyNeeded | rnc::Error::WrongKey { .. }) => RncKeyError::new_err(words),
+        TooLong { .. } | NoRoom { .. } | DiskFull { .. } => DoesNotFitError::new_err(words),
+        game::Error::Leftover { tables, .. } => failure(format!("{words}. If they are chance, add this to rnc.toml:\n{tables}")),
+        _ => failure(words),
     }
 }
 
-fn named<T: Copy>(all: &[T], name_of: fn(T) -> &'static str, name: &str) -> PyResult<T> {
-    let names = || all.iter().map(|&value| name_of(value)).collect::<Vec<_>>().join(", ");
-    all.iter()
-        .copied()
-        .find(|&value| name_of(value) == name)
-        .ok_or_else(|| failure(format!("{name:?} is not one of {}", names())))
+fn typed(error: impl Into<game::Error>) -> PyErr {
+    let error = error.into();
+    classified(&error, error.to_string())
 }
 
-fn target_named(name: Option<&str>) -> PyResult<Option<Target>> {
-    name.map(|name| named(Target::ALL, Target::name, name)).transpose()
+fn named<T: Named>(name: Option<&str>) -> PyResult<Option<T>> {
+    name.map(T::named).transpose().map_err(failure)
 }
 
 fn narrow_key(key: i64) -> PyResult<u16> {
@@ -94,7 +91,7 @@ fn pack(
         .find(|it| it.0 == method)
         .ok_or_else(|| failure("the method is 1 or 2"))?
         .1;
-    let (level, target) = (named(Level::ALL, Level::name, &level)?, target_named(target)?);
+    let (level, target) = (Level::named(&level).map_err(failure)?, named(target)?);
     let options =
         PackOptions::new().method(method).key(narrow_key(key)?).level(level).favor_speed(favor_speed);
     let work = |watcher: Option<Watcher>| {
@@ -163,7 +160,7 @@ fn parse_header(data: &[u8]) -> PyResult<(u8, usize, usize, u16, u16, u8, u8)> {
 
 #[pyfunction]
 fn info(py: Python, data: &[u8], key: i64) -> PyResult<String> {
-    py.detach(|| Ok(embedded::info(data, &reading(key)?).map_err(failure)?.to_string()))
+    py.detach(|| Ok(json::info(data, &Reader::new(&reading(key)?).guessing_format()).map_err(typed)?.to_string()))
 }
 
 /// Runs `work` on `data` as an image.
@@ -185,29 +182,23 @@ fn search<T: Send>(
 #[pyfunction]
 fn scan(py: Python, data: &[u8], key: i64, flat: bool) -> PyResult<String> {
     search(py, data, key, flat, |game, options| {
-        Ok(embedded::scan(game, &options).map_err(failure)?.to_string())
+        let mut objects = Vec::new();
+let mut add = |_: &_, found: &_| {
+    objects.push(json::found(found).to_string());
+    Ok(())
+};
+game::scan(game, &options, &mut add).map_err(typed)?;
+Ok(format!("[{}]", objects.join(",")))
     })
 }
 
 #[pyfunction]
 fn verify(py: Python, data: &[u8], target: Option<&str>, key: i64, flat: bool) -> PyResult<usize> {
-    let target = target_named(target)?;
+    let target = named(target)?;
     search(py, data, key, flat, |game, mut options| {
         options.target = target;
         game::verify(game, &options).map(|report| report.streams).map_err(typed)
     })
-}
-
-/// Returns the number of streams, the changes and the warnings.
-#[pyfunction]
-fn call(py: Python, arguments: Vec<OsString>) -> PyResult<(usize, Vec<String>, Vec<String>)> {
-    let report = interruptible(py, |watcher| embedded::call(arguments, watcher).map_err(failure))?;
-    let warnings = report.notices.iter().filter(|notice| notice.note.is_warning());
-    Ok((
-        report.streams,
-        report.changes.iter().map(ToString::to_string).collect(),
-        warnings.map(ToString::to_string).collect(),
-    ))
 }
 
 #[pyfunction]
@@ -218,8 +209,10 @@ fn run_program(py: Python, arguments: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
+    use super::games::{build, extract};
+    #[pymodule_export]
     use super::{
-        DoesNotFitError, RncError, RncKeyError, call, extent, info, pack, parse_header, run_program, scan,
+        DoesNotFitError, RncError, RncKeyError, extent, info, pack, parse_header, run_program, scan,
         unpack, verify,
     };
 }

@@ -76,6 +76,10 @@ def test_extract_and_build(tmp_path, capfd):
     assert rnc.unpack((tmp_path / "out").read_bytes(), offset=4) == TEXT + b"!"
     with pytest.raises(rnc.RncError, match="exists"):
         rnc.build(tmp_path / "work", tmp_path / "out")
+    (tmp_path / "work/files/00000004.bin").write_bytes(slow_payload(99_000))
+    with pytest.raises(rnc.DoesNotFitError) as caught:
+        rnc.build(tmp_path / "work", dry_run=True)
+    assert "--" not in str(caught.value)
     assert capfd.readouterr() == ("", "")
 
 

@@ -1,14 +1,10 @@
 //! `rnc apply`.
 
-use crate::cli::files::image::{self, Outputs};
-use crate::cli::files::input::Input;
-use crate::cli::files::output::Guard;
-use crate::cli::files::staging::Staging;
-use crate::cli::files::store::Store;
-use crate::cli::report::{self, count};
-use crate::cli::words::{self, explain};
-use crate::game::{self, Memory};
-use anyhow::{Context, Result};
+use crate::cli::report;
+use crate::cli::words::{self, Doing};
+use crate::disk::input::is_dash;
+use crate::disk::jobs;
+use anyhow::Result;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -27,25 +23,11 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let (input, store) = (Input::named(&args.patch), Store::open(&args.game));
-    let guard = Guard::new(args.force, [args.patch.as_path(), args.game.as_path()]);
-    let patch = input.read_image().with_context(|| input.to_string())?;
-    let apply = |to| {
-        game::apply(&patch, store.game(), to)
-            .map_err(explain)
-            .with_context(|| format!("cannot apply {input}"))
-    };
-    if store.is_folder() {
-        let staging = Staging::new(&args.output, &guard)?;
-        let report = apply(&staging)?;
-        words::print_changes(&report)?;
-        staging.commit()?;
-        report::note(format!("wrote {} into {}", count(report.files.len(), "file"), args.output.display()));
-        return Ok(());
-    }
-    image::check(Some(&args.output), None, &guard)?;
-    let built = Memory::new();
-    let report = apply(&built)?;
-    words::print_changes(&report)?;
-    Outputs::of_image(&args.output, built, &report)?.write(&guard.with(store.files_read()))
+    is_dash(&args.output).then(report::keep_stdout_for_data);
+    let done = jobs::apply(&args.patch, &args.game, &args.output, args.force);
+    words::print_done(
+        &args.game.display().to_string(),
+        &done.map_err(|error| words::advise(error, Doing::Other))?,
+        Doing::Other,
+    )
 }

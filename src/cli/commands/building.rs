@@ -1,19 +1,17 @@
-//! The flags and the last steps that `build` and `replace` share.
+//! The flags that `build` and `replace` share.
 
-use crate::cli::files::image::{self, Outputs};
-use crate::cli::files::output::Guard;
-use crate::cli::flags::{Named, TargetFlag, range, size};
-use crate::cli::report::{self, count, usage};
-use crate::cli::words::{self, Doing};
-use crate::game::{BuildOptions, Change, Checksum, Error, Memory, PatchFormat, Report};
+use crate::cli::flags::{Parsed, TargetFlag, range, size};
+use crate::cli::report;
+use crate::disk::input::is_dash;
+use crate::disk::jobs::Outputs;
+use crate::game::{BuildOptions, Checksum};
 use crate::{Level, Watcher};
-use anyhow::Result;
 use std::ops::Range;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct BuildFlags {
-    /// Where to write the result
+    /// Where to write the result; a name that ends in .zip, .gz, .adz or .msa gets that container
     #[arg(short, long, value_name = "OUT", required_unless_present_any = ["patch", "dry_run"])]
     pub output: Option<PathBuf>,
     /// Write the changes as a patch: FILE.bps or FILE.ips, or FILE.zip for several files
@@ -42,11 +40,14 @@ pub struct BuildFlags {
     /// Pad a shorter stream inside, so that it keeps the original's packed length
     #[arg(long)]
     keep_length: bool,
+    /// Write an edit whose stream is a whole file as it is, for a game that takes plain files
+    #[arg(long)]
+    unpacked: bool,
     /// Make room by moving streams, and rewrite what points at them
     #[arg(long, conflicts_with = "keep_length")]
     pub relocate: bool,
     /// Unused bytes of an image that streams may move to; END is the first byte behind them
-    #[arg(long, value_name = "START-END", value_parser = range, requires = "relocate")]
+    #[arg(long, value_name = "START-END", value_parser = range)]
     pub free: Vec<Range<usize>>,
     /// Grow the ROM to this size, such as 2M, if streams need the room
     #[arg(long, value_name = "SIZE", value_parser = size)]
@@ -54,62 +55,31 @@ pub struct BuildFlags {
 }
 
 impl BuildFlags {
-    pub fn options<'a>(&self, max_payload: usize, watcher: Option<Watcher<'a>>) -> Result<BuildOptions<'a>> {
-        let mut options = BuildOptions::default();
-        let format = |path: &PathBuf| {
-            PatchFormat::of(path).map_or_else(|| usage("a patch's name must end in .bps, .ips or .zip"), Ok)
-        };
-        options.patch = self.patch.as_ref().map(format).transpose()?;
-        (options.level, options.favor_speed, options.target) =
-            (self.level, self.favor_speed, self.target.target);
-        (options.use_padding, options.keep_length, options.checksum) =
-            (self.use_padding, self.keep_length, self.fix_checksum);
-        (options.relocate, options.free, options.expand) = (self.relocate, self.free.clone(), self.expand);
-        (options.max_payload, options.watcher) = (max_payload, watcher);
-        Ok(options)
-    }
-
-    /// Refuses the output files before any work is done for them.
-    pub fn check(&self, is_folder: bool, guard: &Guard) -> Result<()> {
-        let output = self.output.as_deref().filter(|_| !is_folder);
-        if self.dry_run { Ok(()) } else { image::check(output, self.patch.as_deref(), guard) }
-    }
-
-    /// The patch as a file to write.
-    pub fn patch_file(&self, report: &mut Report) -> Outputs {
-        Outputs(Vec::from_iter(self.patch.clone().zip(report.patch.take())))
-    }
-
-    pub fn write_image(&self, built: Memory, report: &mut Report, guard: &Guard) -> Result<()> {
-        if self.dry_run {
-            report::note("dry run: nothing was written");
-            return Ok(());
+    pub fn options<'a>(&self, max_payload: usize, watcher: Option<Watcher<'a>>) -> BuildOptions<'a> {
+        BuildOptions {
+            level: self.level,
+            favor_speed: self.favor_speed,
+            target: self.target.target,
+            use_padding: self.use_padding,
+            keep_length: self.keep_length,
+            unpacked: self.unpacked,
+            relocate: self.relocate,
+            free: self.free.clone(),
+            expand: self.expand,
+            checksum: self.fix_checksum,
+            max_payload,
+            watcher,
+            ..BuildOptions::default()
         }
-        let image = self.output.as_deref().map(|output| Outputs::of_image(output, built, report));
-        let mut outputs = image.transpose()?.unwrap_or_default();
-        outputs.0.extend(self.patch_file(report).0);
-        outputs.write(guard)
     }
-}
 
-/// Prints what a build did, or why it failed.
-pub fn print(built: Result<Report, Error>, name: &str, doing: Doing) -> Result<Report> {
-    let report = built.map_err(|error| {
-        let outcome = "the build failed, and nothing was written".into();
-        report::Several(words::causes(&error, doing).into_iter().chain([outcome]).collect())
-    })?;
-    report::is_program().then(|| words::print_changes(&report)).transpose()?;
-    words::print_findings(name, &report)?;
-    let is_edit = |change: &&Change| {
-        matches!(
-            change,
-            Change::Packed { .. } | Change::Kept { .. } | Change::Plain { .. } | Change::Added { .. }
-        )
-    };
-    match report.changes.iter().filter(is_edit).count() {
-        _ if doing == Doing::Replace => {}
-        0 => report::note("nothing was edited"),
-        changes => report::note(count(changes, "change")),
+    pub fn outputs(&self) -> Outputs<'_> {
+        self.output.as_deref().is_some_and(is_dash).then(report::keep_stdout_for_data);
+        Outputs {
+            game: self.output.as_deref(),
+            patch: self.patch.as_deref(),
+            is_dry_run: self.dry_run,
+            is_forced: self.force,
+        }
     }
-    Ok(report)
 }

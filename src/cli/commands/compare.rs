@@ -1,7 +1,7 @@
 //! `rnc compare`.
 
 use crate::cli::batch::{self, Log};
-use crate::cli::flags::{Named, ReportInputs, StreamFlags};
+use crate::cli::flags::{Parsed, ReportInputs, StreamFlags};
 use crate::cli::report::{self, count, percent};
 use crate::cli::streams;
 use crate::cli::words::explain;

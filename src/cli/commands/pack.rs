@@ -1,11 +1,12 @@
 //! `rnc pack`.
 
 use crate::cli::batch::{self, Log, watched};
-use crate::cli::files::input::{self, Input};
-use crate::cli::files::plan::{Job, OutputFlags, Plan};
-use crate::cli::flags::{FormatFlag, Named, StreamFlags, TargetFlag, number};
+use crate::cli::flags::{FormatFlag, Parsed, StreamFlags, TargetFlag, number};
+use crate::cli::inputs;
+use crate::cli::plan::{Job, OutputFlags, Plan};
 use crate::cli::report::{self, count, percent, usage};
 use crate::cli::words::explain;
+use crate::disk::input::Input;
 use crate::game::{Fit, Like, Opened, Reader};
 use crate::{Dialect, Format, Level, Method, PackOptions, UnpackOptions, Watcher};
 use anyhow::{Context, Result, bail};
@@ -181,10 +182,11 @@ pub fn run(args: &Args) -> Result<()> {
 
     args.warn_of_second_argument();
     let is_plain = |input: &Input| {
-        let bytes = input.read_part(0, |head| if head.starts_with(b"RNC") { input::IMAGE_LIMIT } else { 0 });
+        let bytes = input
+            .read_part(0, |head| if head.starts_with(b"RNC") { crate::disk::input::IMAGE_LIMIT } else { 0 });
         !bytes.is_ok_and(|bytes| is_packed(&bytes))
     };
-    let inputs = input::list(&args.inputs, args.output.recursive, is_plain, "packed already")?;
+    let inputs = inputs::list(&args.inputs, args.output.recursive, is_plain, "packed already")?;
     let rename = |name: &OsStr, elsewhere| match elsewhere && args.keep_names {
         true => name.into(),
         false => [name, ".rnc".as_ref()].into_iter().collect(),
@@ -225,7 +227,7 @@ fn pack_file(
         (fit.original, fit.watcher) = (original.map(|original| original.opened.header), watcher);
         fit.pack(&payload, &options).map_err(explain)
     };
-    let packed = if plan.jobs.len() == 1 { watched(None, pack) } else { pack(None) }?;
+    let packed = if plan.jobs.len() == 1 { watched(pack) } else { pack(None) }?;
     packed.notes.iter().for_each(|note| log.tell(note));
     let (mut stream, reached) = (packed.stream, packed.level);
     stream.resize(stream.len().next_multiple_of(args.align), 0);

@@ -1,19 +1,16 @@
 //! `rnc replace`.
 
-use super::building::{self, BuildFlags};
+use super::building::BuildFlags;
 use crate::cli::batch::watched;
-use crate::cli::files::input::Input;
-use crate::cli::files::output::Guard;
-use crate::cli::files::store::Store;
 use crate::cli::flags::{FlatFlag, StreamFlags, number};
-use crate::cli::report::usage;
-use crate::cli::words::Doing;
-use crate::game::{self, Memory, PatchFormat, Replacement};
+use crate::cli::words::{self, Doing};
+use crate::disk::input::Input;
+use crate::disk::{jobs, usage};
+use crate::game::Replacement;
 use anyhow::{Context, Result};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
-#[command(mut_arg("patch", |arg| arg.help("Write the changes as a patch: FILE.bps or FILE.ips")))]
 pub struct Args {
     /// A ROM, a disk or any other file
     image: PathBuf,
@@ -44,27 +41,32 @@ pub fn run(args: &Args) -> Result<()> {
     let (image, payload, flags) = (Input::named(&args.image), Input::named(&args.payload), &args.flags);
     if image.is_stdin() && payload.is_stdin() {
         return usage("stdin can be read only once");
-    } else if flags.options(0, None)?.patch == Some(PatchFormat::Zip) {
-        return usage("the patch of one stream must end in .bps or .ips");
+    } else if !flags.free.is_empty() && !flags.relocate {
+        return usage("--free needs --relocate");
     } else if (flags.expand.is_some() || !args.pointer.is_empty())
         && !flags.relocate
         && args.move_to.is_none()
     {
         return usage("--expand and --pointer need --move-to or --relocate");
     }
-    let guard = Guard::new(flags.force, [args.image.as_path(), args.payload.as_path()]);
-    flags.check(false, &guard)?;
     let payload = payload.read_payload(args.stream.limit.max_payload).with_context(|| payload.to_string())?;
 
     let mut replacement = Replacement::new(args.offset, &payload);
     (replacement.room, replacement.unpack, replacement.flat) =
         (args.room, args.stream.options(), args.flat.flat);
     (replacement.move_to, replacement.pointers) = (args.move_to.map(|to| to as usize), args.pointer.clone());
-    let (store, built) = (Store::open(&args.image), Memory::new());
-    let replaced = watched(None, |watcher| {
-        anyhow::Ok(game::replace(store.game(), &replacement, &built, &flags.options(usize::MAX, watcher)?))
-    })?;
-    let mut report = building::print(replaced, &image.to_string(), Doing::Replace)?;
-    let read = report.files.iter().map(|file| args.image.with_file_name(file)).collect::<Vec<_>>();
-    flags.write_image(built, &mut report, &guard.with(read))
+    let done = watched(|watcher| {
+        jobs::replace(
+            &args.image,
+            &replacement,
+            &[&args.payload],
+            flags.outputs(),
+            &flags.options(usize::MAX, watcher),
+        )
+    });
+    words::print_done(
+        &image.to_string(),
+        &done.map_err(|error| words::advise(error, Doing::Replace))?,
+        Doing::Replace,
+    )
 }

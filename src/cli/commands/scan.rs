@@ -1,13 +1,14 @@
 //! `rnc scan`.
 
-use crate::cli::files::input::{self, Input};
-use crate::cli::files::store::Store;
 use crate::cli::flags::SearchFlags;
+use crate::cli::inputs;
 use crate::cli::report::{self, count};
-use crate::cli::words::{self, describe, explain, kind_name};
+use crate::cli::words::{self, describe, explain};
+use crate::disk::input::Input;
+use crate::disk::store::Store;
+use crate::game::front::json::{self, reason};
 use crate::game::{self, Found};
 use anyhow::{Context, Result};
-use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -23,7 +24,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let paths = input::expand(&args.paths)?;
+    let paths = inputs::expand(&args.paths)?;
     for path in &paths {
         scan(path, paths.len() > 1, args)
             .with_context(|| Input::named(path).to_string())
@@ -36,10 +37,10 @@ fn scan(path: &Path, is_one_of_several: bool, args: &Args) -> Result<()> {
     let (store, name) = (Store::open(path), Input::named(path).to_string());
     let (mut good, mut failed, mut last_file, mut printed) = (0, 0, String::new(), Ok(()));
     let report = game::scan(store.game(), &args.search.options(None), &mut |file, found| {
-        *(if found.status() == "ok" { &mut good } else { &mut failed }) += 1;
+        *(if found.failure.is_none() { &mut good } else { &mut failed }) += 1;
         let file = store.display(file);
         printed = if args.json {
-            let mut object = to_json(found);
+            let mut object = json::found(found);
             object["file"] = file.into();
             report::json(&object)
         } else if file == last_file {
@@ -52,33 +53,11 @@ fn scan(path: &Path, is_one_of_several: bool, args: &Args) -> Result<()> {
         if printed.is_ok() { Ok(()) } else { Err(crate::Error::Cancelled.into()) }
     });
     printed?;
-    words::print_findings(&name, &report.map_err(explain)?)?;
+    let mut report = report.map_err(explain)?;
+    store.add_notes(&mut report);
+    words::print_findings(&name, &report)?;
     report::note(format!("{name}: {}, {}", count(good, "good stream"), count(failed, "failed candidate")));
     Ok(())
-}
-
-fn reason(found: &Found) -> Option<String> {
-    match &found.keys {
-        Some(keys) => Some(format!("{}; keys that fit: {keys}", crate::Error::KeyNeeded)),
-        None => found.failure.as_ref().map(ToString::to_string),
-    }
-}
-
-pub fn to_json(found: &Found) -> Value {
-    json!({
-        "offset": found.offset,
-        "status": found.status(),
-        "reason": reason(found),
-        "format": found.header.as_ref().map(kind_name),
-        "method": found.header.map(|header| header.method as u8),
-        "keyed": found.header.map(|header| header.keyed),
-        "stream_bytes": found.header.map(|header| header.stream_len()),
-        "payload_bytes": found.header.map(|header| header.payload_len),
-        "padding": found.padding,
-        "nested": found.nested.iter().map(to_json).collect::<Value>(),
-        "path": found.path,
-        "looks_like": found.looks_like,
-    })
 }
 
 fn print_heading(file: Option<&String>) -> Result<()> {

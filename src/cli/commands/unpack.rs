@@ -1,12 +1,12 @@
 //! `rnc unpack`.
 
 use crate::cli::batch::{self, Log};
-use crate::cli::files::plan::{Job, OutputFlags, Plan};
-use crate::cli::files::staging::Staging;
 use crate::cli::flags::{OffsetFlag, StreamFlags};
+use crate::cli::plan::{Job, OutputFlags, Plan};
 use crate::cli::report::{self, count, usage};
 use crate::cli::streams;
 use crate::cli::words::explain;
+use crate::disk::staging::Staging;
 use crate::game::{self, Error, Opened, Reader};
 use crate::{Archive, Format, Header};
 use anyhow::{Context, Result, anyhow, bail};

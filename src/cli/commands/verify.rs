@@ -1,12 +1,13 @@
 //! `rnc verify`.
 
 use crate::cli::batch::{self, Log};
-use crate::cli::files::input::{self, Input};
-use crate::cli::files::store::Store;
 use crate::cli::flags::{OffsetFlag, ReportInputs, SearchFlags, TargetFlag};
+use crate::cli::inputs;
 use crate::cli::report::{self, count};
 use crate::cli::streams;
 use crate::cli::words::{self, Doing, explain};
+use crate::disk::input::Input;
+use crate::disk::store::Store;
 use crate::game::{self, Error, Opened, Reader};
 use crate::{Header, Target};
 use anyhow::{Result, anyhow, bail};
@@ -27,7 +28,7 @@ pub fn run(args: &Args) -> Result<()> {
     let (flags, offset) = (&args.search.stream, args.at.offset);
     let inputs = match offset {
         Some(_) => streams::list(&args.inputs.paths, true, flags, offset)?,
-        None => input::list(&args.inputs.paths, true, |_| true, "")?,
+        None => inputs::list(&args.inputs.paths, true, |_| true, "")?,
     };
     let reader = streams::reader(&inputs, flags, offset);
     let verified = batch::run(&inputs, |input, log| file(input, &reader, args, log))?;

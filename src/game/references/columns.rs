@@ -1,7 +1,7 @@
 //! The lengths and ends that lie in the same rows as the addresses.
 
-use super::{Encoding, Holds, Reference, Site};
 use crate::format::header::HEADER_LEN;
+use crate::game::model::{Encoding, Holds, Reference, Site};
 use std::ops::Range;
 
 /// A length may count a header of up to this many bytes more or less.
@@ -28,7 +28,7 @@ pub(super) fn find(
     stride: isize,
     mut taken: Vec<Column>,
 ) -> Vec<Column> {
-    let address = taken.first().map(|(_, address)| address.clone());
+    let address = taken.first().map(|(_, address)| *address);
     let mut encodings = Encoding::LINEAR;
     // A table has one byte order, and a field's low bytes alone would pass for a narrower one.
     let is_big_endian = address.as_ref().and_then(|it| it.encoding).map(Encoding::is_big_endian);
@@ -47,7 +47,8 @@ pub(super) fn find(
                     && span(other).start < distance + shift + encoding.width() as isize
             })
         };
-        if taken.iter().any(overlaps) {
+        // Without an address, the rows are the streams themselves.
+        if taken.iter().any(overlaps) || address.is_none() && distance + encoding.width() as isize > 0 {
             continue;
         }
         let lengths = [
@@ -59,7 +60,7 @@ pub(super) fn find(
         ];
         let ends = [0, 2, 4, 16].map(|align| (Holds::End, align));
         let column = lengths.into_iter().chain(ends).find_map(|(holds, align)| {
-            let mut column = Reference { align, ..Reference::field(holds, 0, encoding, 0) };
+            let mut column = Reference { align, ..Reference::field(holds, encoding, 0) };
             let quantity = |&(_, site): &Row| column.value(&sites[site]);
             let base = first - quantity(&rows[0])?;
             let varies = || rows.iter().any(|row| quantity(row) != quantity(&rows[0]));
@@ -82,4 +83,11 @@ pub(super) fn find(
         taken.extend(column.map(|column| (distance, column)));
     }
     taken
+}
+
+/// The lengths that stand in front of each stream, within `gap` bytes, and how far in front.
+pub(super) fn in_front(bytes: &[u8], sites: &[Site], gap: usize) -> Vec<(usize, Reference)> {
+    let rows: Vec<_> = sites.iter().enumerate().map(|(index, site)| (site.position, index)).collect();
+    let columns = find(bytes, &rows, sites, -(gap.min(16) as isize)..-1, isize::MAX / 2, Vec::new());
+    columns.into_iter().map(|(distance, column)| (distance.unsigned_abs(), column)).collect()
 }

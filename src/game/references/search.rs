@@ -1,312 +1,249 @@
-//! Tries every kind of reference on the streams of one leaf.
+//! Searches a whole game for what leads to the streams of some of its leaves.
 
-pub(in crate::game) use super::chains::ends_the_file;
-use super::tables::{Haystack, Search, Table};
-use super::{Holds, Reference, Site, chains, columns, pointers, sky};
-use crate::UnpackOptions;
-use crate::game::landmarks::sound_streams;
-use crate::game::manifest::Name;
-use crate::game::store::Source;
-use crate::media::container::Container;
-use crate::media::gaps;
-use crate::media::rom::Rom;
+use super::haystack::Haystack;
+use super::links::{EFFORT, Find, Links, file_of, stem};
+use super::lone::{Crowd, Needle, Needles, Sighting};
+use crate::game::model::{Error, Holds, NodeId, Place, ROOT, Reference, Tree, lock};
+use crate::game::read::walk::{Run, Visitor, Walk};
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
-/// The most bytes of one file that are searched, beside its streams and padding. Tables lie near the code.
-const SEARCHED: usize = 8 << 20;
+/// A report searches every file only if that takes fewer bytes than this, counted once for each leaf.
+const REPORTED: usize = 96 << 20;
 
-/// The most bytes of a whole job that are searched in other files than an index's usual ones.
-const SEARCHED_ELSEWHERE: usize = 16 << 20;
+/// A lone number counts if chance would give fewer like it: for an address in its own file, for one elsewhere, and
+/// for a length.
+const OWN_CHANCE: f64 = 0.5;
+const ADDRESS_CHANCE: f64 = 0.05;
+const LENGTH_CHANCE: f64 = 0.02;
 
-/// The rows that the first search for an unusual base may read. Each later one gets less.
-const EFFORT: usize = 4 << 20;
+/// Two numbers of whole files this close are a row or a list.
+const NEAR: usize = 32;
 
-/// The longest header that an address may lead to, in front of its stream.
-const LONGEST_HEADER: usize = 64;
-
-/// What leads to the streams of one leaf. Offsets count in the files as given.
-#[derive(Default)]
-pub(in crate::game) struct Discovery {
-    /// For each site.
-    pub references: Vec<Vec<Reference>>,
-    pub header_bytes: usize,
-    /// Each table or chain in words, and how many streams it leads to.
-    pub indexes: Vec<(String, usize)>,
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reach {
+    /// For a report: in a large game, only the files that have a leaf's own name are searched, for tables.
+    Likely,
+    /// For a build: every file and payload, for tables and for lone numbers.
+    Everywhere,
 }
 
-/// A file that may hold the index of another.
-enum Sibling<'a> {
-    Leaf(usize),
-    File(&'a dyn Source, &'a Path),
+/// What one leaf of the game has.
+struct Searched {
+    key: (NodeId, usize),
+    stem: String,
+    /// Where its own streams lie.
+    positions: Vec<usize>,
+    /// For which of the links, and what.
+    finds: Vec<(usize, Find)>,
+    sightings: Vec<Sighting>,
+    crowd: Crowd,
 }
 
-type FilesByFolder = HashMap<PathBuf, Vec<PathBuf>>;
-
-/// Searches the leaves of one job in turn, so that its limits give the same result on every run.
-#[derive(Default)]
-pub(in crate::game) struct Finder<'a> {
-    /// The game's files by folder, and whether any of them may be an index, or only one of the same stem.
-    files: Option<(&'a dyn Source, FilesByFolder, bool)>,
-    searches: usize,
-    searched_elsewhere: usize,
+struct Searcher<'a> {
+    tree: &'a Tree,
+    all: &'a [Links],
+    /// The links to find tables for everywhere, and those to find them for in files of their own name.
+    everywhere: Vec<usize>,
+    by_stem: HashMap<String, Vec<usize>>,
+    needles: Needles,
+    /// The bytes of the game and its payloads.
+    total: usize,
+    searched: Mutex<Vec<Searched>>,
 }
 
-fn same_stem(a: &Path, b: &Path) -> bool {
-    a.file_stem().zip(b.file_stem()).is_some_and(|(a, b)| a.eq_ignore_ascii_case(b))
-}
-
-impl<'a> Finder<'a> {
-    pub fn among(
-        source: &'a dyn Source,
-        paths: impl IntoIterator<Item = PathBuf>,
-        is_one_game: bool,
-    ) -> Self {
-        let mut folders: HashMap<_, Vec<_>> = HashMap::new();
-        paths.into_iter().for_each(|path| folders.entry(path.with_file_name("")).or_default().push(path));
-        Self { files: Some((source, folders, is_one_game)), ..Self::default() }
+impl Visitor for Searcher<'_> {
+    fn wants_leaves(&self) -> bool {
+        true
     }
 
-    /// `file` is the container's name in the game, unless it is a payload.
-    pub fn discover(
-        &mut self,
-        container: &Container,
-        leaf: usize,
-        sites: &[Site],
-        file: Option<&Path>,
-    ) -> Discovery {
-        let bytes = container.read(leaf);
-        let own = |reference: Reference| Reference { at: container.outer(leaf, reference.at), ..reference };
-        let mut found = Discovery { references: vec![Vec::new(); sites.len()], ..Discovery::default() };
-        let is_sky = sky::has_headers(&bytes, sites);
-        if is_sky {
-            found.header_bytes = sky::HEADER_LEN;
-            found.add((0..).zip(sites).map(|(index, site)| {
-                (index, own(Reference::new(Holds::SkyHeader, site.position - sky::HEADER_LEN)))
-            }));
-        } else if sites.len() > 1 {
-            found.add_prefixes(&bytes, sites, own);
-        }
-
-        let taken = sites.iter().map(|site| site.position..site.end()).collect();
-        let haystack = Haystack {
-            bytes: &bytes,
-            ranges: if is_sky { Vec::new() } else { without_padding(&bytes, gaps(taken, bytes.len())) },
-        };
-        let mut claimed = HashSet::new();
-        for table in tables(&haystack, sites, found.header_bytes, false, &mut self.searches, &mut claimed) {
-            found.add_table(&table, sites, &format!("at {:#x}", container.outer(leaf, table.rows[0].0)), own);
-        }
-        if found.indexes.is_empty() && Rom::recognise(&bytes).is_none() {
-            self.search_siblings(container, leaf, sites, file, is_sky, &mut found);
-        }
-
-        let has_table: Vec<_> =
-            found.references.iter().map(|references| references.iter().any(Reference::has_address)).collect();
-        found.add(
-            pointers::suggest(&haystack, sites, &has_table, |at| claimed.contains(&at))
-                .into_iter()
-                .map(|(site, it)| (site, own(it))),
+    fn leaf(&self, run: &Run) {
+        let (key, stem, haystack) = (
+            (run.node, run.index),
+            stem(&file_of(self.tree, run)),
+            std::cell::LazyCell::new(|| Haystack::of(run)),
         );
-        for (run, align) in chains::runs(sites, found.header_bytes).into_iter().filter(|_| !is_sky) {
-            // Streams in a ROM follow each other too, and its code may still have each one's address.
-            let is_file = sites[run.start].position == found.header_bytes
-                && ends_the_file(&bytes, sites[run.end - 1].end());
-            if !has_table[run.start + 1..run.end].contains(&true) && (is_file || run.len() > 2) {
-                let link = Reference { align, suggested: !is_file, ..Reference::new(Holds::Chain, 0) };
-                found.indexes.extend(is_file.then(|| ("a chain".into(), run.len())));
-                found.add(run.skip(1).map(|site| (site, link.clone())));
-            }
-        }
-        found
-    }
-
-    fn search_siblings(
-        &mut self,
-        container: &Container,
-        leaf: usize,
-        sites: &[Site],
-        file: Option<&Path>,
-        is_sky: bool,
-        found: &mut Discovery,
-    ) {
-        let mut siblings: Vec<(&Path, Sibling)> = Vec::new();
-        let (own, is_one_game) = match (&container.leaves[leaf], &self.files, file) {
-            (crate::media::container::Leaf { path: Some(path), is_file: true, .. }, ..) => {
-                let files = container.leaves.iter().enumerate().filter(|(_, other)| other.is_file);
-                siblings.extend(files.filter_map(|(index, other)| {
-                    Some((Path::new(other.path.as_ref()?), Sibling::Leaf(index)))
-                }));
-                (Path::new(path), true)
-            }
-            (_, Some((source, folders, is_one_game)), Some(file)) if container.is_one_leaf() => {
-                let beside = folders.get(&file.with_file_name("")).into_iter().flatten();
-                siblings.extend(beside.map(|path| (path.as_path(), Sibling::File(*source, path))));
-                (file, *is_one_game)
-            }
-            _ => return,
+        let namesakes = self.by_stem.get(&stem).into_iter().flatten().map(|&owner| (owner, EFFORT));
+        let share = || {
+            (16.0 * EFFORT as f64 * haystack.len() as f64 / (self.total * self.everywhere.len()) as f64)
+                as usize
         };
-        let may_look_further = is_one_game && sites.len() > 2 && self.searched_elsewhere < SEARCHED_ELSEWHERE;
-        siblings.retain(|(path, _)| {
-            *path != own && path.parent() == own.parent() && (may_look_further || same_stem(path, own))
-        });
-        siblings.sort_by_key(|(path, _)| !same_stem(path, own));
-        let is_bullfrog = container.read(leaf).starts_with(b"BULLFROG");
-
-        for (path, sibling) in siblings {
-            let is_usual = same_stem(path, own);
-            if !is_usual && (!found.indexes.is_empty() || self.searched_elsewhere >= SEARCHED_ELSEWHERE) {
-                break;
-            }
-            let bytes = match sibling {
-                Sibling::Leaf(leaf) => Some(leaf)
-                    .filter(|&leaf| container.len(leaf) <= SEARCHED)
-                    .map(|leaf| container.read(leaf)),
-                Sibling::File(source, path) => source.read(path, SEARCHED).ok().map(Into::into),
-            };
-            let bytes = bytes.unwrap_or_default();
-            self.searched_elsewhere += if is_usual { 0 } else { bytes.len().max(4096) };
-            // Another copy of the same file has the same table, but for its own streams.
-            if sound_streams(&bytes, &UnpackOptions::new()).next().is_some()
-                || !Container::open((&*bytes).into(), false).names().is_empty()
-            {
-                continue;
-            }
-            let placed = |reference: Reference| match sibling {
-                Sibling::Leaf(leaf) => Reference { at: container.outer(leaf, reference.at), ..reference },
-                Sibling::File(_, path) => Reference { file: Some(Name::of(path).into()), ..reference },
-            };
-            if is_sky {
-                let entries = sky::entries(&bytes, sites);
-                found.indexes.extend(
-                    (!entries.is_empty())
-                        .then(|| (format!("the directory in {}", path.display()), entries.len())),
-                );
-                found.add(
-                    entries.into_iter().map(|(site, at)| (site, placed(Reference::new(Holds::SkyEntry, at)))),
-                );
-                continue;
-            }
-            let haystack =
-                Haystack { ranges: without_padding(&bytes, gaps(Vec::new(), bytes.len())), bytes: &bytes };
-            for table in tables(
-                &haystack,
-                sites,
-                found.header_bytes,
-                is_bullfrog && is_usual,
-                &mut self.searches,
-                &mut HashSet::new(),
-            ) {
-                found.add_table(
-                    &table,
-                    sites,
-                    &format!("at {:#x} in {}", table.rows[0].0, path.display()),
-                    placed,
-                );
-            }
-        }
+        let others = self.everywhere.iter().map(|&owner| (owner, share().min(EFFORT)));
+        let wanted =
+            namesakes.chain(others).filter(|&(owner, _)| key != (self.all[owner].node, self.all[owner].leaf));
+        let look = |(owner, effort): (usize, usize)| {
+            self.all[owner]
+                .look_in(self.tree, run, &haystack, effort)
+                .into_iter()
+                .map(move |find| (owner, find))
+        };
+        let finds = wanted.flat_map(look).collect();
+        let (mut sightings, crowd) =
+            if self.needles.all.is_empty() { Default::default() } else { self.needles.look(&haystack) };
+        sightings.iter_mut().for_each(|sighting| sighting.at = run.outer(sighting.at));
+        let positions = run.sites.iter().map(|site| site.position).collect();
+        lock(&self.searched).push(Searched { key, stem, positions, finds, sightings, crowd });
     }
 }
 
-fn tables(
-    haystack: &Haystack,
-    sites: &[Site],
-    header_bytes: usize,
-    is_bullfrog: bool,
-    searches: &mut usize,
-    claimed: &mut HashSet<usize>,
-) -> Vec<Table> {
-    let mut search = Search::new(haystack, sites);
-    if is_bullfrog {
-        search.try_bullfrog();
+/// Adds to each of `all` what the rest of the game has for it, and then its chains.
+pub(crate) fn search(walk: &Walk, all: &mut [Links], reach: Reach) -> Result<(), Error> {
+    let tree = walk.tree;
+    let is_open = |links: &Links| {
+        !links.is_known && (reach == Reach::Everywhere || !links.is_rom && links.indexes.is_empty())
+    };
+    let wanting: Vec<_> = (0..all.len())
+        .filter(|&it| is_open(&all[it]) && (all[it].sites.len() > 1 || all[it].is_bullfrog))
+        .collect();
+    let total = tree.descendants(ROOT).map(|id| tree[id].len).fold(1, usize::saturating_add);
+    let (everywhere, beside): (Vec<usize>, Vec<usize>) = wanting
+        .iter()
+        .partition(|_| reach == Reach::Everywhere || total.saturating_mul(wanting.len()) <= REPORTED);
+    let mut by_stem: HashMap<_, Vec<usize>> = HashMap::new();
+    beside.into_iter().for_each(|owner| by_stem.entry(stem(&all[owner].file)).or_default().push(owner));
+    let owners = all.iter().enumerate().filter(|(_, links)| reach == Reach::Everywhere && is_open(links));
+    let needles = Needles::new(owners.flat_map(|(owner, links)| links.needles(owner)).collect());
+
+    let searcher = Searcher { tree, all, everywhere, by_stem, needles, total, searched: Mutex::default() };
+    if !wanting.is_empty() || !searcher.needles.all.is_empty() {
+        walk.run(&searcher)?;
     }
-    if sites.len() > 1 && !haystack.ranges.is_empty() {
-        search.try_usual_bases(header_bytes);
-    }
-    if sites.len() > 2 && !haystack.ranges.is_empty() {
-        *searches += 1;
-        search.try_any_base(EFFORT / *searches);
-    }
-    search.finish(claimed)
+    let (mut searched, needles) = (std::mem::take(&mut *lock(&searcher.searched)), searcher.needles);
+    searched.sort_by_key(|it| it.key);
+    let claimed = take_tables(&mut searched, all);
+    take_doubts(tree, &searched, &needles, claimed, all);
+    all.iter_mut().for_each(Links::guess_chains);
+    Ok(())
 }
 
-/// The first [`SEARCHED`] bytes of `ranges` that do not lie deep in a run of one byte.
-fn without_padding(bytes: &[u8], ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
-    /// Longer than a row, so that no table is cut.
-    const BLOCK: usize = 512;
-    /// A field that ends or starts with zeros reaches this far into a run.
-    const EDGE: usize = 4;
-
-    let (mut kept, mut left): (Vec<Range<usize>>, _) = (Vec::new(), SEARCHED);
-    for range in ranges.into_iter().filter(|range| range.len() >= EDGE) {
-        for start in range.clone().step_by(BLOCK) {
-            let block = start.saturating_sub(EDGE).max(range.start)..range.end.min(start + BLOCK + EDGE);
-            if left > 0 && bytes[block.start + 1..block.end] != bytes[block.start..block.end - 1] {
-                left = left.saturating_sub(block.len());
-                match kept.last_mut() {
-                    Some(last) if last.end >= block.start => last.end = block.end,
-                    _ => kept.push(block),
-                }
-            }
-        }
-    }
-    kept
-}
-
-/// The bytes between each stream and the one before it, at the least.
-fn narrowest_gap(sites: &[Site]) -> usize {
-    sites.windows(2).map(|pair| pair[1].position - pair[0].end()).fold(sites[0].position, usize::min)
-}
-
-impl Discovery {
-    fn add(&mut self, references: impl IntoIterator<Item = (usize, Reference)>) {
-        references.into_iter().for_each(|(site, reference)| {
-            self.references[site].reserve_exact(1);
-            self.references[site].push(reference);
-        });
-    }
-
-    /// Lengths that stand in front of each stream.
-    fn add_prefixes(&mut self, bytes: &[u8], sites: &[Site], own: impl Fn(Reference) -> Reference) {
-        let rows: Vec<_> = sites.iter().enumerate().map(|(index, site)| (site.position, index)).collect();
-        let reach = -(narrowest_gap(sites).min(16) as isize)..-1;
-        let stream = (0, Reference::new(Holds::SkyHeader, 0));
-        for (distance, column) in
-            columns::find(bytes, &rows, sites, reach, isize::MAX / 2, vec![stream]).into_iter().skip(1)
+/// Returns the fields that belong to a twin: another file whose streams lie at the same places.
+fn take_tables(searched: &mut [Searched], all: &mut [Links]) -> HashSet<Place> {
+    let finds: Vec<_> = searched.iter_mut().map(|it| std::mem::take(&mut it.finds)).collect();
+    let mut by_position: HashMap<_, Vec<&Searched>> = HashMap::new();
+    searched
+        .iter()
+        .for_each(|it| it.positions.iter().for_each(|&at| by_position.entry(at).or_default().push(it)));
+    let mut foreign = HashSet::new();
+    for (leaf, (owner, find)) in
+        searched.iter().zip(finds).flat_map(|(leaf, finds)| finds.into_iter().map(move |it| (leaf, it)))
+    {
+        let links = &mut all[owner];
+        let positions = || find.fields.iter().map(|(site, _)| links.sites[*site].position);
+        let is_twin = |it: &&&Searched| {
+            it.key != (links.node, links.leaf)
+                && positions().all(|at| it.positions.binary_search(&at).is_ok())
+        };
+        let twins: Vec<_> = positions()
+            .max()
+            .and_then(|at| by_position.get(&at))
+            .into_iter()
+            .flatten()
+            .filter(is_twin)
+            .collect();
+        if twins.iter().all(|twin| twin.key != leaf.key)
+            && (twins.is_empty() || leaf.stem == stem(&links.file))
         {
-            self.header_bytes = self.header_bytes.max(distance.unsigned_abs());
-            self.add(rows.iter().map(|&(at, site)| {
-                (site, own(Reference { at: at.wrapping_add_signed(distance), ..column.clone() }))
-            }));
+            links.take(find);
+        } else if twins.iter().any(|twin| twin.stem == leaf.stem) {
+            foreign.extend(find.fields.iter().chain(&find.pointers).flat_map(|(_, field)| field.places()));
+        } else {
+            // It may serve both, so it can neither change nor stay.
+            links.add(
+                find.fields.into_iter().map(|(site, field)| (site, Reference { is_doubt: true, ..field })),
+            );
         }
     }
+    foreign
+}
 
-    fn add_table(
-        &mut self,
-        table: &Table,
-        sites: &[Site],
-        place: &str,
-        placed: impl Fn(Reference) -> Reference,
-    ) {
-        // Addresses that fall just short of their streams lead to a header.
-        let short = (-table.base).rem_euclid(1 << 16) as usize;
-        if short <= LONGEST_HEADER.min(narrowest_gap(sites)) {
-            self.header_bytes = self.header_bytes.max(short);
-        }
-        self.add(table.references().map(|(site, reference)| (site, placed(reference))));
-        let base = match table.base {
-            0 => String::new(),
-            base => format!(", base {}{:#x}", if base < 0 { "-" } else { "" }, base.unsigned_abs()),
+fn take_doubts(
+    tree: &Tree,
+    searched: &[Searched],
+    needles: &Needles,
+    mut claimed: HashSet<Place>,
+    all: &mut [Links],
+) {
+    claimed.extend(all.iter().flat_map(|links| &links.claimed));
+    let is_payload = |leaf: &Searched| usize::from(tree[leaf.key.0].stream().is_some());
+    let mut crowds = [Crowd::default(), Crowd::default()];
+    searched.iter().for_each(|leaf| crowds[is_payload(leaf)].add(&leaf.crowd));
+    let whole_files = all.iter().filter(|links| links.is_whole).count().max(1) as f64;
+    for leaf in searched {
+        let field = |it: &Sighting| Reference {
+            place: Place { node: leaf.key.0, at: it.at },
+            ..needles.all[it.needle].reference
         };
-        let lengths = if table.columns.len() > 1 { ", with lengths" } else { "" };
-        self.indexes.push((
-            format!(
-                "a table {place} ({}, rows of {} bytes{base}{lengths})",
-                table.encoding.name(),
-                table.stride
-            ),
-            table.sites,
-        ));
+        let sightings: Vec<_> = leaf
+            .sightings
+            .iter()
+            .filter(|it| !field(it).places().any(|place| claimed.contains(&place)))
+            .collect();
+        for (nth, sighting) in sightings.iter().enumerate() {
+            let needle @ &Needle { owner, site, is_behind, reference, .. } = &needles.all[sighting.needle];
+            let links = &all[owner];
+            let (is_own, expected) =
+                (leaf.key == (links.node, links.leaf), crowds[is_payload(leaf)].expected(needle));
+            let near = || {
+                let near = sightings[nth.saturating_sub(4)..sightings.len().min(nth + 5)]
+                    .iter()
+                    .filter(|it| (4..=NEAR).contains(&it.at.abs_diff(sighting.at)));
+                near.map(|it| &needles.all[it.needle])
+                    .filter(|it| it.value != needle.value && it.reference.encoding == reference.encoding)
+            };
+            let is_rare =
+                |it: &Needle| all[it.owner].is_whole && crowds[is_payload(leaf)].expected(it) < OWN_CHANCE;
+            let counts = match reference.holds {
+                Holds::Address if is_own => {
+                    sighting.is_in_code
+                        || leaf.crowd.expected(needle)
+                            < if reference.width() == 4 { OWN_CHANCE } else { ADDRESS_CHANCE }
+                }
+                // Another copy of the file has the same numbers, for its own streams.
+                _ if !is_own
+                    && leaf.positions.len() > 1
+                    && leaf.positions.binary_search(&links.sites[site].position).is_ok() =>
+                {
+                    false
+                }
+                Holds::Address => expected < ADDRESS_CHANCE,
+                Holds::Sector => {
+                    expected < LENGTH_CHANCE
+                        || near().any(|it| it.owner == owner && it.reference.holds != Holds::Sector)
+                }
+                _ if links.is_whole => {
+                    expected * whole_files < LENGTH_CHANCE || is_rare(needle) && near().any(is_rare)
+                }
+                _ => (if is_own { leaf.crowd.expected(needle) } else { expected }) < LENGTH_CHANCE,
+            };
+            let links = &mut all[owner];
+            match is_behind {
+                _ if !counts || links.references[site].iter().any(|it| it.place == field(sighting).place) => {
+                }
+                true => links.pointers.push((links.sites[site].end(), field(sighting))),
+                false => links.add([(site, field(sighting))]),
+            }
+        }
+    }
+}
+
+impl Links {
+    /// Adds the lone addresses in the leaf itself, for a manifest to suggest.
+    pub fn suggest(&mut self, tree: &Tree, run: &Run) {
+        let addresses =
+            self.needles(0).into_iter().filter(|it| it.reference.holds == Holds::Address && !it.is_behind);
+        let needles = Needles::new(addresses.filter(|_| !self.is_known).collect());
+        if !needles.all.is_empty() {
+            let (mut sightings, crowd) = needles.look(&Haystack::of(run));
+            sightings.iter_mut().for_each(|sighting| sighting.at = run.outer(sighting.at));
+            let own = Searched {
+                key: (self.node, self.leaf),
+                stem: String::new(),
+                positions: Vec::new(),
+                finds: Vec::new(),
+                sightings,
+                crowd,
+            };
+            take_doubts(tree, &[own], &needles, HashSet::new(), std::slice::from_mut(self));
+        }
     }
 }

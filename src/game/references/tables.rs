@@ -4,10 +4,9 @@
 //! like it in fewer than one search of a thousand.
 
 use super::columns::{self, Column, Row};
-use super::{Encoding, Holds, Reference, Site};
-use bitvec::vec::BitVec;
+use super::haystack::{Filter, Haystack, is_counter, site_at, with_constant};
+use crate::game::model::{Certainty, Encoding, Holds, Place, Reference, Site};
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
 
 /// The longest row where the base is a usual one, and where it is not.
 const LONGEST_ROW: usize = 256;
@@ -25,96 +24,6 @@ const MISS_BITS: f64 = 3.0;
 /// The most sites whose distances from each other are all known. Beyond it, only neighbours' are.
 const ALL_PAIRS_UP_TO: usize = 600;
 
-/// Bytes in which tables are sought.
-pub(super) struct Haystack<'a> {
-    pub bytes: &'a [u8],
-    /// The parts of them that are neither streams nor padding.
-    pub ranges: Vec<Range<usize>>,
-}
-
-impl Haystack<'_> {
-    pub fn len(&self) -> usize {
-        self.ranges.iter().map(Range::len).sum()
-    }
-
-    /// Each place that holds a site's address. Zeros are everywhere, so they do not count.
-    pub fn hits(&self, sites: &[Site], encoding: Encoding, base: i64) -> Vec<Row> {
-        /// Enough for any table, and a bound on the work that a run of equal numbers can cause.
-        const MOST: usize = 1 << 17;
-
-        let (mut hits, last) = (Vec::new(), sites.last().map_or(0, |site| site.position));
-        let filter = Filter::of(sites.iter().map(|site| site.position as i64), sites.len());
-        with_constant(
-            encoding,
-            #[inline(always)]
-            |encoding| {
-                for range in &self.ranges {
-                    for (at, field) in range.clone().zip(self.bytes[range.clone()].windows(encoding.width()))
-                    {
-                        if let Some(value) = encoding.read(field)
-                            && filter.may_have(value - base)
-                            && value != 0
-                            && (value - base) as u64 <= last as u64
-                            && hits.len() < MOST
-                        {
-                            hits.extend(site_at(sites, value - base).map(|site| (at, site)));
-                        }
-                    }
-                }
-            },
-        );
-        hits
-    }
-}
-
-/// Lets the compiler write `work` once for each encoding, which makes its loops several times quicker.
-#[inline(always)]
-fn with_constant(encoding: Encoding, mut work: impl FnMut(Encoding)) {
-    use Encoding::*;
-    match encoding {
-        U32Be => work(U32Be),
-        U32Le => work(U32Le),
-        U24Be => work(U24Be),
-        U24Le => work(U24Le),
-        U16Be => work(U16Be),
-        U16Le => work(U16Le),
-        banked => work(banked),
-    }
-}
-
-fn site_at(sites: &[Site], position: i64) -> Option<usize> {
-    sites.binary_search_by_key(&usize::try_from(position).ok()?, |site| site.position).ok()
-}
-
-/// Rules out most numbers that are not in a set.
-struct Filter {
-    bits: BitVec<usize>,
-    shift: u32,
-}
-
-impl Filter {
-    fn of(numbers: impl Iterator<Item = i64>, count: usize) -> Self {
-        let len = (count * 512).next_power_of_two().clamp(1 << 12, 1 << 24);
-        let mut filter = Self { bits: BitVec::repeat(false, len), shift: u32::BITS - len.ilog2() };
-        for number in numbers {
-            let slot = filter.slot(number);
-            filter.bits.set(slot, true);
-        }
-        filter
-    }
-
-    #[inline(always)]
-    fn slot(&self, number: i64) -> usize {
-        ((number as u32).wrapping_mul(0x9E37_79B1) >> self.shift) as usize
-    }
-
-    #[inline(always)]
-    fn may_have(&self, number: i64) -> bool {
-        let (slot, bits) = (self.slot(number), usize::BITS as usize);
-        self.bits.as_raw_slice()[slot / bits] >> (slot % bits) & 1 != 0
-    }
-}
-
 pub(super) struct Table {
     pub encoding: Encoding,
     pub base: i64,
@@ -124,25 +33,47 @@ pub(super) struct Table {
     pub columns: Vec<Column>,
     /// The places of the rows behind the last that hold the end of its stream.
     pub end_markers: Vec<Reference>,
-    pub sites: usize,
+    /// The rows that lead to bytes in no stream, with the position of those.
+    pub pointers: Vec<(usize, Reference)>,
+    /// Its bytes can be read as another table.
+    pub has_rival: bool,
+    sites: usize,
     has_usual_base: bool,
+    certainty: Certainty,
 }
 
 impl Table {
     /// Each field, and the site that it belongs to.
     pub fn references(&self) -> impl Iterator<Item = (usize, Reference)> {
         let fields = self.rows.iter().flat_map(|&(at, site)| {
-            self.columns.iter().map(move |(distance, column)| {
-                (site, Reference { at: at.wrapping_add_signed(*distance), ..column.clone() })
-            })
+            self.columns
+                .iter()
+                .map(move |(distance, column)| (site, column.at(at.wrapping_add_signed(*distance))))
         });
-        fields.chain(self.end_markers.iter().map(|marker| (self.rows[self.rows.len() - 1].1, marker.clone())))
+        let markers = self.end_markers.iter().map(|marker| (self.rows[self.rows.len() - 1].1, *marker));
+        fields.chain(markers).map(|(site, field)| (site, Reference { certainty: self.certainty, ..field }))
+    }
+
+    /// The number of each row, and its site.
+    pub fn order(&self) -> Vec<(usize, usize)> {
+        self.rows.iter().map(|&(at, site)| ((at - self.rows[0].0) / self.stride, site)).collect()
+    }
+
+    pub fn form(&self) -> String {
+        let base = match self.base {
+            0 => String::new(),
+            base => format!(", base {}{:#x}", if base < 0 { "-" } else { "" }, base.unsigned_abs()),
+        };
+        let lengths = if self.columns.len() > 1 { ", with lengths" } else { "" };
+        format!("{}, rows of {} bytes{base}{lengths}", self.encoding.name(), self.stride)
     }
 }
 
-pub(super) struct Search<'a> {
+pub(super) struct TableSearch<'a> {
     haystack: &'a Haystack<'a>,
     sites: &'a [Site],
+    /// The length of the leaf that has them.
+    len: usize,
     /// The rows that were already walked, by place, stride, encoding and base.
     walked: HashSet<(usize, usize, Encoding, i64)>,
     /// How many more rows may be looked at.
@@ -150,11 +81,12 @@ pub(super) struct Search<'a> {
     found: Vec<Table>,
 }
 
-impl<'a> Search<'a> {
-    pub fn new(haystack: &'a Haystack<'a>, sites: &'a [Site]) -> Self {
+impl<'a> TableSearch<'a> {
+    pub fn new(haystack: &'a Haystack<'a>, sites: &'a [Site], len: usize) -> Self {
         Self {
             haystack,
             sites,
+            len,
             walked: HashSet::new(),
             steps: (1 << 18) + 256 * sites.len(),
             found: Vec::new(),
@@ -164,20 +96,19 @@ impl<'a> Search<'a> {
     /// Bullfrog's two layouts need no evidence, as the signature of the `.DAT` vouches for them.
     pub fn try_bullfrog(&mut self) {
         for (at, stride) in [(4, 10), (0, 4)] {
-            if self.site_in_row(at, Encoding::U32Le, 0).is_some() {
-                let table = self.walk(at, stride, Encoding::U32Le, 0);
-                let is_whole = table.sites == self.sites.len();
-                let table = self.with_columns(table);
-                self.found.extend((is_whole && (stride == 4 || table.columns.len() > 1)).then_some(table));
+            let table = self.walk(at, stride, Encoding::U32Le, 0, usize::MAX);
+            if table.sites == self.sites.len() {
+                let table = Table { certainty: Certainty::Known, ..self.with_columns(table) };
+                self.found.extend((stride == 4 || table.columns.len() > 1).then_some(table));
             }
         }
     }
 
-    pub fn try_usual_bases(&mut self, header_bytes: usize) {
+    pub fn try_usual_bases(&mut self, header_bytes: usize, encodings: &[Encoding]) {
         /// A row's next row is among this many hits behind it.
         const NEAR_HITS: usize = 6;
 
-        for encoding in Encoding::ALL {
+        for &encoding in encodings.iter().filter(|_| self.sites.len() > 1) {
             let shifts = [0].into_iter().chain((header_bytes > 0).then_some(header_bytes as i64));
             for base in shifts.flat_map(|shift| encoding.usual_bases().iter().map(move |base| base - shift)) {
                 let hits = self.haystack.hits(self.sites, encoding, base);
@@ -271,21 +202,32 @@ impl<'a> Search<'a> {
         if self.steps == 0 || self.walked.contains(&(at, stride, encoding, base)) {
             return;
         }
-        let table = self.walk(at, stride, encoding, base);
-        if table.sites > 1 {
+        // Rows may lead to files that are not packed. Narrow fields hit too often to allow many such rows.
+        let table = self.walk(at, stride, encoding, base, if encoding.width() > 2 { 16 } else { 2 });
+        if table.sites > 1
+            && !table
+                .rows
+                .iter()
+                .all(|&(at, _)| is_counter(self.haystack.bytes, at..at + encoding.width(), encoding))
+        {
             let table = self.with_columns(table);
             self.found.extend(self.is_beyond_chance(&table, rate).then_some(table));
         }
     }
 
-    fn walk(&mut self, seed: usize, stride: usize, encoding: Encoding, base: i64) -> Table {
-        // Rows may lead to files that are not packed. Narrow fields hit too often to allow many such rows.
-        let most_misses = if encoding.width() > 2 { 16 } else { 2 };
+    fn walk(
+        &mut self,
+        seed: usize,
+        stride: usize,
+        encoding: Encoding,
+        base: i64,
+        most_misses: usize,
+    ) -> Table {
         let mut rows = Vec::new();
         for step in [-(stride as isize), stride as isize] {
             rows.reverse();
             let (mut next, mut misses) = (if step < 0 { seed.checked_sub(stride) } else { Some(seed) }, 0);
-            while let Some(at) = next.filter(|_| misses <= most_misses) {
+            while let Some(at) = next.filter(|&at| misses <= most_misses && at < self.haystack.bytes.len()) {
                 self.steps = self.steps.saturating_sub(1);
                 let is_zero = self.haystack.bytes.get(at..).and_then(|field| encoding.read(field)) == Some(0);
                 let site = self.site_in_row(at, encoding, base);
@@ -307,22 +249,25 @@ impl<'a> Search<'a> {
             rows,
             columns: Vec::new(),
             end_markers: Vec::new(),
+            pointers: Vec::new(),
+            has_rival: false,
             sites,
             has_usual_base,
+            certainty: Certainty::Guessed,
         }
     }
 
     fn with_columns(&mut self, mut table: Table) -> Table {
         let (bytes, stride) = (self.haystack.bytes, table.stride as isize);
         self.steps = self.steps.saturating_sub(4 * table.stride);
-        let address = Reference::field(Holds::Address, 0, table.encoding, table.base);
+        let address = Reference::field(Holds::Address, table.encoding, table.base);
         table.columns =
             columns::find(bytes, &table.rows, self.sites, 1 - stride..stride, stride, vec![(0, address)]);
         let (last, site) = table.rows[table.rows.len() - 1];
         let marker = |at: usize| {
             let markers = [0, 2, 4, 16].map(|align| Reference {
                 align,
-                ..Reference::field(Holds::EndMarker, at, table.encoding, table.base)
+                ..Reference::field(Holds::EndMarker, table.encoding, table.base).at(at)
             });
             markers.into_iter().find(|marker| {
                 bytes.get(at..).is_some_and(|field| marker.describes(field, &self.sites[site]))
@@ -368,10 +313,41 @@ impl<'a> Search<'a> {
         has_shape && is_long_enough && evidence >= tries.log2() + MARGIN_BITS
     }
 
+    /// The rows between and behind those of streams that lead to other bytes of the leaf, such as plain files.
+    fn pointers(&self, table: &Table) -> Vec<(usize, Reference)> {
+        let (sites, field) = (self.sites, Reference { certainty: table.certainty, ..table.columns[0].1 });
+        let pointer = |at: usize| {
+            let position = usize::try_from(
+                table.encoding.read(self.haystack.bytes.get(at..)?).filter(|&it| it != 0)? - table.base,
+            )
+            .ok()?;
+            let before = sites[..sites.partition_point(|site| site.position <= position)].last()?;
+            (before.end()..=self.len).contains(&position).then_some((position, field.at(at)))
+        };
+        let between =
+            table.rows.windows(2).flat_map(|pair| (pair[0].0..pair[1].0).step_by(table.stride).skip(1));
+        let mut pointers: Vec<_> = between.filter_map(pointer).collect();
+        let (last, site) = table.rows[table.rows.len() - 1];
+        let (mut reached, mut goes_on) =
+            (sites[site].end(), !pointers.is_empty() || !table.end_markers.is_empty());
+        for (position, row) in
+            (last..).step_by(table.stride).skip(1 + table.end_markers.len()).map_while(pointer)
+        {
+            goes_on |= (5..=11).any(|bits| reached.next_multiple_of(1 << bits) == position);
+            if !goes_on || position < std::mem::replace(&mut reached, position) {
+                break;
+            }
+            pointers.push((position, row));
+        }
+        pointers
+    }
+
     /// The tables, the likeliest first. Where two read the same bytes, only that one stays.
-    pub fn finish(mut self, claimed: &mut HashSet<usize>) -> Vec<Table> {
-        self.found.sort_by_key(|it| {
+    pub fn finish(mut self) -> Vec<Table> {
+        let mut tables = std::mem::take(&mut self.found);
+        tables.sort_by_key(|it| {
             std::cmp::Reverse((
+                it.certainty,
                 it.sites,
                 it.has_usual_base,
                 it.columns.len(),
@@ -379,13 +355,33 @@ impl<'a> Search<'a> {
                 it.rows.len(),
             ))
         });
-        self.found.retain(|table| {
-            let bytes: Vec<_> =
-                table.references().flat_map(|(_, field)| field.at..field.at + field.width()).collect();
-            let is_new = !bytes.iter().any(|at| claimed.contains(at));
-            claimed.extend(bytes.into_iter().filter(|_| is_new));
-            is_new
-        });
-        self.found
+        let (mut kept, mut claimed): (Vec<Table>, HashMap<Place, usize>) = (Vec::new(), HashMap::new());
+        for mut table in tables {
+            // Two columns of addresses can share one of lengths.
+            let is_free = |(distance, _): &Column| {
+                !claimed.contains_key(&Place { node: 0, at: table.rows[0].0.wrapping_add_signed(*distance) })
+            };
+            table.columns = table
+                .columns
+                .iter()
+                .copied()
+                .filter(|it| it.1.holds == Holds::Address || is_free(it))
+                .collect();
+            let bytes: Vec<_> = table.references().flat_map(|(_, field)| field.places()).collect();
+            match bytes.iter().find_map(|place| claimed.get(place)) {
+                // A Game Boy's bank may stand before its address or behind it.
+                Some(&first) => {
+                    let first: &mut Table = &mut kept[first];
+                    first.has_rival |= table.encoding.bank().is_some()
+                        && table.encoding != first.encoding
+                        && table.sites == first.sites;
+                }
+                None => {
+                    claimed.extend(bytes.into_iter().map(|place| (place, kept.len())));
+                    kept.push(Table { pointers: self.pointers(&table), ..table });
+                }
+            }
+        }
+        kept
     }
 }

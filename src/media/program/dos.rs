@@ -50,7 +50,11 @@ pub(super) fn com(file: &[u8]) -> Option<Program> {
 
 pub(super) fn exe(file: &[u8]) -> Option<Program> {
     let module = word(file, HEADER_PARAGRAPHS) * PARAGRAPH;
-    if !file.starts_with(b"MZ") || word(file, RELOCATIONS) != 0 || word(file, CODE_SEGMENT) != 0 {
+    // DOS takes the letters in either order.
+    if !matches!(file.first_chunk(), Some(b"MZ" | b"ZM"))
+        || word(file, RELOCATIONS) != 0
+        || word(file, CODE_SEGMENT) != 0
+    {
         return None;
     }
     let (place, header) = stream_at(file, module + word(file, module + STREAM_OFFSET))?;

@@ -7,7 +7,7 @@ mod amiga;
 mod dos;
 mod m68000;
 
-use super::{Growth, Opened, Part, Refusal, Volume};
+use super::{Changed, Effects, Growth, Opened, Part, Refusal, Volume};
 use crate::format::limits::LEEWAY;
 use crate::{Error, Format, Header, UnpackOptions};
 use std::ops::Range;
@@ -67,18 +67,16 @@ impl Program {
 
 pub(super) fn open(file: &[u8]) -> Option<Opened> {
     let program = Program::recognise(file)?;
-    let part = |(place, limits): &(Range<usize>, Limits)| Part {
-        path: None,
-        extents: vec![place.clone()],
-        growth: Growth::Program(*limits),
+    let part = |(place, limits): &(Range<usize>, Limits)| {
+        Part::new(None, vec![place.clone()], Growth::Program(*limits))
     };
     let (name, parts, structure) =
         (program.name, program.streams.iter().map(part).collect(), vec![program.code.clone()]);
-    Some(Opened { name, volume: Box::new(program), parts, structure, damage: None })
+    Some(Opened { structure, ..Opened::new(name, program, parts) })
 }
 
 impl Volume for Program {
-    fn put(&self, file: &mut Vec<u8>, changed: Vec<(usize, Vec<u8>)>) -> Result<(), Refusal> {
+    fn put(&self, file: &mut Vec<u8>, changed: Changed, _: &mut Effects) -> Result<(), Refusal> {
         for (index, stream) in changed {
             let (place, limits) = &self.streams[index];
             if limits.resizable.is_none() && stream.len() != place.len() {

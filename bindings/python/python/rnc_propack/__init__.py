@@ -6,7 +6,6 @@ Data may be any bytes-like object. Every failure is an `RncError`, which is a `V
 from __future__ import annotations
 
 import json
-import os
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -123,13 +122,10 @@ def verify(data: ReadableBuffer, target: str | None = None, key: int = 0, *, fla
     return _native.verify(_frozen(data), target, key, flat)
 
 
-def _call(command: str, path: StrPath, free: Iterable[tuple[int, int]] = (), **flags: object) -> Report:
-    arguments = [command, *(f"--free={start}-{end}" for start, end in free)]
-    for name, value in flags.items():
-        if value is not None and value is not False:
-            text = os.fspath(value) if isinstance(value, os.PathLike) else value
-            arguments.append("--" + name.replace("_", "-") + ("" if value is True else f"={text}"))
-    return Report(*_native.call([*arguments, "--", os.fspath(path)]))
+def _report(text: str) -> Report:
+    report = json.loads(text)
+    notices = [f"{it['place']}: {it['text']}" for it in report["notices"] if it["is_warning"]]
+    return Report(report["streams"], [change["text"] for change in report["changes"]], notices)
 
 
 def extract(
@@ -145,18 +141,8 @@ def extract(
     force: bool = False,
 ) -> Report:
     """Does what `rnc extract` does with the flags of these names."""
-    return _call(
-        "extract",
-        source,
-        output=output,
-        key=key or None,
-        by_name=by_name,
-        flat=flat,
-        format=format,
-        signature=signature,
-        ignore_crc=ignore_crc,
-        force=force,
-    )
+    how = dict(key=key, by_name=by_name, flat=flat, format=format, signature=signature, ignore_crc=ignore_crc)
+    return _report(_native.extract(source, output, force, how))
 
 
 def build(
@@ -175,28 +161,11 @@ def build(
     expand: int | None = None,
     fix_checksum: str | None = None,
     repack: bool = False,
+    unpacked: bool = False,
     new_files: bool = False,
     dry_run: bool = False,
     force: bool = False,
 ) -> Report:
     """Does what `rnc build` does with the flags of these names."""
-    return _call(
-        "build",
-        folder,
-        free,
-        output=output,
-        source=source,
-        patch=patch,
-        level=level,
-        favor_speed=favor_speed,
-        target=target,
-        use_padding=use_padding,
-        keep_length=keep_length,
-        relocate=relocate,
-        expand=expand,
-        fix_checksum=fix_checksum,
-        repack=repack,
-        new_files=new_files,
-        dry_run=dry_run,
-        force=force,
-    )
+    how = dict(level=level, favor_speed=favor_speed, target=target, use_padding=use_padding, keep_length=keep_length, relocate=relocate, free=list(free), expand=expand, fix_checksum=fix_checksum, repack=repack, unpacked=unpacked, new_files=new_files)
+    return _report(_native.build(folder, source, dict(output=output, patch=patch, dry_run=dry_run, force=force), how))

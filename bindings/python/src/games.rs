@@ -1,0 +1,100 @@
+//! The jobs that take paths. Each returns JSON.
+
+use crate::{classified, failure, interruptible, named, reading};
+use pyo3::prelude::*;
+use rnc::disk::jobs::{self, Outputs};
+use rnc::game::front::json;
+use rnc::game::{self, BuildOptions, ReadOptions};
+use rnc::{Format, Watcher};
+use std::path::PathBuf;
+
+fn on_disk(error: anyhow::Error) -> PyErr {
+    error.downcast_ref::<game::Error>().map_or_else(|| failure(&error), |cause| classified(cause, format!("{error:#}")))
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Reading {
+    key: i64,
+    by_name: bool,
+    flat: bool,
+    format: Option<String>,
+    signature: Option<String>,
+    ignore_crc: bool,
+}
+
+impl Reading {
+    fn options<'a>(&self, watcher: Watcher<'a>) -> PyResult<ReadOptions<'a>> {
+        let signed = |text| Format::with_signature(text).ok_or_else(|| failure("a signature has three characters"));
+        let format = named(self.format.as_deref().filter(|&name| name != "stored"))?;
+        let (format, unpack) = (self.signature.as_deref().map(signed).transpose()?.or(format), reading(self.key)?.ignore_crc(self.ignore_crc));
+        let mut options = ReadOptions::default();
+        options.unpack = format.map_or(unpack.clone(), |format| unpack.format(format));
+        (options.by_name, options.flat, options.watcher) = (self.by_name, self.flat, Some(watcher));
+        Ok(options)
+    }
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Building {
+    level: String,
+    favor_speed: bool,
+    target: Option<String>,
+    use_padding: bool,
+    keep_length: bool,
+    relocate: bool,
+    free: Vec<[usize; 2]>,
+    expand: Option<usize>,
+    fix_checksum: Option<String>,
+    repack: bool,
+    unpacked: bool,
+    new_files: bool,
+}
+
+impl Building {
+    fn options<'a>(&self, watcher: Watcher<'a>) -> PyResult<BuildOptions<'a>> {
+        let mut options = BuildOptions::default();
+        options.level = named(Some(&self.level))?.unwrap_or_default();
+        (options.target, options.checksum) = (named(self.target.as_deref())?, named(self.fix_checksum.as_deref())?);
+        (options.favor_speed, options.use_padding, options.keep_length) = (self.favor_speed, self.use_padding, self.keep_length);
+        (options.relocate, options.expand, options.repack) = (self.relocate, self.expand, self.repack);
+        (options.unpacked, options.new_files, options.watcher) = (self.unpacked, self.new_files, Some(watcher));
+        options.free = self.free.iter().map(|&[start, end]| start..end).collect();
+        Ok(options)
+    }
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct Writing {
+    output: Option<PathBuf>,
+    patch: Option<PathBuf>,
+    dry_run: bool,
+    force: bool,
+}
+
+impl Writing {
+    fn outputs(&self) -> PyResult<Outputs<'_>> {
+        if self.output.is_none() && self.patch.is_none() && !self.dry_run {
+            return Err(failure("name an output or a patch, or ask for a dry run"));
+        }
+        Ok(Outputs { game: self.output.as_deref(), patch: self.patch.as_deref(), is_dry_run: self.dry_run, is_forced: self.force })
+    }
+}
+
+#[pyfunction]
+pub fn extract(py: Python, source: PathBuf, output: PathBuf, force: bool, how: Reading) -> PyResult<String> {
+    interruptible(py, |watcher| {
+        let (report, _) = jobs::extract(&source, &output, force, &how.options(watcher)?).map_err(on_disk)?;
+        Ok(json::report(&report).to_string())
+    })
+}
+
+#[pyfunction]
+pub fn build(py: Python, folder: PathBuf, source: Option<PathBuf>, to: Writing, how: Building) -> PyResult<String> {
+    interruptible(py, |watcher| {
+        let done = jobs::build(&folder, source.as_deref(), to.outputs()?, &how.options(watcher)?).map_err(on_disk)?;
+        Ok(json::report(&done.report).to_string())
+    })
+}

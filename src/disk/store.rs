@@ -1,0 +1,168 @@
+//! Folders and images on the disk, as the library reads them.
+
+use super::input::{IMAGE_LIMIT, Input, is_dash};
+use super::output::parent;
+use super::permissions::is_executable;
+use super::temporary::is_temporary;
+use crate::game::front::Seekable;
+use crate::game::{Entry, Game, Note, Report, Source, lock};
+use std::collections::BTreeSet;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock};
+use walkdir::WalkDir;
+
+/// A folder, or the folder that an image lies in.
+pub struct Store {
+    root: PathBuf,
+    /// The image's name in it.
+    image: Option<PathBuf>,
+    /// The image's bytes, if they came through a pipe.
+    loaded: Mutex<Option<Vec<u8>>>,
+    entries: OnceLock<Vec<Entry>>,
+    read: Mutex<BTreeSet<PathBuf>>,
+    passed_over: Mutex<Vec<(PathBuf, &'static str)>>,
+}
+
+impl Store {
+    fn new(root: &Path, image: Option<PathBuf>) -> Self {
+        Self {
+            root: root.into(),
+            image,
+            loaded: Mutex::default(),
+            entries: OnceLock::new(),
+            read: Mutex::default(),
+            passed_over: Mutex::default(),
+        }
+    }
+
+    pub fn open(path: &Path) -> Self {
+        match path.file_name() {
+            Some(name) if is_dash(path) || !path.is_dir() => {
+                Self::new(path.parent().unwrap_or(path), Some(name.into()))
+            }
+            _ => Self::new(path, None),
+        }
+    }
+
+    pub fn holding(path: &Path, bytes: Vec<u8>) -> Self {
+        Self { loaded: Some(bytes).filter(|_| is_dash(path) || !path.is_file()).into(), ..Self::open(path) }
+    }
+
+    pub fn game(&self) -> Game<'_> {
+        self.image.as_deref().map_or(Game::Folder(self), |image| Game::Image(self, image))
+    }
+
+    pub fn is_folder(&self) -> bool {
+        self.image.is_none()
+    }
+
+    /// A file's name as the user would write it.
+    pub fn display(&self, path: &Path) -> String {
+        Input::named(&self.root.join(path)).to_string()
+    }
+
+    /// The files that the library has read.
+    pub fn files_read(&self) -> Vec<PathBuf> {
+        lock(&self.read).iter().map(|path| self.root.join(path)).collect()
+    }
+
+    /// Tells of what could not be listed.
+    pub fn add_notes(&self, report: &mut Report) {
+        lock(&self.passed_over)
+            .drain(..)
+            .for_each(|(path, why)| report.note(path.display(), Note::PassedOver(why)));
+    }
+
+    /// The file to read for `path`. Only the image itself can be stdin.
+    fn locate(&self, path: &Path) -> PathBuf {
+        self.image.is_some().then(|| lock(&self.read).insert(path.into()));
+        if self.image.as_deref() == Some(path) {
+            self.root.join(path)
+        } else {
+            Path::new(".").join(&self.root).join(path)
+        }
+    }
+
+    fn list_folder(&self) -> io::Result<Vec<Entry>> {
+        let mut entries = Vec::new();
+        let passed_over = |path: &Path, why| lock(&self.passed_over).push((path.into(), why));
+        let walk = WalkDir::new(&self.root).follow_links(true).sort_by_file_name().min_depth(1);
+        for entry in walk.into_iter().filter_entry(|entry| !is_temporary(entry.file_name())) {
+            match entry {
+                Ok(entry) => {
+                    let path = entry.path().strip_prefix(&self.root).map_err(io::Error::other)?;
+                    match entry.file_type() {
+                        kind if kind.is_dir() => entries.push(Entry::folder(path)),
+                        kind if kind.is_file() => {
+                            entries.push(Entry::file(path, is_executable(&entry.metadata()?)))
+                        }
+                        _ => passed_over(entry.path(), "not a plain file"),
+                    }
+                }
+                Err(error) => match error
+                    .path()
+                    .filter(|path| path.is_symlink() && (!path.exists() || error.loop_ancestor().is_some()))
+                {
+                    Some(link) => passed_over(link, "a link that leads nowhere"),
+                    None => return Err(io::Error::other(error.to_string())),
+                },
+            }
+        }
+        Ok(entries)
+    }
+
+    /// The image, and whatever else can be listed beside it.
+    fn list_beside(&self, image: &Path) -> Vec<Entry> {
+        let path = self.root.join(image);
+        let others = parent(&path).read_dir().into_iter().flatten().flatten().filter(|_| path.is_file());
+        let others: BTreeSet<_> = others
+            .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file() || entry.path().is_file()))
+            .map(|entry| entry.file_name())
+            .collect();
+        let own = Entry::file(image, path.metadata().is_ok_and(|it| is_executable(&it)));
+        [own]
+            .into_iter()
+            .chain(others.into_iter().filter(|name| name != image).map(|name| Entry::file(name, false)))
+            .collect()
+    }
+}
+
+impl Source for Store {
+    fn entries(&self) -> io::Result<Vec<Entry>> {
+        if let Some(entries) = self.entries.get() {
+            return Ok(entries.clone());
+        }
+        let entries =
+            self.image.as_ref().map_or_else(|| self.list_folder(), |image| Ok(self.list_beside(image)))?;
+        Ok(self.entries.get_or_init(|| entries).clone())
+    }
+
+    fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+        let (file, failure) = (self.locate(path), |error: anyhow::Error| {
+            io::Error::new(
+                error.downcast_ref::<io::Error>().map_or(io::ErrorKind::Other, io::Error::kind),
+                format!("{error:#}"),
+            )
+        });
+        if self.image.as_deref() != Some(path) || file.is_file() && !is_dash(&file) {
+            return Input::named(&file).read_whole(limit).map_err(failure);
+        }
+        let mut loaded = lock(&self.loaded);
+        let bytes = loaded.take().map_or_else(|| Input::named(&file).read_image().map_err(failure), Ok)?;
+        Some(&*loaded.insert(bytes))
+            .filter(|bytes| bytes.len() <= limit)
+            .cloned()
+            .ok_or(io::ErrorKind::FileTooLarge.into())
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Seekable>> {
+        let file = Some(self.locate(path)).filter(|it| {
+            !is_dash(it) && it.metadata().is_ok_and(|it| it.is_file() && it.len() <= IMAGE_LIMIT as u64)
+        });
+        match file.and_then(|file| std::fs::File::open(file).ok()) {
+            Some(opened) => Ok(Box::new(opened)),
+            None => Ok(Box::new(io::Cursor::new(self.read(path, IMAGE_LIMIT)?))),
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Writes an extract folder.
+
+use super::scan::{no_streams, originals, survey};
+use crate::game::model::{
+    DECISIONS, Destination, EDITABLE, Edits, Error, Game, Hash, MANIFEST, NodeId, Note, ORIGINALS, ROOT,
+    ReadOptions, Report, Role, Source, Tree, lock, sha256,
+};
+use crate::game::read::survey::{Found, Surveyed};
+use crate::game::read::walk::{Visitor, Walk};
+use crate::game::stored::decisions::TEMPLATE;
+use crate::game::stored::manifest::Manifest;
+use crate::progress::Tracker;
+use std::collections::HashSet;
+use std::sync::Mutex;
+
+/// The most failed candidates that are reported one by one.
+const FAILURES_SHOWN: usize = 20;
+
+/// Git must not change the line ends of a payload that looks like text.
+const GIT_ATTRIBUTES: &[u8] = b"* -text\n";
+
+/// Writes an extract folder: every payload as a file to edit, the originals, the manifest and `rnc.toml`.
+pub fn extract(game: Game, to: &dyn Destination, options: &ReadOptions) -> Result<Report, Error> {
+    // Everything is surveyed first, so that a limit refuses the job before anything is written.
+    let (mut tree, report) = read(game, options, true)?;
+    to.folder(EDITABLE.as_ref())?;
+    let stored = Mutex::new(HashSet::new());
+    fingerprint(&mut tree, game.source(), options, &|tree, id, bytes, hash| match &tree[id].asset {
+        Some(path) => Ok(to.write(path.as_ref(), bytes.into(), false)?),
+        None if tree[id].parent == ROOT && lock(&stored).insert(hash) => {
+            Ok(to.write(format!("{ORIGINALS}/{hash}").as_ref(), bytes.into(), false)?)
+        }
+        None => Ok(()),
+    })?;
+    let (source, source_hash) =
+        (options.location.clone(), options.whole_location.as_deref().map(crate::game::model::path_hash));
+    let cue = report.cue.as_ref().map(|cue| cue.with_data_file(cue.data_file()));
+    to.write(MANIFEST.as_ref(), Manifest { tree, source, source_hash, cue }.write().into(), false)?;
+    to.write(DECISIONS.as_ref(), options.decisions.unwrap_or(TEMPLATE).as_bytes().into(), false)?;
+    to.write(".gitattributes".as_ref(), GIT_ATTRIBUTES.into(), false)?;
+    Ok(report)
+}
+
+/// The tree of a game that has something to edit.
+pub(super) fn read(
+    game: Game,
+    options: &ReadOptions,
+    wants_references: bool,
+) -> Result<(Tree, Report), Error> {
+    let (mut tally, options) = (Tally::default(), &ReadOptions { target: None, ..options.clone() });
+    let Surveyed { tree, mut report, spots, .. } =
+        survey(game, options, wants_references, &mut |path, found, report| {
+            tally.add(found, &path.display().to_string(), report)
+        })?;
+    if tally.failures > FAILURES_SHOWN {
+        report.note(
+            report.files[0].display().to_string(),
+            Note::MoreLeftAsTheyAre { streams: tally.failures - FAILURES_SHOWN },
+        );
+    }
+    if !tree.is_folder && report.streams == 0 && !(options.by_name && tree.assets().next().is_some()) {
+        let none = no_streams(&report);
+        let why = report.notices.into_iter().filter_map(|it| match it.note {
+            Note::LeftAsItIs(why) => Some(Error::at(it.place)(why)),
+            Note::CutShort { missing } => Some(Error::CutShort { missing }),
+            _ => None,
+        });
+        return Err(Error::gather(why.chain([none]).map(Err::<(), _>)).expect_err("there is one"));
+    }
+    let has_name = |&id: &NodeId| {
+        tree[id].stream().is_some_and(|it| it.path.is_some())
+            && spots[&id].medium != Some(crate::media::sky::ID)
+    };
+    if let Some(id) = tree.descendants(ROOT).find(has_name).filter(|_| !options.by_name) {
+        report.note(tree.name(tree[id].parent), Note::HasNames);
+    }
+    Ok((tree, report))
+}
+
+/// Sees a node's bytes and their hash.
+pub(super) type Keep<'a> = &'a (dyn Fn(&Tree, NodeId, &[u8], Hash) -> Result<(), Error> + Sync);
+
+struct Fingerprinter<'a> {
+    tree: &'a Tree,
+    keep: Keep<'a>,
+    tracker: Tracker<'a>,
+    /// The hash of each node, and the hash and the window of its stream.
+    found: Mutex<Vec<(NodeId, Hash, Hash, Option<usize>)>>,
+}
+
+impl Visitor for Fingerprinter<'_> {
+    fn node(&self, id: NodeId, bytes: &[u8], leaf: &[u8]) -> Result<(), Error> {
+        if bytes.len() != self.tree[id].len {
+            return Err(Error::refused("it changed while it was read"));
+        }
+        let (hash, stream) =
+            (sha256(bytes), self.tree[id].stream().map(|it| (&leaf[leaf.len() - it.len..], it.reading())));
+        (self.keep)(self.tree, id, bytes, hash)?;
+        let window = stream
+            .as_ref()
+            .map(|(bytes, reading)| crate::narrow_window(bytes, reading))
+            .transpose()?
+            .flatten();
+        let stream_hash = stream.map(|(bytes, _)| sha256(bytes)).unwrap_or_default();
+        lock(&self.found).push((id, hash, stream_hash, window));
+        Ok(self.tracker.advance(bytes.len())?)
+    }
+}
+
+/// Gives every node its hash, and shows `keep` its bytes.
+pub(super) fn fingerprint(
+    tree: &mut Tree,
+    source: &dyn Source,
+    options: &ReadOptions,
+    keep: Keep,
+) -> Result<(), Error> {
+    let visitor =
+        Fingerprinter { tree, keep, tracker: Tracker::new(options.watcher), found: Mutex::default() };
+    visitor.tracker.expect(tree.descendants(ROOT).map(|id| tree[id].len).sum());
+    let originals = originals(tree, source);
+    let walk = Walk { tree, originals: &originals, edits: &Edits::new() };
+    // A bundle is gone again before its files are unpacked, so that a CD is never held twice.
+    for &id in tree[ROOT].children.iter().filter(|&&id| tree[id].bundle.is_some()) {
+        visitor.node(id, &walk.file(id)?, &[])?;
+    }
+    walk.run(&visitor)?;
+    let found = std::mem::take(&mut *lock(&visitor.found));
+    drop(originals);
+    for (id, hash, stream_hash, window) in found {
+        let node = &mut tree[id];
+        node.hash = hash;
+        match &mut node.role {
+            Role::Payload(stream) => (stream.hash, stream.settings.window) = (stream_hash, window),
+            Role::File { copy, .. } if node.parent == ROOT && node.asset.is_none() => {
+                *copy = Some(format!("{ORIGINALS}/{hash}"))
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+struct Tally {
+    failures: usize,
+    /// Each key is reported once.
+    keys: HashSet<String>,
+}
+
+impl Tally {
+    fn add(&mut self, found: &Found, place: &str, report: &mut Report) -> Result<(), Error> {
+        let place = || format!("{place} at {:#x}", found.offset);
+        match (&found.failure, &found.keys) {
+            (Some(Error::Stream(error @ crate::Error::PayloadTooLarge { .. })), _) => {
+                return Err(error.clone().into());
+            }
+            (Some(failure), _) => {
+                self.failures += 1;
+                if self.failures <= FAILURES_SHOWN {
+                    report.note(place(), Note::LeftAsItIs(failure.duplicate()));
+                }
+            }
+            (None, keys) => {
+                report.streams += 1;
+                if let Some(keys) = keys.as_ref().filter(|keys| self.keys.insert(keys.to_string())) {
+                    report.note(place(), Note::KeyRecovered(keys.clone()));
+                }
+            }
+        }
+        if found.crc_is_wrong {
+            report.note(place(), Note::CrcIgnored);
+        }
+        found.nested.iter().try_for_each(|nested| self.add(nested, &place(), report))
+    }
+}

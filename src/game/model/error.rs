@@ -1,0 +1,263 @@
+use super::KeyChoice;
+use crate::media::Refusal;
+use crate::names::count;
+use crate::{Format, Hazard, Level, Target};
+use std::fmt::Display;
+
+/// Why a game could not be read or built. Its message names no flag, so a front end can add its own advice.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message explains its fields")]
+pub enum Error {
+    /// One stream could not be read or written, or the work was cancelled.
+    #[error(transparent)]
+    Stream(#[from] crate::Error),
+
+    /// A [`Source`](super::Source) or a [`Destination`](super::Destination) failed.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+
+    /// Another error, and the file or stream that has it.
+    #[error("{place}: {error}")]
+    #[non_exhaustive]
+    At { place: String, error: Box<Error> },
+
+    /// Several parts of a build failed. See [`Error::causes`].
+    #[error("{}", .0.iter().map(Error::to_string).collect::<Vec<_>>().join("\n"))]
+    Several(Vec<Error>),
+
+    /// The stream is sound in a format that has to be asked for.
+    #[error("it does not start with RNC")]
+    #[non_exhaustive]
+    OtherFormat { format: Format },
+
+    /// Several keys fit.
+    #[error("it needs a key, and {}", match keys.count() {
+        0x1_0000 => "has no checksum to find one by".into(),
+        count => format!("{count} fit: {keys}"),
+    })]
+    #[non_exhaustive]
+    KeyInDoubt { keys: KeyChoice },
+
+    /// The key that was given does not fit, but others do.
+    #[error("key {key:#06x} is wrong for this stream; keys that fit: {keys}")]
+    #[non_exhaustive]
+    WrongKey { key: u16, keys: KeyChoice },
+
+    /// An edit needs a key that the manifest leaves open.
+    #[error("its key is one of {keys}: give the right one as its `key` in {}", super::DECISIONS)]
+    #[non_exhaustive]
+    KeyNotChosen { keys: KeyChoice },
+
+    /// A stream is longer than its room. With `window`, it would fit but for that window.
+    /// `can_move` says that what points at it is known.
+    #[error(
+        "it does not fit, by {}: it packs to {size} at level {}, and the room is {room}{}",
+        count(size - room, "byte"),
+        level.name(),
+        window.map(|window| format!(". It would fit without the window of {window} that the original keeps to")).unwrap_or_default()
+    )]
+    #[non_exhaustive]
+    TooLong {
+        size: usize,
+        room: usize,
+        level: Level,
+        window: Option<usize>,
+        can_move: bool,
+        cures: Vec<Cure>,
+    },
+
+    /// Moving streams did not make enough room. `can_move` says that the stream itself could go elsewhere.
+    #[error(
+        "it does not fit, by {}, even with its neighbours moved and packed harder{}",
+        count(*missing, "byte"),
+        if *can_move { format!(". Elsewhere it would need {size} in one piece") } else { ". Nothing known points at it, so it must stay".into() }
+    )]
+    #[non_exhaustive]
+    NoRoom { missing: usize, size: usize, can_move: bool, cures: Vec<Cure> },
+
+    /// A disk or a CD has too little free space for the `files` that grew.
+    #[error(
+        "it does not fit, by {}: the disk has no more room for {}",
+        count(*missing, "byte"),
+        if files.is_empty() { "it".into() } else { files.join(", ") }
+    )]
+    #[non_exhaustive]
+    DiskFull { missing: usize, files: Vec<String> },
+
+    /// Numbers that may be references would go stale. `tables` has a table of `rnc.toml` that rejects each.
+    #[error("these numbers may be references, and would go stale: {}", places.join("; "))]
+    #[non_exhaustive]
+    Leftover { places: Vec<String>, tables: String },
+
+    /// An image lacks its end.
+    #[error("the image is cut short: {} are missing", count(*missing, "byte"))]
+    #[non_exhaustive]
+    CutShort { missing: usize },
+
+    /// `rnc.toml` cannot be used.
+    #[error("bad {}: {reason}", super::DECISIONS)]
+    #[non_exhaustive]
+    BadDecisions { reason: String },
+
+    /// A stream's room is longer than what lies behind it.
+    #[error("a room of {room} bytes passes the end of its file: the most is {most}")]
+    #[non_exhaustive]
+    RoomPastEnd { room: usize, most: usize },
+
+    /// A stream's room holds another stream, or a reference.
+    #[error("a room of {room} bytes runs into the next stream or its table: the most is {most}")]
+    #[non_exhaustive]
+    RoomTaken { room: usize, most: usize },
+
+    /// A stream breaks rules of the target.
+    #[error("{} cannot load it: {}", target.name(), hazards.iter().map(Hazard::to_string).collect::<Vec<_>>().join(". Also: "))]
+    #[non_exhaustive]
+    NotLoadable { target: Target, hazards: Vec<Hazard>, cures: Vec<Cure> },
+
+    /// The change would leave a game that does not work.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Refused { reason: String },
+
+    /// The payloads together are over [`ReadOptions::max_total`](super::ReadOptions::max_total).
+    #[error("the payloads together are over the limit of {limit} bytes")]
+    #[non_exhaustive]
+    OverTotal { limit: u64 },
+
+    /// Streams lie too deep inside each other.
+    #[error("streams lie inside each other deeper than the limit of {limit}")]
+    #[non_exhaustive]
+    TooDeep { limit: usize },
+
+    /// The file is an archive or an image of a kind that is not opened.
+    #[error("it is {format}, which rnc does not open: {advice}")]
+    #[non_exhaustive]
+    Unopened { format: &'static str, advice: &'static str },
+
+    /// An image has no stream. With `signature`, it has some with these bytes in place of `RNC`.
+    #[error("found no stream")]
+    #[non_exhaustive]
+    NoStreams { signature: Option<[u8; 3]> },
+
+    /// The manifest cannot be used.
+    #[error("bad manifest: {reason}")]
+    #[non_exhaustive]
+    BadManifest { reason: String },
+
+    /// The extract folder lacks a file, and [`BuildOptions::original`](super::BuildOptions::original) is not set.
+    #[error("{what} is missing")]
+    #[non_exhaustive]
+    Missing { what: &'static str },
+
+    /// An extract folder that lacks assets has a file that is none of them.
+    #[error(
+        "it is not one of the game's assets, so it would not be in the game: give it the name of the one that it replaces"
+    )]
+    Stray,
+
+    /// A file is not the one that a mod or a patch was made for.
+    #[error("this is another release of the game, or a changed copy: {difference}")]
+    #[non_exhaustive]
+    WrongRelease { difference: String },
+
+    /// A patch is damaged, or cannot be written in its format.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    BadPatch { reason: String },
+}
+
+/// A setting that would get past an [`Error`], or silence a warning.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each is named as its field of `BuildOptions`")]
+pub enum Cure {
+    UsePadding,
+    Relocate,
+    Free,
+    Expand,
+    Unpacked,
+    KeepLength,
+    FixChecksum,
+    /// A reference that the user confirms.
+    Confirm,
+}
+
+impl Error {
+    /// The settings that would help.
+    pub fn cures(&self) -> &[Cure] {
+        match self {
+            Self::TooLong { cures, .. } | Self::NoRoom { cures, .. } | Self::NotLoadable { cures, .. } => {
+                cures
+            }
+            _ => &[],
+        }
+    }
+
+    /// Each single failure in it, with its place: the names from the outside in, or nothing.
+    pub fn causes(&self) -> Vec<(String, &Self)> {
+        match self {
+            Self::Several(errors) => errors.iter().flat_map(Self::causes).collect(),
+            Self::At { place, error } => {
+                let within = |(inner, cause): (String, _)| {
+                    (if inner.is_empty() { place.clone() } else { format!("{place}: {inner}") }, cause)
+                };
+                error.causes().into_iter().map(within).collect()
+            }
+            cause => vec![(String::new(), cause)],
+        }
+    }
+
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.causes().iter().any(|(_, cause)| matches!(cause, Self::Stream(crate::Error::Cancelled)))
+    }
+
+    /// A copy of why a candidate failed. Only an I/O error cannot be cloned, and no candidate has one.
+    pub(crate) fn duplicate(&self) -> Self {
+        match self {
+            Self::Stream(error) => error.clone().into(),
+            Self::KeyInDoubt { keys } => Self::KeyInDoubt { keys: keys.clone() },
+            Self::NotLoadable { target, hazards, cures } => {
+                Self::NotLoadable { target: *target, hazards: hazards.clone(), cures: cures.clone() }
+            }
+            other => Self::refused(other),
+        }
+    }
+
+    /// For `map_err`.
+    pub(crate) fn at<E: Into<Self>>(place: impl Display) -> impl FnOnce(E) -> Self {
+        move |error| match error.into() {
+            error if error.is_cancelled() => crate::Error::Cancelled.into(),
+            error => Self::At { place: place.to_string(), error: Box::new(error) },
+        }
+    }
+
+    pub(crate) fn refused(reason: impl Display) -> Self {
+        Self::Refused { reason: reason.to_string() }
+    }
+
+    /// All the results, or all the failures.
+    pub(crate) fn gather<T>(results: impl IntoIterator<Item = Result<T, Self>>) -> Result<Vec<T>, Self> {
+        let mut errors = Vec::new();
+        let values = results
+            .into_iter()
+            .filter_map(|result| result.map_err(|error| errors.push(error)).ok())
+            .collect();
+        match errors.len() {
+            0 => Ok(values),
+            _ if errors.iter().any(Self::is_cancelled) => Err(crate::Error::Cancelled.into()),
+            1 => Err(errors.remove(0)),
+            _ => Err(Self::Several(errors)),
+        }
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Full { missing } => Self::DiskFull { missing, files: Vec::new() },
+            Refusal::Because(reason) => Self::refused(reason),
+        }
+    }
+}

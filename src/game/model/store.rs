@@ -1,0 +1,237 @@
+//! Where files come from and go to, by relative name.
+
+use super::Error;
+use super::names::is_safe;
+use crate::media::bundle;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// The largest file that is read whole.
+pub(crate) const IMAGE_LIMIT: usize = u32::MAX as usize;
+
+/// A file or folder of a [`Source`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Entry {
+    /// Its path, relative to the source.
+    pub path: PathBuf,
+    /// It is a folder.
+    pub is_folder: bool,
+    /// It is a file that may be run.
+    pub is_executable: bool,
+}
+
+impl Entry {
+    /// A file.
+    pub fn file(path: impl Into<PathBuf>, is_executable: bool) -> Self {
+        Self { path: path.into(), is_folder: false, is_executable }
+    }
+
+    /// A folder. Only an empty one needs an entry.
+    pub fn folder(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), is_folder: true, is_executable: false }
+    }
+}
+
+/// Files to read.
+pub trait Source: Sync {
+    /// All that it holds, always in the same order.
+    fn entries(&self) -> io::Result<Vec<Entry>>;
+
+    /// A file's bytes. It fails with [`io::ErrorKind::NotFound`] if there is none, and with
+    /// [`io::ErrorKind::FileTooLarge`] if it has more than `limit`.
+    fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>>;
+
+    /// A file to read in parts. A source that can do so saves the memory of a large archive.
+    #[doc(hidden)]
+    fn open(&self, path: &Path) -> io::Result<Box<dyn Seekable>> {
+        Ok(Box::new(io::Cursor::new(self.read(path, IMAGE_LIMIT)?)))
+    }
+}
+
+#[doc(hidden)]
+pub trait Seekable: io::Read + io::Seek {
+    /// All its bytes.
+    fn into_bytes(mut self: Box<Self>) -> io::Result<Vec<u8>> {
+        let (len, mut bytes) = (self.seek(io::SeekFrom::End(0))?, Vec::new());
+        bytes.try_reserve_exact(u32::try_from(len).or(Err(io::ErrorKind::FileTooLarge))? as usize)?;
+        self.rewind().and_then(|()| self.read_to_end(&mut bytes)).map(|_| bytes)
+    }
+}
+
+impl Seekable for std::fs::File {}
+
+impl Seekable for io::Cursor<Vec<u8>> {
+    fn into_bytes(self: Box<Self>) -> io::Result<Vec<u8>> {
+        Ok(self.into_inner())
+    }
+}
+
+/// A place to write files. After a failure, the caller should discard what it got.
+pub trait Destination: Sync {
+    /// Takes a file. `path` is relative, and has no `..` in it.
+    fn write(&self, path: &Path, bytes: Cow<[u8]>, is_executable: bool) -> io::Result<()>;
+
+    /// Makes a folder that may stay empty.
+    fn folder(&self, _path: &Path) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Files in memory.
+#[derive(Debug, Default)]
+pub struct Memory(Mutex<BTreeMap<PathBuf, Vec<u8>>>);
+
+impl Memory {
+    /// An empty store.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds or replaces a file.
+    pub fn insert(&self, path: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>) {
+        lock(&self.0).insert(path.into(), bytes.into());
+    }
+
+    /// Takes a file out.
+    pub fn remove(&self, path: impl AsRef<Path>) -> Option<Vec<u8>> {
+        lock(&self.0).remove(path.as_ref())
+    }
+
+    /// All the files, by path.
+    pub fn into_files(self) -> BTreeMap<PathBuf, Vec<u8>> {
+        self.0.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The files of a zip archive. It refuses a name that leads outside, and over 1 GiB in all.
+    /// A folder around a manifest is left out.
+    pub fn from_zip(zip: &[u8]) -> Result<Self, Error> {
+        Ok(Self(Mutex::new(without_top_folder(unzip(zip)?, |path| path == Path::new(super::MANIFEST)))))
+    }
+
+    /// A zip archive of all the files. The same files always give the same bytes.
+    pub fn to_zip(&self) -> Result<Vec<u8>, Error> {
+        zip(lock(&self.0).clone())
+    }
+}
+
+impl Source for Memory {
+    fn entries(&self) -> io::Result<Vec<Entry>> {
+        Ok(lock(&self.0).keys().map(|path| Entry::file(path, false)).collect())
+    }
+
+    fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+        match lock(&self.0).get(path) {
+            Some(bytes) if bytes.len() > limit => Err(io::ErrorKind::FileTooLarge.into()),
+            Some(bytes) => Ok(bytes.clone()),
+            None => Err(io::ErrorKind::NotFound.into()),
+        }
+    }
+}
+
+impl Destination for Memory {
+    fn write(&self, path: &Path, bytes: Cow<[u8]>, _is_executable: bool) -> io::Result<()> {
+        self.insert(path, bytes);
+        Ok(())
+    }
+}
+
+/// A game as a user holds it.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub enum Game<'a> {
+    /// All the files of a source.
+    Folder(&'a dyn Source),
+    /// One file of a source: a ROM, a disk, a CD or its cue sheet, an archive or a program. Of the other files,
+    /// only one that has the same name with another extension is read, as it may be an index.
+    Image(&'a dyn Source, &'a Path),
+}
+
+impl<'a> Game<'a> {
+    pub(crate) fn source(&self) -> &'a dyn Source {
+        let (Self::Folder(source) | Self::Image(source, _)) = self;
+        *source
+    }
+}
+
+/// The files of a source, to be found in whatever letter case the user's copy has them.
+pub(crate) struct Listing(HashMap<String, Vec<Entry>>);
+
+impl Listing {
+    pub fn new(entries: impl IntoIterator<Item = Entry>) -> Self {
+        let mut files: HashMap<_, Vec<_>> = HashMap::new();
+        for entry in entries.into_iter().filter(|entry| !entry.is_folder) {
+            files.entry(Self::key(&entry.path)).or_default().push(entry);
+        }
+        Self(files)
+    }
+
+    /// A name whose code page is not known differs from its file's only in what is not ASCII.
+    fn key(path: &Path) -> String {
+        let parts = path
+            .iter()
+            .map(|part| part.to_string_lossy().to_ascii_lowercase().replace(|c: char| !c.is_ascii(), "?"));
+        parts.collect::<Vec<_>>().join("/")
+    }
+
+    pub fn find(&self, path: &Path) -> Option<&Entry> {
+        let lower = |path: &Path| path.to_string_lossy().to_lowercase().replace('\\', "/");
+        let alike = self.0.get(&Self::key(path))?;
+        let is_lossy = path.to_string_lossy().contains(char::REPLACEMENT_CHARACTER);
+        alike
+            .iter()
+            .find(|it| it.path == path)
+            .or_else(|| alike.iter().find(|it| is_lossy || lower(&it.path) == lower(path)))
+    }
+}
+
+/// The files of a zip that someone else made, without what their system added.
+pub(crate) fn unzip(bytes: &[u8]) -> Result<BTreeMap<PathBuf, Vec<u8>>, Error> {
+    let bad = |reason| Error::BadPatch { reason };
+    let members = bundle::zip::read(&mut io::Cursor::new(bytes))
+        .map_err(|error| bad(format!("the zip cannot be read: {error}")))?;
+    let file = |(name, bytes): bundle::Member| {
+        let parts = || name.split('/').filter(|part| *part != ".");
+        match parts().all(is_safe) && parts().next().is_some() {
+            true => Ok((parts().collect(), bytes)),
+            false => Err(bad(format!("the name \"{name}\" in the zip leads outside its folder"))),
+        }
+    };
+    members
+        .into_iter()
+        .filter(|(name, _)| !name.split('/').any(|part| part == "__MACOSX"))
+        .map(file)
+        .collect()
+}
+
+/// The files of a zip without the folders that someone put around them all, if only then one `is_wanted`.
+pub(crate) fn without_top_folder(
+    files: BTreeMap<PathBuf, Vec<u8>>,
+    is_wanted: impl Fn(&Path) -> bool,
+) -> BTreeMap<PathBuf, Vec<u8>> {
+    let first = files.keys().find(|path| !super::names::is_clutter(path)).cloned().unwrap_or_default();
+    let tops: Vec<_> = first.ancestors().skip(1).collect();
+    let top = tops
+        .into_iter()
+        .rev()
+        .find(|top| files.keys().any(|path| path.strip_prefix(top).is_ok_and(&is_wanted)))
+        .unwrap_or("".as_ref());
+    files.into_iter().filter_map(|(path, bytes)| Some((path.strip_prefix(top).ok()?.into(), bytes))).collect()
+}
+
+pub(crate) fn zip(files: BTreeMap<PathBuf, Vec<u8>>) -> Result<Vec<u8>, Error> {
+    let member = |(path, bytes): (PathBuf, _)| match path.to_str() {
+        Some(name) => Ok((name.replace(std::path::MAIN_SEPARATOR, "/"), bytes)),
+        None => Err(Error::BadPatch {
+            reason: format!("a zip cannot hold the name {}, which is not Unicode", path.display()),
+        }),
+    };
+    Ok(bundle::zip::write(None, &files.into_iter().map(member).collect::<Result<Vec<_>, _>>()?)?)
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,428 @@
+//! Games from a grammar of layouts, each with a loader that reads it as its code would. A build is right or refused.
+
+use crate::common::payloads::{Random, noise, text};
+use rnc::game::{self, BuildOptions, Error, Game, Memory, Project, ReadOptions, Source};
+use rnc::{Header, Level, PackOptions};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+type Files = BTreeMap<PathBuf, Vec<u8>>;
+
+const PALETTE: usize = 32;
+
+/// Where a program has its table, and its lone pointer.
+const IN_PROGRAM: usize = 600;
+const LONE: usize = 1500;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Number {
+    width: usize,
+    is_big_endian: bool,
+}
+
+const LONG: Number = Number { width: 4, is_big_endian: true };
+
+impl Number {
+    fn write(self, value: usize) -> Vec<u8> {
+        let little = value.to_le_bytes().into_iter().take(self.width);
+        if self.is_big_endian { little.rev().collect() } else { little.collect() }
+    }
+
+    fn read(self, bytes: &[u8]) -> usize {
+        let digit = |number: usize, byte: &u8| number << 8 | usize::from(*byte);
+        if self.is_big_endian {
+            bytes[..self.width].iter().fold(0, digit)
+        } else {
+            bytes[..self.width].iter().rfold(0, digit)
+        }
+    }
+}
+
+/// How the game knows a member's length.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Length {
+    Header,
+    Column { unit: usize },
+    Array,
+    NextRow,
+    NextRowOrFileEnd,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Palette {
+    None,
+    InFront,
+    Behind,
+    /// Nothing points at it: the game adds the stream's length.
+    BehindByLength,
+    /// There is one, behind the last member, and the table's last row leads to it.
+    Last,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Home {
+    Head,
+    /// The file's last four bytes say where.
+    Tail,
+    Program,
+    PackedProgram,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Table {
+    home: Home,
+    number: Number,
+    base: usize,
+    length: Length,
+}
+
+#[derive(Debug)]
+struct Layout {
+    is_rom: bool,
+    align: usize,
+    /// Whether each member is packed.
+    members: Vec<bool>,
+    /// With none, the members are a chain.
+    tables: Vec<Table>,
+    palette: Palette,
+    /// What ends the data file.
+    mark: Vec<u8>,
+    states_its_length: bool,
+    /// A program has this member's address on its own.
+    lone: Option<usize>,
+    /// A program has a number that only looks like this member's address.
+    decoy: Option<usize>,
+}
+
+fn pick<T: Copy>(random: &mut Random, all: &[T]) -> T {
+    all[random.below(all.len())]
+}
+
+fn shipped(payload: &[u8]) -> Vec<u8> {
+    rnc::pack(payload, &PackOptions::new().level(Level::ProPack)).unwrap()
+}
+
+fn palette(member: usize) -> Vec<u8> {
+    noise(900 + member as u64, PALETTE, 256)
+}
+
+impl Layout {
+    fn random(random: &mut Random) -> Self {
+        let (is_rom, count) = (random.below(3) == 0, 7 + random.below(4));
+        let mut palette = pick(
+            random,
+            &[
+                Palette::None,
+                Palette::None,
+                Palette::None,
+                Palette::InFront,
+                Palette::Behind,
+                Palette::BehindByLength,
+                Palette::Last,
+            ],
+        );
+        let mark = pick(random, &[&[][..], &[], &[0xFF; 8], &[0; 4], b"THE END."]).to_vec();
+        let homes = if is_rom {
+            &[Home::Head, Home::Head, Home::PackedProgram][..]
+        } else {
+            &[Home::Head, Home::Tail, Home::Program, Home::PackedProgram]
+        };
+        let mut tables: Vec<Table> = Vec::new();
+        for _ in 0..pick(random, &[usize::from(is_rom), 1, 1, 1, 2]) {
+            let number = Number {
+                width: pick(random, &[4, 4, 4, 3, 2]).max(if is_rom { 3 } else { 2 }),
+                is_big_endian: random.below(2) == 0,
+            };
+            let lengths = [
+                Length::Header,
+                Length::Column { unit: 1 },
+                Length::Column { unit: 2 },
+                Length::Array,
+                Length::NextRow,
+                Length::NextRowOrFileEnd,
+            ];
+            let table = Table {
+                home: pick(random, homes),
+                number,
+                base: pick(random, &[0, 0, 0, 0x2340]),
+                length: pick(random, &lengths),
+            };
+            if tables.iter().all(|other| other.home != table.home) {
+                tables.push(table);
+            }
+        }
+        let has_tail = is_rom || !mark.is_empty() || tables.iter().any(|it| it.home == Home::Tail);
+        for table in &mut tables {
+            if matches!(table.length, Length::NextRow | Length::NextRowOrFileEnd)
+                && (palette != Palette::None || has_tail && table.length != Length::NextRow)
+            {
+                table.length = Length::Header;
+            }
+        }
+        if tables.is_empty() {
+            palette = Palette::None;
+        }
+        let is_mixed = !tables.is_empty()
+            && tables.iter().all(|it| it.length != Length::Header)
+            && palette == Palette::None
+            && random.below(2) == 0;
+        let members: Vec<_> = (0..count).map(|member| !is_mixed || member % 4 != 2).collect();
+        let mut one =
+            |odds| Some(1 + random.below(count - 1)).filter(|&it| members[it] && random.below(odds) == 0);
+        let (lone, decoy) = (one(5), one(6));
+        let states_its_length = !is_rom && !tables.is_empty() && random.below(6) == 0;
+        Self {
+            is_rom,
+            align: pick(random, &[1, 2, 4, 16]),
+            members,
+            tables,
+            palette,
+            mark,
+            states_its_length,
+            lone,
+            decoy,
+        }
+    }
+
+    fn row_len(&self, table: &Table) -> usize {
+        let columns = 1
+            + usize::from(matches!(table.length, Length::Column { .. }))
+            + usize::from(matches!(self.palette, Palette::InFront | Palette::Behind));
+        columns * table.number.width
+    }
+
+    fn head(&self) -> usize {
+        if self.is_rom { 0x400 } else { 4 * usize::from(self.states_its_length) }
+    }
+
+    fn table_bytes(&self, table: &Table, places: &[(usize, usize)], end: usize) -> Vec<u8> {
+        let address = |at: usize| table.number.write(table.base + at);
+        let row = |&(at, len): &(usize, usize)| {
+            let length = if let Length::Column { unit } = table.length {
+                table.number.write(len.div_ceil(unit))
+            } else {
+                Vec::new()
+            };
+            let palette = match self.palette {
+                Palette::InFront => address(at - PALETTE),
+                Palette::Behind => address((at + len).next_multiple_of(self.align)),
+                _ => Vec::new(),
+            };
+            [address(at), length, palette].concat()
+        };
+        let last = (table.length == Length::NextRow || self.palette == Palette::Last).then(|| address(end));
+        let array = places
+            .iter()
+            .filter(|_| table.length == Length::Array)
+            .flat_map(|(_, len)| table.number.write(*len));
+        places.iter().flat_map(row).chain(last.into_iter().flatten()).chain(array).collect()
+    }
+
+    fn make(&self, contents: &[Vec<u8>]) -> Files {
+        let count = contents.len();
+        let in_head = self.tables.iter().find(|it| it.home == Home::Head);
+        let table_len =
+            in_head.map_or(0, |table| self.table_bytes(table, &vec![(PALETTE, 0); count], 0).len());
+        let mut data = if self.is_rom { noise(5, 0x1000, 256) } else { vec![0; self.head() + table_len] };
+        let (mut places, align) =
+            (Vec::new(), |data: &mut Vec<u8>| data.resize(data.len().next_multiple_of(self.align), 0));
+        for (member, content) in contents.iter().enumerate() {
+            align(&mut data);
+            data.extend((self.palette == Palette::InFront).then(|| palette(member)).into_iter().flatten());
+            let bytes = if self.members[member] { shipped(content) } else { content.clone() };
+            places.push((data.len(), bytes.len()));
+            data.extend(bytes);
+            if matches!(self.palette, Palette::Behind | Palette::BehindByLength) {
+                align(&mut data);
+                data.extend(palette(member));
+            }
+        }
+        align(&mut data);
+        let end = data.len();
+        data.extend((self.palette == Palette::Last).then(|| palette(count)).into_iter().flatten());
+
+        // Programs count, and have small numbers.
+        let counter: Vec<_> =
+            (0..64u16).flat_map(u16::to_be_bytes).chain((0..40u32).flat_map(u32::to_le_bytes)).collect();
+        let mut programs = [7, 8].map(|seed| [&counter[..], &noise(seed, 2000, 256)].concat());
+        for (at, member) in [(LONE, self.lone), (LONE + 100, self.decoy)] {
+            member
+                .into_iter()
+                .for_each(|member| programs[0][at..][..4].copy_from_slice(&LONG.write(places[member].0)));
+        }
+        for table in &self.tables {
+            let bytes = self.table_bytes(table, &places, end);
+            match table.home {
+                Home::Head => data[self.head()..][..bytes.len()].copy_from_slice(&bytes),
+                Home::Tail => data.extend([bytes, LONG.write(data.len())].concat()),
+                home => programs[usize::from(home == Home::PackedProgram)][IN_PROGRAM..][..bytes.len()]
+                    .copy_from_slice(&bytes),
+            }
+        }
+        if self.is_rom {
+            data[0x100..0x110].copy_from_slice(b"SEGA MEGA DRIVE ");
+            data.extend([noise(6, 700, 256), vec![0xFF; 20_000]].concat());
+        } else {
+            data.extend(&self.mark);
+        }
+        if self.states_its_length {
+            let len = LONG.write(data.len() - 4);
+            data[..4].copy_from_slice(&len);
+        }
+        let [plain, packed] = programs;
+        [("DATA", data), ("GAME.EXE", plain), ("MAIN.BIN", shipped(&packed))]
+            .map(|(name, bytes)| (name.into(), bytes))
+            .into()
+    }
+
+    /// Reads every member in each way that the game has.
+    fn check(&self, files: &Files, old: &Files, contents: &[Vec<u8>]) {
+        let file = |name: &str| &files[std::path::Path::new(name)][..];
+        let (data, plain, packed) = (file("DATA"), file("GAME.EXE"), rnc::unpack(file("MAIN.BIN")).unwrap());
+        let stream_len = |at: usize| Header::parse(&data[at..]).unwrap().stream_len();
+        let holds = |member: usize, at: usize, len: usize| {
+            let bytes = &data[at..at + len];
+            assert!(
+                at.is_multiple_of(self.align) || self.palette == Palette::InFront,
+                "member {member} is not aligned"
+            );
+            match self.members[member] {
+                true => assert!(rnc::unpack(bytes).unwrap() == contents[member], "member {member}"),
+                false => assert!(
+                    bytes.starts_with(&contents[member]) && len < contents[member].len() + 16,
+                    "plain member {member}"
+                ),
+            }
+        };
+        let has_palette =
+            |member: usize, at: usize| assert!(data[at..][..PALETTE] == palette(member), "palette {member}");
+        assert!(self.is_rom || data.ends_with(&self.mark), "the mark is buried");
+        assert!(!self.states_its_length || LONG.read(data) == data.len() - 4, "its own length is stale");
+        if self.tables.is_empty() {
+            let end = (0..contents.len()).fold(0, |at, member| {
+                holds(member, at, stream_len(at));
+                (at + stream_len(at)).next_multiple_of(self.align)
+            });
+            assert!(data[end..] == self.mark, "the chain does not end at its mark");
+        }
+        for table in &self.tables {
+            let rows = match table.home {
+                Home::Head => &data[self.head()..],
+                Home::Tail => &data[LONG.read(&data[data.len() - self.mark.len() - 4..])..],
+                Home::Program => &plain[IN_PROGRAM..],
+                Home::PackedProgram => &packed[IN_PROGRAM..],
+            };
+            let (width, row_len, count) = (table.number.width, self.row_len(table), contents.len());
+            let address = |at: usize| table.number.read(&rows[at..]) - table.base;
+            let array = count * row_len + if self.palette == Palette::Last { width } else { 0 };
+            for (member, row) in (0..count).map(|member| (member, member * row_len)) {
+                let at = address(row);
+                let len = match table.length {
+                    Length::Header => stream_len(at),
+                    Length::Column { unit } => {
+                        (unit * table.number.read(&rows[row + width..])).min(data.len() - at)
+                    }
+                    Length::Array => table.number.read(&rows[array + member * width..]),
+                    Length::NextRowOrFileEnd if member + 1 == count => data.len() - at,
+                    Length::NextRow | Length::NextRowOrFileEnd => address(row + row_len) - at,
+                };
+                holds(member, at, len);
+                match self.palette {
+                    Palette::InFront | Palette::Behind => has_palette(member, address(row + row_len - width)),
+                    Palette::BehindByLength => {
+                        has_palette(member, (at + stream_len(at)).next_multiple_of(self.align))
+                    }
+                    Palette::Last => has_palette(count, address(count * row_len)),
+                    Palette::None => {}
+                }
+            }
+        }
+        if let Some(member) = self.lone {
+            holds(member, LONG.read(&plain[LONE..]), stream_len(LONG.read(&plain[LONE..])));
+        }
+        let old_plain = &old[std::path::Path::new("GAME.EXE")];
+        assert!(
+            plain[..IN_PROGRAM] == old_plain[..IN_PROGRAM] && plain[LONE + 4..] == old_plain[LONE + 4..],
+            "a look-alike was rewritten"
+        );
+    }
+}
+
+/// Whether a game with edits that grow was built. One whose edits fit must be.
+fn builds(seed: u64) -> bool {
+    let random = &mut Random(seed);
+    let layout = Layout::random(random);
+    let content = |(member, &is_packed): (usize, &bool)| {
+        if is_packed {
+            text(seed * 16 + member as u64, 1100 + 170 * member)
+        } else {
+            noise(seed, 45 + member, 256)
+        }
+    };
+    let original: Vec<_> = layout.members.iter().enumerate().map(content).collect();
+    let (old, game, work) = (layout.make(&original), Memory::new(), Memory::new());
+    layout.check(&old, &old, &original);
+    old.iter().for_each(|(path, bytes)| game.insert(path, bytes.clone()));
+    game::extract(Game::Folder(&game), &work, &ReadOptions::default()).unwrap();
+    let assets: Vec<_> = work
+        .entries()
+        .unwrap()
+        .into_iter()
+        .map(|it| (work.read(&it.path, usize::MAX).unwrap(), it.path))
+        .collect();
+
+    let mut has_grown = false;
+    for grows in [false, true] {
+        let mut contents = original.clone();
+        for member in [random.below(original.len()), original.len() - 1]
+            .into_iter()
+            .take(1 + random.below(2))
+            .filter(|&it| layout.members[it])
+        {
+            let kept = original[member].len() - 500;
+            contents[member] = if grows {
+                [&original[member][..], &noise(seed, 50 + random.below(900), 256)].concat()
+            } else {
+                [&original[member][..kept], &[0; 500]].concat()
+            };
+        }
+        for (old, new) in original.iter().zip(&contents) {
+            assets
+                .iter()
+                .filter(|(bytes, _)| bytes == old)
+                .for_each(|(_, path)| work.insert(path, new.clone()));
+        }
+        let (mut options, built) = (BuildOptions::default(), Memory::new());
+        (options.relocate, options.use_padding) = (grows, grows && layout.is_rom);
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+            match Project::open(&work).unwrap().build(&built, &options) {
+                Ok(_) => {
+                    layout.check(&built.into_files(), &old, &contents);
+                    true
+                }
+                Err(error) => {
+                    let is_refusal = |(_, cause): &(_, &Error)| {
+                        matches!(cause, Error::NoRoom { .. } | Error::Leftover { .. })
+                    };
+                    assert!(grows && error.causes().iter().all(is_refusal), "{error}");
+                    false
+                }
+            }
+        }));
+        has_grown = outcome.unwrap_or_else(|_| panic!("seed {seed}, grows: {grows}, {layout:?}"));
+    }
+    has_grown
+}
+
+/// Seeds whose games have a rare coincidence.
+const HARD: [u64; 8] = [262, 365, 526, 1433, 1605, 1709, 1806, 242];
+
+#[test]
+fn every_build_is_right_or_refused_and_most_are_right() {
+    use rayon::prelude::*;
+    let games = std::env::var("RNC_GAMES").map_or(250, |games| games.parse().unwrap());
+    let refused = (1..=games).into_par_iter().chain(HARD).filter(|&seed| !builds(seed)).count();
+    // A lone number, a table at the file's end or a stated length is a reason to refuse, and two games in five have one.
+    assert!(refused * 100 < games as usize * 40, "{refused} of {games} were refused");
+    println!("{refused} of {games} were refused");
+}
