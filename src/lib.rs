@@ -33,6 +33,9 @@
 extern crate alloc;
 
 mod analyze;
+#[cfg(feature = "game")]
+#[doc(hidden)]
+pub mod assets;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;

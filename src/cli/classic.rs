@@ -51,7 +51,10 @@ struct Arguments {
 pub fn run(arguments: &[OsString]) -> Option<u8> {
     let is_quiet = arguments.first()? == "q";
     let (mode, rest) = arguments[usize::from(is_quiet)..].split_first()?;
-    let mode = mode.to_str().filter(|mode| matches!(*mode, "p" | "u" | "s" | "e"))?;
+    let mode = mode
+        .to_str()
+        .filter(|mode| matches!(*mode, "p" | "u" | "s" | "e" | "search") || is_spelled_out(mode, rest))?;
+    let mode = &mode[..1];
     report::set_quiet(is_quiet);
     // Scripts skip these two lines.
     say(concat!("-= rnc ", env!("CARGO_PKG_VERSION"), ", with the command line of the C ProPack =-"));
@@ -72,6 +75,17 @@ pub fn run(arguments: &[OsString]) -> Option<u8> {
     print(line);
     USAGE.into_iter().filter(|_| status == BAD_COMMAND_LINE.0).for_each(print);
     Some(status)
+}
+
+/// That tool reads only the first letter of its mode. Our own `pack` and `unpack` take several inputs, so the line is
+/// that tool's only if it has one of its options, or if its second and last name is no file yet.
+fn is_spelled_out(mode: &str, rest: &[OsString]) -> bool {
+    let is_own_option =
+        |word: &OsString| word.to_str().is_some_and(|it| it.starts_with("-i=") || it.starts_with("-d="));
+    let is_name =
+        |word: &OsString| word.to_str().is_none_or(|it| !it.starts_with('-') && !it.contains(['*', '?']));
+    let names_output = matches!(rest, [input, output] if is_name(input) && is_name(output) && Path::new(input).is_file() && !Path::new(output).exists());
+    matches!(mode, "unpack" | "pack") && (names_output || rest.iter().any(is_own_option))
 }
 
 fn print(line: impl std::fmt::Display) {
@@ -103,6 +117,7 @@ fn option(argument: &OsString) -> Option<(char, &str)> {
 }
 
 fn hex(text: &str) -> Option<usize> {
+    let text = text.strip_suffix(['h', 'H']).unwrap_or(text);
     usize::from_str_radix(text.strip_prefix("0x").or(text.strip_prefix("0X")).unwrap_or(text), 16).ok()
 }
 

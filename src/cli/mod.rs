@@ -16,7 +16,9 @@ mod words;
 
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
-use commands::{apply, build, compare, extract, info, pack, replace, scan, unpack, verify};
+use commands::{
+    apply, build, compare, convert, diff, extract, grep, info, pack, replace, scan, status, unpack, verify,
+};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 
@@ -60,8 +62,16 @@ enum Command {
     Build(build::Args),
     /// Replace one stream in an image
     Replace(replace::Args),
-    /// Apply a BPS, IPS or zip patch to a game
+    /// Apply mods and patches to a game
     Apply(apply::Args),
+    /// List what was edited in an extract folder, and whether it fits
+    Status(status::Args),
+    /// List the assets that differ between two games
+    Diff(diff::Args),
+    /// Search inside every asset of a game
+    Grep(grep::Args),
+    /// Turn one file into a PNG, WAV or text, or back
+    Convert(convert::Args),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Print the manual page, or that of one command
@@ -103,6 +113,10 @@ fn run(cli: Cli) -> Result<()> {
         Command::Build(args) => build::run(&args),
         Command::Replace(args) => replace::run(&args),
         Command::Apply(args) => apply::run(&args),
+        Command::Status(args) => status::run(&args),
+        Command::Diff(args) => diff::run(&args),
+        Command::Grep(args) => grep::run(&args),
+        Command::Convert(args) => convert::run(&args),
         Command::Completions { shell } => commands::help::completions(Cli::command(), shell),
         Command::Man { command } => commands::help::man(Cli::command(), command.as_deref()),
     }

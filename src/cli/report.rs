@@ -93,6 +93,13 @@ pub fn json(value: &serde_json::Value) -> Result<()> {
     bytes((escape(&value.to_string(), |c| format!("\\u{:04x}", u32::from(c))) + "\n").as_bytes())
 }
 
+/// A line for each item: its JSON, or its words.
+pub fn each<T: serde::Serialize>(items: &[T], as_json: bool, words: impl Fn(&T) -> String) -> Result<()> {
+    items
+        .iter()
+        .try_for_each(|item| if as_json { json(&serde_json::to_value(item)?) } else { result(words(item)) })
+}
+
 fn message(text: &str) {
     // A failure of stdout shows at the last flush, and one of stderr cannot be shown.
     let _ = flush();

@@ -28,6 +28,8 @@ pub enum Doing {
     Other,
     Build,
     Replace,
+    Apply,
+    Convert,
 }
 
 /// What follows an error's own words.
@@ -41,6 +43,12 @@ fn advice(error: &Error, doing: Doing) -> String {
         Cure::Unpacked => "add --unpacked",
         Cure::KeepLength => "add --keep-length",
         Cure::FixChecksum => "add --fix-checksum auto",
+        Cure::Nearest => "add --nearest to take the nearest that is",
+        Cure::CodePage if doing == Doing::Build => "set `code-page` in rnc.toml",
+        Cure::CodePage => "name it with --code-page",
+        Cure::Confirm if doing == Doing::Apply => {
+            "open the mod with `rnc extract --mod` and confirm its references"
+        }
         Cure::Confirm if doing == Doing::Replace => "move it with --move-to and --pointer",
         Cure::Confirm => "confirm its references in rnc.toml and add --relocate",
     };
@@ -63,9 +71,12 @@ fn advice(error: &Error, doing: Doing) -> String {
         }
         Error::TooLong { .. } if doing == Doing::Other => String::new(),
         Error::TooLong { .. } | Error::NoRoom { .. } if cures.is_empty() => ". Make it simpler".into(),
-        Error::TooLong { cures: all, .. } if all.contains(&Cure::Confirm) => format!(". Make it simpler, grant bytes behind it with {room}, or {cures}"),
+        Error::TooLong { cures: all, .. } if all.contains(&Cure::Confirm) && doing != Doing::Apply => format!(". Make it simpler, grant bytes behind it with {room}, or {cures}"),
         Error::TooLong { .. } | Error::NoRoom { .. } => format!(". Make it simpler, or {cures}"),
-        Error::NotLoadable { .. } if !cures.is_empty() => format!(": {cures}"),
+        Error::NotLoadable { .. } | Error::BadAsset { .. } if !cures.is_empty() => format!(": {cures}"),
+        Error::BadAsset { reason, .. } if doing == Doing::Convert && reason.contains("cannot be told") => ": say it with --set kind=picture, sound, text or palette".into(),
+        Error::Conflict { .. } => ": say which wins with --prefer".into(),
+        Error::Leftover { .. } if doing == Doing::Apply => ". To reject them, open the mod with `rnc extract --mod`, and build it".into(),
         Error::Leftover { .. } if doing == Doing::Replace => ". Name each address with --pointer. To reject a number, use `rnc extract` and `rnc build`".into(),
         Error::Leftover { .. } => ". If they are chance, add the lines below to rnc.toml. For one of the references, write `confirm` in place of `reject`".into(),
         Error::Stray => ", or add it as a new file with --new-files".into(),
@@ -99,7 +110,7 @@ pub fn advise(error: anyhow::Error, doing: Doing) -> anyhow::Error {
     let context =
         Some(error.to_string()).filter(|outer| *outer != cause.to_string()).map(|outer| outer + ": ");
     let lines = causes(cause, doing).into_iter().map(|line| context.clone().unwrap_or_default() + &line);
-    let outcome = (doing != Doing::Other && context.is_none())
+    let outcome = (matches!(doing, Doing::Build | Doing::Replace) && context.is_none())
         .then(|| "the build failed, and nothing was written".into());
     let tables = cause.causes().into_iter().filter_map(|(_, cause)| match cause {
         Error::Leftover { tables, .. } if doing == Doing::Build => Some(&tables[..]),
@@ -118,6 +129,10 @@ pub fn line(place: &str, note: &Note) -> Line {
         Note::ChainGuessed { .. } => format!(
             ". Once you have played it, add a [[confirm]] with asset = {place:?} and holds = \"chain\" to rnc.toml"
         ),
+        Note::NoCodePage { .. } => ": set `code-page` there, and extract again with -f".into(),
+        Note::NotRaw(_) => {
+            ". `rnc extract --convert` and `rnc convert` turn such a file into the game's form".into()
+        }
         Note::MoreLeftAsTheyAre { .. } => ": `rnc scan` lists them".into(),
         Note::HasNames => ": --by-name uses those names, and extracts the plain files too".into(),
         Note::OtherSignature { signature, .. } => {

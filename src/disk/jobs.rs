@@ -7,8 +7,10 @@ use super::store::Store;
 use super::target::Target;
 pub use super::target::Written;
 use super::usage;
+use crate::game::front::{self, Given};
 use crate::game::{
-    self, BuildOptions, DECISIONS, Memory, PatchFormat, Project, ReadOptions, Replacement, Report, Source,
+    self, BuildOptions, CONVERTED, DECISIONS, Memory, PatchFormat, Project, ReadOptions, Replacement, Report,
+    Source,
 };
 use anyhow::{Context, Result, bail};
 use std::path::{Path, PathBuf};
@@ -19,11 +21,12 @@ pub struct Done {
     pub written: Vec<Written>,
 }
 
-/// What a build writes. With neither, it only reports.
+/// What a build writes. With none of them, it only reports.
 #[derive(Clone, Copy, Default)]
 pub struct Outputs<'a> {
     pub game: Option<&'a Path>,
     pub patch: Option<&'a Path>,
+    pub mod_zip: Option<&'a Path>,
     pub is_dry_run: bool,
     pub is_forced: bool,
 }
@@ -39,13 +42,21 @@ impl Outputs<'_> {
     }
 
     fn target<'a>(&'a self, is_folder: bool, guard: &'a Guard) -> Result<Target<'a>> {
-        let [game, patch] = [self.game, self.patch].map(|path| path.filter(|_| !self.is_dry_run));
-        Target::new(game, patch.as_slice(), is_folder, guard)
+        let [game, patch, mod_zip] =
+            [self.game, self.patch, self.mod_zip].map(|path| path.filter(|_| !self.is_dry_run));
+        if self.mod_zip.is_some_and(|path| PatchFormat::of(path) != Some(PatchFormat::Zip)) {
+            return usage("a mod's name must end in .zip");
+        }
+        Target::new(game, &Vec::from_iter(patch.into_iter().chain(mod_zip)), is_folder, guard)
     }
 
     fn finish(&self, target: Target, mut report: Report, guard: &Guard) -> Result<Done> {
-        let patch = self.patch.filter(|_| !self.is_dry_run).map(PathBuf::from).zip(report.patch.take());
-        let written = target.finish(&mut report, Vec::from_iter(patch), guard)?;
+        let others = [(self.patch, report.patch.take()), (self.mod_zip, report.mod_zip.take())];
+        let others = others
+            .into_iter()
+            .filter(|_| !self.is_dry_run)
+            .filter_map(|(path, bytes)| Some((path?.into(), bytes?)));
+        let written = target.finish(&mut report, others.collect(), guard)?;
         Ok(Done { report, written })
     }
 }
@@ -61,6 +72,7 @@ fn relative(from: &Path, to: &Path) -> Option<PathBuf> {
 pub fn extract(
     source: &Path,
     output: &Path,
+    with_mod: Option<&Path>,
     is_forced: bool,
     options: &ReadOptions,
 ) -> Result<(Report, Option<(usize, PathBuf)>)> {
@@ -74,14 +86,27 @@ pub fn extract(
     let (guard, store) = (Guard::new(is_forced || has_only_decisions, [source]), Store::open(source));
     let staging = Staging::new(output, &guard)?;
     let (location, whole_location) = (relative(&resolve(output), &resolve(source)), Some(resolve(source)));
-    let options =
-        ReadOptions { location, whole_location, decisions: decisions.as_deref(), ..options.clone() };
+    let zip = with_mod.map(read).transpose()?;
+    let options = ReadOptions {
+        location,
+        whole_location,
+        with_mod: zip.as_deref(),
+        decisions: decisions.as_deref(),
+        ..options.clone()
+    };
     let mut report = game::extract(store.game(), &staging, &options).context(source.display().to_string())?;
     store.add_notes(&mut report);
-    Ok((report, staging.commit_setting_aside()?))
+    let earlier = Store::open(output);
+    let untouched = Project::open(&earlier).map(|it| it.untouched_conversions()).unwrap_or_default();
+    Ok((report, staging.commit_setting_aside(&untouched)?))
 }
 
-fn open_folder(path: &Path) -> Result<Box<dyn Source>> {
+pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
+    let input = Input::named(path);
+    input.read_image().with_context(|| input.to_string())
+}
+
+pub(super) fn open_folder(path: &Path) -> Result<Box<dyn Source>> {
     if path.is_dir() {
         return Ok(Box::new(Store::open(path)));
     }
@@ -111,8 +136,9 @@ pub fn build(folder: &Path, source: Option<&Path>, outputs: Outputs, options: &B
     // An extract folder has no unedited copy of a plain file, so a patch of one needs the game.
     let extracted_from =
         locations.first().filter(|path| project.is_folder() && path.is_dir()).map(|path| Store::open(path));
-    let own = [Project::MANIFEST, DECISIONS, "files", "originals"].map(|name| folder.join(name));
-    let written: Vec<_> = outputs.game.into_iter().chain(outputs.patch).map(resolve).collect();
+    let own = [Project::MANIFEST, DECISIONS, "files", "originals", CONVERTED].map(|name| folder.join(name));
+    let written: Vec<_> =
+        outputs.game.into_iter().chain(outputs.patch).chain(outputs.mod_zip).map(resolve).collect();
     let moved_from = written.iter().flat_map(|path| path.ancestors()).filter(|path| project.was_at(path));
     let inputs = own
         .iter()
@@ -128,6 +154,7 @@ pub fn build(folder: &Path, source: Option<&Path>, outputs: Outputs, options: &B
     let options = BuildOptions {
         patch,
         patch_base,
+        make_mod: outputs.mod_zip.is_some(),
         original: original.as_ref().map(Store::game),
         all_files: true,
         ..options.clone()
@@ -153,14 +180,33 @@ pub fn replace(
     outputs.finish(target, report, &guard.with(read))
 }
 
-/// Applies a patch to a game.
-pub fn apply(patch: &Path, game: &Path, output: &Path, is_forced: bool) -> Result<Done> {
-    let (input, store, guard) =
-        (Input::named(patch), Store::open(game), Guard::new(is_forced, [patch, game]));
-    let bytes = input.read_image().with_context(|| input.to_string())?;
-    let outputs = Outputs { game: Some(output), ..Outputs::default() };
+/// Applies patches and mods to a game. Where mods change the same asset, those in `winners` win.
+pub fn apply(
+    all: &[PathBuf],
+    winners: &[PathBuf],
+    game: &Path,
+    outputs: Outputs,
+    options: &BuildOptions,
+) -> Result<Done> {
+    let is_same = |a: &Path, b: &Path| resolve(a) == resolve(b);
+    if let Some(other) = winners.iter().find(|winner| !all.iter().any(|it| is_same(it, winner))) {
+        return usage(format!("{} is to win, and is not one of the mods", other.display()));
+    }
+    let (store, guard) =
+        (Store::open(game), Guard::new(outputs.is_forced, all.iter().map(PathBuf::as_path).chain([game])));
+    let files = all
+        .iter()
+        .map(|path| {
+            Ok((Input::named(path).to_string(), read(path)?, winners.iter().any(|it| is_same(it, path))))
+        })
+        .collect::<Result<Vec<_>>>()?;
+    let given: Vec<_> = files.iter().map(|(name, bytes, wins)| Given { name, bytes, wins: *wins }).collect();
     let target = outputs.target(store.is_folder(), &guard)?;
-    let report = game::apply(&bytes, store.game(), target.destination())
-        .with_context(|| format!("cannot apply {input}"))?;
+    let report = front::apply_all(
+        &given,
+        store.game(),
+        target.destination(),
+        &BuildOptions { all_files: true, ..options.clone() },
+    )?;
     outputs.finish(target, report, &guard.with(store.files_read()))
 }

@@ -5,8 +5,10 @@
 
 pub(crate) mod input;
 pub mod jobs;
+pub mod looking;
 pub(crate) mod output;
 mod permissions;
+pub(crate) mod single;
 pub(crate) mod staging;
 pub(crate) mod store;
 pub(crate) mod target;

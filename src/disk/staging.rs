@@ -5,9 +5,10 @@ use super::output::{Guard, check_no_links, parent};
 use super::permissions::make_executable;
 use super::temporary::{Temporary, is_temporary, remove, uninterrupted};
 use super::{Exists, usage};
-use crate::game::{DECISIONS, Destination};
+use crate::game::{DECISIONS, Destination, Project};
 use anyhow::{Context, Result, bail};
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -70,19 +71,25 @@ impl<'a> Staging<'a> {
     }
 
     /// Like [`Self::commit`], but a file that would be lost goes to a new folder. Returns how many did, and that folder.
-    pub fn commit_setting_aside(self) -> Result<Option<(usize, PathBuf)>> {
+    /// Nothing is lost with those in `made`, which go even if nothing replaces them.
+    pub fn commit_setting_aside(self, made: &HashSet<PathBuf>) -> Result<Option<(usize, PathBuf)>> {
         let output = self.output.clone();
         let folder = (1..)
             .map(|number| output.join(format!("set-aside-{number}")))
             .find(|it| it.symlink_metadata().is_err())
             .expect("one is free");
+        let stale: Vec<_> = made
+            .iter()
+            .filter(|it| !self.temporary.path().join(it).exists())
+            .map(|it| output.join(it))
+            .collect();
         let files = self.move_in(|staged, target| {
-            let is_same = fs::read(staged).is_ok_and(|new| {
-                fs::read(target)
-                    .is_ok_and(|old| old == new || target.ends_with(DECISIONS) && new.starts_with(&old))
-            });
-            target.strip_prefix(&output).ok().filter(|_| !is_same).map(|relative| folder.join(relative))
+            let relative = target.strip_prefix(&output).ok().filter(|it| !made.contains(*it))?;
+            let is_same = fs::read(staged)
+                .is_ok_and(|new| fs::read(target).is_ok_and(|old| loses_nothing(relative, &old, &new)));
+            (!is_same).then(|| folder.join(relative))
         })?;
+        stale.iter().filter(|it| check_no_links(&output, it).is_ok()).for_each(|it| remove(it));
         Ok((files > 0).then_some((files, folder)))
     }
 
@@ -155,6 +162,18 @@ impl<'a> Staging<'a> {
         }
         Ok(moves)
     }
+}
+
+/// Guesses are only added to the decisions, and no user edits what the manifest says of conversions.
+fn loses_nothing(path: &Path, old: &[u8], new: &[u8]) -> bool {
+    let facts = |bytes| {
+        serde_json::from_slice::<serde_json::Value>(bytes)
+            .ok()
+            .map(|mut it| it.get_mut("files").map(serde_json::Value::take))
+    };
+    old == new
+        || path == Path::new(DECISIONS) && new.starts_with(old)
+        || path == Path::new(Project::MANIFEST) && facts(old) == facts(new)
 }
 
 impl Destination for Staging<'_> {

@@ -43,7 +43,7 @@ impl<'a> Target<'a> {
         guard: &'a Guard,
     ) -> Result<Self> {
         if others.iter().any(|other| Some(resolve(other)) == output.map(resolve)) {
-            return usage("the patch and the output must be different files");
+            return usage("the output must differ from the patch and the mod");
         }
         others.iter().try_for_each(|path| guard.check(path))?;
         let staging = match output {

@@ -24,14 +24,15 @@
 //! |---|---|
 //! | List or check the streams of a ROM, disk or CD | [`scan`], [`verify`] |
 //! | Edit a game | [`extract`], [`Project::build`], [`replace`] |
-//! | Apply a patch | [`apply`], [`apply_to_image`] |
+//! | Apply a mod or a patch | [`apply`], [`apply_to_image`] |
 //! | Open one stream and pack another like it | [`Reader`], [`Opened::like`], [`Fit`] |
 //! | Unpack a packed program | [`restore_program`] |
 //!
 //! Nothing here touches a file system or a terminal. Files come from a [`Source`] and go to a [`Destination`].
 
-// Each folder uses only those before it: model, stored, stream, read, references, build, mods and jobs.
+// Each folder uses only those before it: model, stored, stream, read, references, build, convert, mods and jobs.
 mod build;
+mod convert;
 mod jobs;
 mod model;
 mod mods;
@@ -41,6 +42,7 @@ mod stored;
 mod stream;
 
 pub use crate::media::cue::Cue;
+pub use jobs::apply::apply;
 pub use jobs::extract::extract;
 pub use jobs::project::{Asset, Project};
 pub use jobs::replace::{Replacement, replace};
@@ -49,7 +51,7 @@ pub use model::{
     BuildOptions, Certainty, Change, Checksum, Console, Cure, Destination, Entry, Error, Evidence, Game,
     Index, KeyChoice, Memory, Note, Notice, PatchFormat, ReadOptions, Report, Source,
 };
-pub use mods::patches::{apply, apply_to_image};
+pub use mods::patches::apply_to_image;
 pub use read::survey::Found;
 pub use stream::fit::{Fit, Packed};
 pub use stream::reader::{Opened, Reader, restore_program};
@@ -62,10 +64,12 @@ pub use {model::names::member_names, stream::reader::Like};
 #[doc(hidden)]
 #[allow(missing_docs)]
 pub mod front {
-    pub use super::jobs::json;
+    pub use super::jobs::apply::{Given, apply_all};
     pub use super::jobs::package::{Package, package, packs_folder};
+    pub use super::jobs::single::Single;
+    pub use super::jobs::{diff, grep, json, status};
     pub use super::model::Seekable;
 }
 
 #[cfg(feature = "cli")]
-pub(crate) use model::{DECISIONS, lock};
+pub(crate) use model::{CONVERTED, DECISIONS, lock};

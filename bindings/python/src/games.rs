@@ -3,6 +3,8 @@
 use crate::{classified, failure, interruptible, named, reading};
 use pyo3::prelude::*;
 use rnc::disk::jobs::{self, Outputs};
+use rnc::disk::looking;
+use rnc::game::front::grep::Query;
 use rnc::game::front::json;
 use rnc::game::{self, BuildOptions, ReadOptions};
 use rnc::{Format, Watcher};
@@ -17,6 +19,7 @@ fn on_disk(error: anyhow::Error) -> PyErr {
 pub struct Reading {
     key: i64,
     by_name: bool,
+    convert: bool,
     flat: bool,
     format: Option<String>,
     signature: Option<String>,
@@ -31,7 +34,8 @@ impl Reading {
         let mut options = ReadOptions::default();
         options.unpack = format.map_or(unpack.clone(), |format| unpack.format(format));
         (options.by_name, options.flat, options.watcher) = (self.by_name, self.flat, Some(watcher));
-        Ok(options)
+        options.convert = self.convert;
+ Ok(options)
     }
 }
 
@@ -50,6 +54,7 @@ pub struct Building {
     repack: bool,
     unpacked: bool,
     new_files: bool,
+    nearest: bool,
 }
 
 impl Building {
@@ -60,6 +65,7 @@ impl Building {
         (options.favor_speed, options.use_padding, options.keep_length) = (self.favor_speed, self.use_padding, self.keep_length);
         (options.relocate, options.expand, options.repack) = (self.relocate, self.expand, self.repack);
         (options.unpacked, options.new_files, options.watcher) = (self.unpacked, self.new_files, Some(watcher));
+options.nearest = self.nearest;
         options.free = self.free.iter().map(|&[start, end]| start..end).collect();
         Ok(options)
     }
@@ -70,23 +76,25 @@ impl Building {
 pub struct Writing {
     output: Option<PathBuf>,
     patch: Option<PathBuf>,
+    #[pyo3(item("mod"))]
+    mod_zip: Option<PathBuf>,
     dry_run: bool,
     force: bool,
 }
 
 impl Writing {
     fn outputs(&self) -> PyResult<Outputs<'_>> {
-        if self.output.is_none() && self.patch.is_none() && !self.dry_run {
-            return Err(failure("name an output or a patch, or ask for a dry run"));
+        if self.output.is_none() && self.patch.is_none() && self.mod_zip.is_none() && !self.dry_run {
+            return Err(failure("name an output, a patch or a mod, or ask for a dry run"));
         }
-        Ok(Outputs { game: self.output.as_deref(), patch: self.patch.as_deref(), is_dry_run: self.dry_run, is_forced: self.force })
+        Ok(Outputs { game: self.output.as_deref(), patch: self.patch.as_deref(), mod_zip: self.mod_zip.as_deref(), is_dry_run: self.dry_run, is_forced: self.force })
     }
 }
 
 #[pyfunction]
-pub fn extract(py: Python, source: PathBuf, output: PathBuf, force: bool, how: Reading) -> PyResult<String> {
+pub fn extract(py: Python, source: PathBuf, output: PathBuf, with_mod: Option<PathBuf>, force: bool, how: Reading) -> PyResult<String> {
     interruptible(py, |watcher| {
-        let (report, _) = jobs::extract(&source, &output, force, &how.options(watcher)?).map_err(on_disk)?;
+        let (report, _) = jobs::extract(&source, &output, with_mod.as_deref(), force, &how.options(watcher)?).map_err(on_disk)?;
         Ok(json::report(&report).to_string())
     })
 }
@@ -97,4 +105,30 @@ pub fn build(py: Python, folder: PathBuf, source: Option<PathBuf>, to: Writing, 
         let done = jobs::build(&folder, source.as_deref(), to.outputs()?, &how.options(watcher)?).map_err(on_disk)?;
         Ok(json::report(&done.report).to_string())
     })
+}
+
+#[pyfunction]
+pub fn apply(py: Python, mods: Vec<PathBuf>, prefer: Vec<PathBuf>, game: PathBuf, to: Writing, how: Building) -> PyResult<String> {
+    interruptible(py, |watcher| {
+        let done = jobs::apply(&mods, &prefer, &game, to.outputs()?, &how.options(watcher)?).map_err(on_disk)?;
+        Ok(json::report(&done.report).to_string())
+    })
+}
+
+#[pyfunction]
+pub fn status(py: Python, folder: PathBuf, source: Option<PathBuf>, how: Building) -> PyResult<String> {
+    interruptible(py, |watcher| {
+        Ok(json::text(&looking::status(&folder, source.as_deref(), true, &how.options(watcher)?).map_err(on_disk)?.lines))
+    })
+}
+
+#[pyfunction]
+pub fn diff(py: Python, old: PathBuf, new: PathBuf, how: Reading) -> PyResult<String> {
+    interruptible(py, |watcher| Ok(json::text(&looking::diff(&old, &new, &how.options(watcher)?).map_err(on_disk)?)))
+}
+
+#[pyfunction]
+pub fn grep(py: Python, wanted: (String, bool, bool, Option<String>), game: PathBuf, how: Reading) -> PyResult<String> {
+    let query = Query { text: &wanted.0, is_hex: wanted.1, ignores_case: wanted.2, code_page: wanted.3.as_deref() };
+    interruptible(py, |watcher| Ok(json::text(&looking::grep(&query, &game, &how.options(watcher)?).map_err(on_disk)?)))
 }

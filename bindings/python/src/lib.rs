@@ -209,7 +209,7 @@ fn run_program(py: Python, arguments: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::games::{build, extract};
+    use super::games::{apply, build, diff, extract, grep, status};
     #[pymodule_export]
     use super::{
         DoesNotFitError, RncError, RncKeyError, extent, info, pack, parse_header, run_program, scan,

@@ -22,6 +22,12 @@ pub struct Args {
     source: Option<PathBuf>,
     #[command(flatten)]
     flags: BuildFlags,
+    /// Write the edits as a mod, which fits other dumps of the game too
+    #[arg(long = "mod", value_name = "FILE.zip", group = "result")]
+    mod_zip: Option<PathBuf>,
+    /// Give a pixel the nearest colour if its palette lacks its own
+    #[arg(long)]
+    nearest: bool,
     /// Pack every stream again, edited or not
     #[arg(long)]
     repack: bool,
@@ -36,10 +42,16 @@ pub fn run(args: &Args) -> Result<()> {
     let done = watched(|watcher| {
         let options = BuildOptions {
             repack: args.repack,
+            nearest: args.nearest,
             new_files: args.new_files,
-            ..args.flags.options(args.limit.max_payload, watcher)
+            ..args.flags.fit.options(args.limit.max_payload, watcher)
         };
-        jobs::build(&args.folder, args.source.as_deref(), args.flags.outputs(), &options)
+        jobs::build(
+            &args.folder,
+            args.source.as_deref(),
+            jobs::Outputs { mod_zip: args.mod_zip.as_deref(), ..args.flags.outputs() },
+            &options,
+        )
     });
     words::print_done(
         &args.folder.display().to_string(),

@@ -1,4 +1,4 @@
-//! The flags that `build` and `replace` share.
+//! The flags that `build`, `replace`, `apply` and `status` share.
 
 use crate::cli::flags::{Parsed, TargetFlag, range, size};
 use crate::cli::report;
@@ -10,22 +10,31 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("result").required(true).multiple(true)))]
 pub struct BuildFlags {
     /// Where to write the result; a name that ends in .zip, .gz, .adz or .msa gets that container
-    #[arg(short, long, value_name = "OUT", required_unless_present_any = ["patch", "dry_run"])]
+    #[arg(short, long, value_name = "OUT", group = "result")]
     pub output: Option<PathBuf>,
     /// Write the changes as a patch: FILE.bps or FILE.ips, or FILE.zip for several files
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", group = "result")]
     pub patch: Option<PathBuf>,
-    /// Correct the ROM header's checksum
-    #[arg(long, value_name = "CONSOLE", value_parser = Checksum::parser())]
-    pub fix_checksum: Option<Checksum>,
+
     /// Pack and report, but write nothing
-    #[arg(short = 'n', long)]
+    #[arg(short = 'n', long, group = "result")]
     pub dry_run: bool,
     /// Overwrite outputs that exist
     #[arg(short, long)]
     pub force: bool,
+    #[command(flatten)]
+    pub fit: FitFlags,
+}
+
+/// How edits are packed and placed.
+#[derive(clap::Args)]
+pub struct FitFlags {
+    /// Correct the ROM header's checksum
+    #[arg(long, value_name = "CONSOLE", value_parser = Checksum::parser())]
+    pub fix_checksum: Option<Checksum>,
     /// The level to start at; it is raised until the stream fits
     #[arg(short, long, value_parser = Level::parser(), default_value = "normal")]
     level: Level,
@@ -54,7 +63,7 @@ pub struct BuildFlags {
     pub expand: Option<usize>,
 }
 
-impl BuildFlags {
+impl FitFlags {
     pub fn options<'a>(&self, max_payload: usize, watcher: Option<Watcher<'a>>) -> BuildOptions<'a> {
         BuildOptions {
             level: self.level,
@@ -72,12 +81,15 @@ impl BuildFlags {
             ..BuildOptions::default()
         }
     }
+}
 
+impl BuildFlags {
     pub fn outputs(&self) -> Outputs<'_> {
         self.output.as_deref().is_some_and(is_dash).then(report::keep_stdout_for_data);
         Outputs {
             game: self.output.as_deref(),
             patch: self.patch.as_deref(),
+            mod_zip: None,
             is_dry_run: self.dry_run,
             is_forced: self.force,
         }

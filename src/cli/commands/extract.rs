@@ -10,7 +10,9 @@ use anyhow::Result;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
-#[command(after_help = "Edit what is in DIR/files, then run `rnc build DIR -o OUT`. Keys are recovered.")]
+#[command(
+    after_help = "Edit what is in DIR/files or DIR/assets, then run `rnc build DIR -o OUT`. Keys are recovered."
+)]
 pub struct Args {
     /// A game folder, a ROM, a disk, a CD or its cue sheet, a packed program, or an archive of any of them
     source: PathBuf,
@@ -23,14 +25,21 @@ pub struct Args {
     /// Give a disk's files their own names, and extract the plain ones too
     #[arg(long, conflicts_with = "flat")]
     by_name: bool,
+    /// Name files as --by-name does, and also write pictures, sounds and texts into DIR/assets
+    #[arg(long)]
+    convert: bool,
+    /// Start with the edits and settings of a mod
+    #[arg(long = "mod", value_name = "FILE.zip")]
+    with_mod: Option<PathBuf>,
     #[command(flatten)]
     search: SearchFlags,
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let done = watched(|watcher| {
-        let options = ReadOptions { by_name: args.by_name, ..args.search.options(watcher) };
-        jobs::extract(&args.source, &args.output, args.force, &options)
+        let options =
+            ReadOptions { by_name: args.by_name, convert: args.convert, ..args.search.options(watcher) };
+        jobs::extract(&args.source, &args.output, args.with_mod.as_deref(), args.force, &options)
     });
     let (report, set_aside) = done.map_err(|error| words::advise(error, Doing::Other))?;
     words::print_findings(&args.source.display().to_string(), &report)?;
@@ -43,5 +52,13 @@ pub fn run(args: &Args) -> Result<()> {
     }
     let (streams, files) = (count(report.streams, "stream"), count(report.files.len(), "file"));
     report::note(format!("extracted {streams} from {files} into {}", args.output.join("files").display()));
+    if args.convert {
+        let profile = report.profile.map(|name| format!(", with the profile {name}")).unwrap_or_default();
+        report::note(format!(
+            "converted {} into {}{profile}",
+            count(report.converted, "asset"),
+            args.output.join("assets").display()
+        ));
+    }
     Ok(())
 }

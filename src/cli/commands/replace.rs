@@ -41,10 +41,10 @@ pub fn run(args: &Args) -> Result<()> {
     let (image, payload, flags) = (Input::named(&args.image), Input::named(&args.payload), &args.flags);
     if image.is_stdin() && payload.is_stdin() {
         return usage("stdin can be read only once");
-    } else if !flags.free.is_empty() && !flags.relocate {
+    } else if !flags.fit.free.is_empty() && !flags.fit.relocate {
         return usage("--free needs --relocate");
-    } else if (flags.expand.is_some() || !args.pointer.is_empty())
-        && !flags.relocate
+    } else if (flags.fit.expand.is_some() || !args.pointer.is_empty())
+        && !flags.fit.relocate
         && args.move_to.is_none()
     {
         return usage("--expand and --pointer need --move-to or --relocate");
@@ -61,7 +61,7 @@ pub fn run(args: &Args) -> Result<()> {
             &replacement,
             &[&args.payload],
             flags.outputs(),
-            &flags.options(usize::MAX, watcher),
+            &flags.fit.options(usize::MAX, watcher),
         )
     });
     words::print_done(

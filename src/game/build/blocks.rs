@@ -78,8 +78,7 @@ impl Facts<'_> {
     }
 
     fn gap(&self, index: usize) -> Range<usize> {
-        let Links { sites, header_bytes, len, .. } = self.links;
-        sites[index].end()..sites.get(index + 1).map_or(*len, |next| next.position - header_bytes)
+        self.links.sites[index].end()..self.links.start(index + 1)
     }
 
     fn is_blank(&self, range: &Range<usize>) -> bool {
@@ -97,7 +96,7 @@ impl Facts<'_> {
             .iter()
             .flatten()
             .any(|it| it.is(Holds::Chain) || it.is(Holds::Address) && !(self.has)(it));
-        let first = links.sites[0].position - links.header_bytes;
+        let first = links.start(0);
         let head = &self.fields[..self.fields.partition_point(|field| field.start < first)];
         let starts_with_table = head
             .first()
@@ -252,7 +251,7 @@ impl Facts<'_> {
                 if is_aligning[index] && index < last && !has_end && step > 16 { gap.len() } else { 0 };
             let slot = (site.stream_len + slack).max(if fits { lens[index] } else { 0 });
             let addresses = || references.iter().filter(|it| it.is(Holds::Address));
-            let start = site.position - links.header_bytes;
+            let start = links.start(index);
             Block {
                 site,
                 own: start..shifted.unwrap_or(0).max(site.position + slot),
@@ -266,7 +265,7 @@ impl Facts<'_> {
                 can_shrink: !heeds_doubts || !has_doubt(Holds::StreamLength),
                 follows: follows[index],
                 is_anchored: is_held && shifted.is_none(),
-                is_exact: has_end || margin > 0,
+                is_exact: has_end || margin > 0 || is_held && slack == 0,
                 reach: addresses()
                     .map(|it| self.reach(it, &site))
                     .fold(0..usize::MAX, |a, b| a.start.max(b.start)..a.end.min(b.end)),

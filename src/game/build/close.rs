@@ -6,7 +6,7 @@ use super::job::{Job, Natural};
 use super::place::{Item, Placer};
 use super::placement::{Placement, Poke};
 use super::slot::Slot;
-use crate::game::model::{Change, Error, Holds, NodeId, Note, Report, Role, lock};
+use crate::game::model::{Change, Error, Holds, NodeId, Note, Reference, Report, Role, lock};
 use crate::game::read::walk::{Contents, Run, contents};
 use crate::game::references::Links;
 use crate::game::stream::fit::require_loadable;
@@ -351,7 +351,7 @@ impl Job<'_> {
         let (mut all, mut items) = (Outcome::default(), Vec::new());
         for &slot in &slots {
             let (item, outcome) =
-                self.dirty.contains(&slot.id).then(|| packed.next()).flatten().unwrap_or_default();
+                if self.dirty.contains(&slot.id) { packed.next().unwrap_or_default() } else { Default::default() };
             items.push(item.unwrap_or(Item { slot, new: None, room: None, is_unpacked: false }));
             all.absorb(outcome);
         }
@@ -395,7 +395,11 @@ impl Job<'_> {
             .flat_map(|it| &it.pointers)
             .filter(|(_, it)| !it.is_doubt)
             .map(|(position, _)| *position);
-        let starts = run.sites.iter().map(|site| site.position - links.map_or(0, |it| it.header_bytes));
+        let starts = run
+            .sites
+            .iter()
+            .enumerate()
+            .map(|(index, site)| links.map_or(site.position, |it| it.start(index)));
         let in_use: BTreeSet<_> =
             pointed_at.chain(starts).chain(fields.iter().map(|field| field.start)).collect();
         let slot = |(&id, &site): (&NodeId, &crate::game::model::Site)| {
@@ -441,6 +445,7 @@ impl Job<'_> {
             && !options.keep_length
             && (options.relocate || self.by_hand.is_some());
         let new = slot.pack(&payload, room, may_move, self)?;
+        lock(self.sizes).insert(slot.id, (new.stream.len(), room));
         if !outcome.is_edited && room.is_some_and(|room| new.stream.len() > room) {
             require_loadable(slot.old(), &slot.stream.reading(), options.target)?;
             let mut kept = Outcome::default();
@@ -454,19 +459,19 @@ impl Job<'_> {
 }
 
 /// The bytes of a leaf that hold references, but for those that move with their stream. In order.
-fn fields(run: &Run, links: &Links) -> Vec<Range<usize>> {
-    let of_streams = links
-        .sites
+fn fields<'a>(run: &Run, links: &'a Links) -> Vec<Range<usize>> {
+    let with_header = |(index, all): (usize, &'a Vec<Reference>)| {
+        all.iter().map(move |it| (links.start(index)..links.sites[index].position, it))
+    };
+    let all = links
+        .references
         .iter()
-        .zip(&links.references)
-        .flat_map(|(site, all)| all.iter().map(|it| (site.position, it)));
-    let own = of_streams
-        .chain(links.pointers.iter().map(|(_, it)| (links.header_bytes, it)))
-        .filter(|(_, it)| it.place.node == run.node && it.width() > 0 && !it.is_doubt);
-    let outside_headers = own.filter_map(|(position, it)| {
-        run.inner(it.place.at)
-            .filter(|at| !(position - links.header_bytes..position).contains(at))
-            .map(|at| at..at + it.width())
+        .enumerate()
+        .flat_map(with_header)
+        .chain(links.pointers.iter().map(|(_, it)| (0..0, it)));
+    let own = all.filter(|(_, it)| it.place.node == run.node && it.width() > 0 && !it.is_doubt);
+    let outside_headers = own.filter_map(|(header, it)| {
+        run.inner(it.place.at).filter(|at| !header.contains(at)).map(|at| at..at + it.width())
     });
     crate::media::merge(outside_headers.collect())
 }

@@ -42,7 +42,7 @@ pub(super) fn pokes(
             (links.sites[site].position, all.sites[site].position.wrapping_sub(links.sites[site].position));
         let inner = run
             .inner(reference.place.at)
-            .filter(|at| reference.place.node == run.node && (own - links.header_bytes..own).contains(at));
+            .filter(|at| reference.place.node == run.node && (links.start(site)..own).contains(at));
         let fields = match (reference.holds, inner) {
             (Holds::SkyHeader, Some(at)) => {
                 let mut header = run.bytes[at..own].to_vec();

@@ -13,6 +13,9 @@ use std::sync::Mutex;
 /// The files that each disk or bundle gains.
 pub(crate) type Added = HashMap<NodeId, Vec<Member>>;
 
+/// The length and the room of each stream that was packed. It is filled even if the build fails.
+pub(crate) type Sizes = Mutex<HashMap<NodeId, (usize, Option<usize>)>>;
+
 /// A stream that was packed, before any padding.
 #[derive(Clone)]
 pub(super) struct Natural {
@@ -31,6 +34,7 @@ pub(super) struct Job<'a> {
     pub added: Added,
     pub by_hand: Option<(NodeId, usize)>,
     pub image: Option<NodeId>,
+    pub sizes: &'a Sizes,
     /// What leads to the streams of each leaf that was searched for, and the leaves that wait for a search.
     pub links: HashMap<(NodeId, usize), Links>,
     pub unsearched: Mutex<Vec<Links>>,
@@ -48,10 +52,11 @@ impl<'a> Job<'a> {
         options: &'a BuildOptions<'a>,
         added: Added,
         by_hand: Option<(NodeId, usize)>,
+        sizes: &'a Sizes,
     ) -> Self {
         let (links, unsearched, pokes, dirty, cache) = Default::default();
         let (tracker, image) = (Tracker::new(options.watcher), walk.tree.image());
-        Self { walk, options, tracker, added, by_hand, image, links, unsearched, pokes, dirty, cache }
+        Self { walk, options, tracker, added, by_hand, image, sizes, links, unsearched, pokes, dirty, cache }
     }
 
     pub fn mark_dirty(&mut self) {

@@ -17,8 +17,8 @@ mod space;
 use crate::game::model::{BuildOptions, Error, NodeId, ROOT, Report, lock};
 use crate::game::read::walk::Walk;
 use crate::game::references::{self, Claims, Reach};
-pub(crate) use job::Added;
 use job::Job;
+pub(crate) use job::{Added, Sizes};
 use std::collections::{BTreeMap, HashMap};
 
 /// Two packed tables that hold each other's addresses may never agree.
@@ -31,6 +31,7 @@ pub(crate) struct Order<'a> {
     pub added: Added,
     /// This stream goes to that offset.
     pub by_hand: Option<(NodeId, usize)>,
+    pub sizes: &'a Sizes,
 }
 
 /// The new bytes of each of the game's own files that may have changed.
@@ -43,7 +44,7 @@ pub(crate) fn build(walk: Walk, order: Order) -> Result<(BTreeMap<NodeId, Vec<u8
             "a checksum, free space and a new size are for an image, and this game is a folder",
         ));
     }
-    let mut job = Job::new(walk, options, order.added, order.by_hand);
+    let mut job = Job::new(walk, options, order.added, order.by_hand, order.sizes);
     for _ in 0..MOST_ROUNDS {
         job.mark_dirty();
         let (changed, outcome) = job.files(ROOT, &|id| Ok((walk.file(id)?, walk.index_of(id)?)))?;

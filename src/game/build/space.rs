@@ -111,7 +111,7 @@ fn check_unused(
 ) -> Result<(), Error> {
     let (overlaps, bytes) =
         (|other: &Range<usize>| other.start < range.end && range.start < other.end, run.bytes);
-    let extent = |index: usize| run.sites[index].position - facts.links.header_bytes..run.sites[index].end();
+    let extent = |index: usize| facts.links.start(index)..run.sites[index].end();
     let near = run.sites.partition_point(|site| site.end() <= range.start)..run.sites.len();
     let listed = near
         .take(2)

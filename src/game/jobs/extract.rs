@@ -1,13 +1,16 @@
 //! Writes an extract folder.
 
 use super::scan::{no_streams, originals, survey};
+use super::working::Homes;
+use crate::game::convert::{self, Exported};
 use crate::game::model::{
     DECISIONS, Destination, EDITABLE, Edits, Error, Game, Hash, MANIFEST, NodeId, Note, ORIGINALS, ROOT,
     ReadOptions, Report, Role, Source, Tree, lock, sha256,
 };
+use crate::game::mods::fitting::Fitted;
 use crate::game::read::survey::{Found, Surveyed};
 use crate::game::read::walk::{Visitor, Walk};
-use crate::game::stored::decisions::TEMPLATE;
+use crate::game::stored::decisions::{Decisions, TEMPLATE};
 use crate::game::stored::manifest::Manifest;
 use crate::progress::Tracker;
 use std::collections::HashSet;
@@ -22,21 +25,47 @@ const GIT_ATTRIBUTES: &[u8] = b"* -text\n";
 /// Writes an extract folder: every payload as a file to edit, the originals, the manifest and `rnc.toml`.
 pub fn extract(game: Game, to: &dyn Destination, options: &ReadOptions) -> Result<Report, Error> {
     // Everything is surveyed first, so that a limit refuses the job before anything is written.
-    let (mut tree, report) = read(game, options, true)?;
+    let options = &ReadOptions {
+        by_name: options.by_name || options.convert || options.with_mod.is_some(),
+        ..options.clone()
+    };
+    let mut text = options.decisions.unwrap_or(TEMPLATE).to_owned();
+    let (mut tree, mut report, fitted) = match options.with_mod {
+        Some(zip) => super::apply::opened(zip, game, options, &mut text)?,
+        None => read(game, options, true).map(|(tree, report)| (tree, report, Fitted::default()))?,
+    };
     to.folder(EDITABLE.as_ref())?;
     let stored = Mutex::new(HashSet::new());
     fingerprint(&mut tree, game.source(), options, &|tree, id, bytes, hash| match &tree[id].asset {
-        Some(path) => Ok(to.write(path.as_ref(), bytes.into(), false)?),
+        Some(path) => {
+            Ok(to.write(path.as_ref(), fitted.edits.get(&id).map_or(bytes, Vec::as_slice).into(), false)?)
+        }
         None if tree[id].parent == ROOT && lock(&stored).insert(hash) => {
             Ok(to.write(format!("{ORIGINALS}/{hash}").as_ref(), bytes.into(), false)?)
         }
         None => Ok(()),
     })?;
+    let homes = Homes::of(&tree);
+    for ((holder, path), bytes) in &fitted.new_files {
+        to.write(homes.path_of(*holder, path).as_ref(), bytes.into(), false)?;
+    }
+    let mut exported = Exported::default();
+    if options.convert {
+        let decisions = Decisions::parse(&text)?;
+        report.profile = decisions.profile.clone().or(convert::profile_of(&tree).map(String::from));
+        let walk = Walk { tree: &tree, originals: &originals(&tree, game.source()), edits: &fitted.edits };
+        let to = Some(to).filter(|_| !options.finds_forms_only);
+        exported =
+            convert::export(walk, &decisions.with_profile(report.profile.as_deref())?, to, &mut report)?;
+        text = Decisions::with_rules(text, exported.guesses);
+    }
     let (source, source_hash) =
         (options.location.clone(), options.whole_location.as_deref().map(crate::game::model::path_hash));
-    let cue = report.cue.as_ref().map(|cue| cue.with_data_file(cue.data_file()));
-    to.write(MANIFEST.as_ref(), Manifest { tree, source, source_hash, cue }.write().into(), false)?;
-    to.write(DECISIONS.as_ref(), options.decisions.unwrap_or(TEMPLATE).as_bytes().into(), false)?;
+    let (cue, profile) =
+        (report.cue.as_ref().map(|cue| cue.with_data_file(cue.data_file())), report.profile.clone());
+    let manifest = Manifest { tree, source, source_hash, cue, profile, converted: exported.conversions };
+    to.write(MANIFEST.as_ref(), manifest.write().into(), false)?;
+    to.write(DECISIONS.as_ref(), text.as_bytes().into(), false)?;
     to.write(".gitattributes".as_ref(), GIT_ATTRIBUTES.into(), false)?;
     Ok(report)
 }
@@ -77,6 +106,18 @@ pub(super) fn read(
     Ok((tree, report))
 }
 
+/// The tree of any game, with the names that `by_name` gives and every hash.
+pub(super) fn identified(
+    game: Game,
+    options: &ReadOptions,
+    wants_references: bool,
+) -> Result<(Tree, Report), Error> {
+    let options = &ReadOptions { by_name: true, ..options.clone() };
+    let Surveyed { mut tree, report, .. } = survey(game, options, wants_references, &mut |_, _, _| Ok(()))?;
+    fingerprint(&mut tree, game.source(), options, &|_, _, _, _| Ok(()))?;
+    Ok((tree, report))
+}
+
 /// Sees a node's bytes and their hash.
 pub(super) type Keep<'a> = &'a (dyn Fn(&Tree, NodeId, &[u8], Hash) -> Result<(), Error> + Sync);
 
@@ -84,9 +125,11 @@ struct Fingerprinter<'a> {
     tree: &'a Tree,
     keep: Keep<'a>,
     tracker: Tracker<'a>,
-    /// The hash of each node, and the hash and the window of its stream.
-    found: Mutex<Vec<(NodeId, Hash, Hash, Option<usize>)>>,
+    found: Mutex<Vec<Fingerprint>>,
 }
+
+/// A node and its hash, and the hash and the window of its stream.
+type Fingerprint = (NodeId, Hash, Hash, Option<usize>);
 
 impl Visitor for Fingerprinter<'_> {
     fn node(&self, id: NodeId, bytes: &[u8], leaf: &[u8]) -> Result<(), Error> {

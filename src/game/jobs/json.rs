@@ -202,3 +202,7 @@ pub fn info(stream: &[u8], reader: &Reader) -> Result<Value, Error> {
     let facts = Facts::of(stream, reader)?;
     Ok(facts.to_json(json!({ "trailing_bytes": stream.len() - facts.found.header.stream_len() })))
 }
+
+pub fn text(value: &impl serde::Serialize) -> String {
+    json!(value).to_string()
+}

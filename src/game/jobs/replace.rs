@@ -127,7 +127,7 @@ pub fn replace(
     let edits = Edits::from_iter((!is_kept).then(|| (id, replacement.payload.to_vec())));
     let options = &BuildOptions { original: None, repack: false, ..options.clone() };
     let (originals, by_hand) = (originals(&tree, source), replacement.move_to.map(|to| (id, to)));
-    let order = Order { options, claims, added: Default::default(), by_hand };
+    let order = Order { options, claims, added: Default::default(), by_hand, sizes: &Default::default() };
     let unedited = |id| Ok(originals(id)?.into_bytes()?);
     let mut report = working::run(
         Walk { tree: &tree, originals: &originals, edits: &edits },

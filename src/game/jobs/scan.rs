@@ -69,7 +69,11 @@ pub(super) fn survey(
             lost.at
         )));
     }
-    let style = if options.by_name { Style::Names } else { Style::Offsets };
+    let style = match (options.convert, options.by_name) {
+        (true, _) => Style::NamesAndNumbers,
+        (_, true) => Style::Names,
+        _ => Style::Offsets,
+    };
     name_assets(&mut surveyed, style, &decisions.asset)?;
 
     let (mut all, Surveyed { tree, report, tentative, spots, .. }) =

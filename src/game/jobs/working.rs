@@ -1,7 +1,9 @@
 //! What every kind of build shares: it runs the engine, and hands over the files and the patch.
 
 use crate::game::build::{self, Added, Order};
-use crate::game::model::{BuildOptions, Change, Destination, Error, NodeId, PatchFormat, ROOT, Report, Tree};
+use crate::game::model::{
+    BuildOptions, Change, Destination, EDITABLE, Error, NodeId, PatchFormat, ROOT, Report, Tree,
+};
 use crate::game::mods::patches::Patcher;
 use crate::game::read::walk::Walk;
 use crate::media::bundle::Member;
@@ -30,14 +32,22 @@ impl<'a> Homes<'a> {
         for id in
             tree.descendants(ROOT).filter(|&id| tree[id].stream().is_none() && !tree[id].children.is_empty())
         {
-            let named = tree.ancestors(id).filter(|&it| !tree[it].path().as_os_str().is_empty());
-            let parts = named.filter(|&it| tree.is_folder || Some(&it) != tree[ROOT].children.first());
-            let folder = parts.fold(String::new(), |inner, it| {
-                format!("{}.streams/{inner}", tree[it].path().to_string_lossy().replace('\\', "/"))
-            });
-            folders.insert(folder.to_lowercase(), id);
+            folders.insert(Self::folder_of(tree, id).to_lowercase(), id);
         }
         Self { tree, folders }
+    }
+
+    /// Where an extract folder has a new file.
+    pub fn path_of(&self, holder: NodeId, path: &str) -> String {
+        format!("{EDITABLE}/{}{path}", Self::folder_of(self.tree, holder))
+    }
+
+    fn folder_of(tree: &Tree, id: NodeId) -> String {
+        let named = tree.ancestors(id).filter(|&it| !tree[it].path().as_os_str().is_empty());
+        let parts = named.filter(|&it| tree.is_folder || Some(&it) != tree[ROOT].children.first());
+        parts.fold(String::new(), |inner, it| {
+            format!("{}.streams/{inner}", tree[it].inner_path().unwrap_or_default())
+        })
     }
 
     /// The node that gains the file at `path`, and the file's path in that.
@@ -55,6 +65,19 @@ impl<'a> Homes<'a> {
 }
 
 impl NewFiles {
+    /// Each with what holds it, and its path in that.
+    pub fn all(&self) -> Vec<(NodeId, String, &[u8])> {
+        let own =
+            self.own.iter().map(|(path, bytes, _)| (ROOT, path.to_string_lossy().into_owned(), &bytes[..]));
+        let inside = self
+            .inside
+            .iter()
+            .flat_map(|(&id, files)| files.iter().map(move |(path, bytes)| (id, path.clone(), &bytes[..])));
+        let mut all: Vec<_> = own.chain(inside).collect();
+        all.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
+        all
+    }
+
     pub fn add(&mut self, (holder, path): (NodeId, String), bytes: Vec<u8>, is_executable: bool) {
         match holder {
             ROOT => self.own.push((path.into(), bytes, is_executable)),

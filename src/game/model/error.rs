@@ -1,4 +1,5 @@
 use super::KeyChoice;
+use crate::assets::Unfit;
 use crate::media::Refusal;
 use crate::names::count;
 use crate::{Format, Hazard, Level, Target};
@@ -161,6 +162,20 @@ pub enum Error {
     #[non_exhaustive]
     WrongRelease { difference: String },
 
+    /// An edited picture, sound or text cannot go into the game.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    BadAsset { reason: String, cures: Vec<Cure> },
+
+    /// Two mods change one asset differently.
+    #[error("{} and {} both change it", mods[0], mods[1])]
+    #[non_exhaustive]
+    Conflict { mods: [String; 2] },
+
+    /// The game has all the changes of a mod.
+    #[error("this mod is already applied")]
+    AlreadyApplied,
+
     /// A patch is damaged, or cannot be written in its format.
     #[error("{reason}")]
     #[non_exhaustive]
@@ -182,15 +197,19 @@ pub enum Cure {
     FixChecksum,
     /// A reference that the user confirms.
     Confirm,
+    Nearest,
+    /// A code page that the user names.
+    CodePage,
 }
 
 impl Error {
     /// The settings that would help.
     pub fn cures(&self) -> &[Cure] {
         match self {
-            Self::TooLong { cures, .. } | Self::NoRoom { cures, .. } | Self::NotLoadable { cures, .. } => {
-                cures
-            }
+            Self::TooLong { cures, .. }
+            | Self::NoRoom { cures, .. }
+            | Self::NotLoadable { cures, .. }
+            | Self::BadAsset { cures, .. } => cures,
             _ => &[],
         }
     }
@@ -250,6 +269,17 @@ impl Error {
             1 => Err(errors.remove(0)),
             _ => Err(Self::Several(errors)),
         }
+    }
+}
+
+impl From<Unfit> for Error {
+    fn from(unfit: Unfit) -> Self {
+        let cures = match unfit {
+            Unfit::Colour { .. } => vec![Cure::Nearest],
+            Unfit::CodePage => vec![Cure::CodePage],
+            Unfit::Other(_) => Vec::new(),
+        };
+        Self::BadAsset { reason: unfit.to_string(), cures }
     }
 }
 

@@ -25,9 +25,10 @@ pub(crate) use reference::{Holds, Place, Reference, Site};
 pub(crate) use store::{IMAGE_LIMIT, Listing, lock, unzip, without_top_folder, zip};
 pub(crate) use tree::{Edits, Node, NodeId, ROOT, Role, Settings, Stream, Tree};
 
-/// The names in an extract folder: of the facts, of the decisions, of what users edit, and of the untouched
+/// The names in an extract folder: of the facts, of the decisions, of what users edit as bytes and as files of usual kinds, and of the untouched
 /// files that held streams.
 pub(crate) const MANIFEST: &str = "rnc-manifest.json";
 pub(crate) const DECISIONS: &str = "rnc.toml";
 pub(crate) const EDITABLE: &str = "files";
+pub(crate) const CONVERTED: &str = "assets";
 pub(crate) const ORIGINALS: &str = "originals";

@@ -17,6 +17,12 @@ pub struct ReadOptions<'a> {
     pub flat: bool,
     /// Extract a disk's files under their own names, the plain ones too.
     pub by_name: bool,
+    /// Name assets as `by_name` does, and also write pictures, sounds and texts as files that editors open.
+    pub convert: bool,
+    /// The manifest says how each asset is read, and no such file is written.
+    pub(crate) finds_forms_only: bool,
+    /// A mod whose edits and settings the extract folder starts with. Assets are named as `by_name` does.
+    pub with_mod: Option<&'a [u8]>,
     /// Where the game is. The manifest keeps it, so that a front end can refuse to write there.
     pub location: Option<PathBuf>,
     /// The same as a whole path, of which the manifest keeps only a hash.
@@ -41,6 +47,9 @@ impl Default for ReadOptions<'_> {
             max_total: Self::DEFAULT_MAX_TOTAL,
             flat: false,
             by_name: false,
+            convert: false,
+            finds_forms_only: false,
+            with_mod: None,
             location: None,
             whole_location: None,
             decisions: None,
@@ -137,6 +146,10 @@ pub struct BuildOptions<'a> {
     pub checksum: Option<Checksum>,
     /// Also make a patch, for [`Report::patch`](super::Report::patch).
     pub patch: Option<PatchFormat>,
+    /// Also make a mod, for [`Report::mod_zip`](super::Report::mod_zip).
+    pub make_mod: bool,
+    /// Give a pixel the nearest colour, if its palette lacks its own.
+    pub nearest: bool,
     /// Write each edit whose stream is a whole file without packing it.
     pub unpacked: bool,
     /// Add the files that the manifest does not list, to a folder, a zip or a disk.
@@ -168,6 +181,8 @@ impl Default for BuildOptions<'_> {
             expand: None,
             checksum: None,
             patch: None,
+            make_mod: false,
+            nearest: false,
             unpacked: false,
             new_files: false,
             original: None,

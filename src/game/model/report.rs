@@ -27,6 +27,12 @@ pub struct Report {
     pub files: Vec<PathBuf>,
     /// The patch that [`BuildOptions::patch`](super::BuildOptions::patch) asked for.
     pub patch: Option<Vec<u8>>,
+    /// The mod that [`BuildOptions::make_mod`](super::BuildOptions::make_mod) asked for.
+    pub mod_zip: Option<Vec<u8>>,
+    /// The built-in profile that the assets were read by.
+    pub profile: Option<String>,
+    /// The assets that were written as pictures, sounds, texts and the like.
+    pub converted: usize,
     /// The cue sheet through which the image was named.
     pub cue: Option<Cue>,
     /// Those of [`Self::files`] that are as they were.
@@ -237,6 +243,15 @@ pub enum Note {
     TrackLeftOut,
     Lacking,
     PassedOver(&'static str),
+    NotConverted(String),
+    #[non_exhaustive]
+    NoCodePage {
+        texts: usize,
+    },
+    NotRaw(&'static str),
+    Applied(String),
+    AlreadyApplied,
+    OtherImage,
 }
 
 impl Note {
@@ -257,6 +272,8 @@ impl Note {
                 | Self::ChecksumFixed { .. }
                 | Self::KeyRecovered(_)
                 | Self::HasNames
+                | Self::Applied(_)
+                | Self::AlreadyApplied
                 | Self::OtherSignature { .. }
         )
     }
@@ -300,6 +317,12 @@ impl Display for Note {
             Self::TrackLeftOut => f.write_str("the cue sheet names it, and the extract folder has no copy: put it beside the new sheet"),
             Self::Lacking => f.write_str("left out: this copy of the game lacks it"),
             Self::PassedOver(why) => write!(f, "passed over: {why}"),
+            Self::NotConverted(why) => write!(f, "left as bytes: {why}"),
+            Self::NoCodePage { texts } => write!(f, "{} with letters beyond ASCII stayed as bytes, because the game's code page is not known", count(*texts, "text")),
+            Self::NotRaw(kind) => write!(f, "it is now {kind}, and the game will read it as it read the original"),
+            Self::Applied(about) => f.write_str(about),
+            Self::AlreadyApplied => Error::AlreadyApplied.fmt(f),
+            Self::OtherImage => f.write_str("its settings that name addresses are for another image, so they are left out"),
             Self::HasNames => f.write_str("its files have names, and the payloads are named by offset"),
             Self::OtherSignature { signature } => {
                 write!(f, "it has streams that start with {} in place of RNC", crate::Format::ChangedSignature(*signature).signature_text().unwrap_or_default())

@@ -37,6 +37,8 @@ pub(crate) struct Node {
     /// The path that it would have, if a user has given it another.
     pub renamed_from: Option<String>,
     pub looks_like: Option<String>,
+    /// The game cannot take a longer edit.
+    pub most_bytes: Option<usize>,
     /// Its children are the files of this.
     pub bundle: Option<&'static Bundle>,
     /// The rows of the table of media that open it.
@@ -132,6 +134,7 @@ impl Node {
             asset: None,
             renamed_from: None,
             looks_like: None,
+            most_bytes: None,
             bundle: None,
             media: Vec::new(),
             media_names: Vec::new(),
@@ -160,9 +163,24 @@ impl Node {
         matches!(self.role, Role::File { is_executable: true, .. })
     }
 
+    pub fn asset_path(&self) -> &str {
+        self.asset.as_deref().unwrap_or_default()
+    }
+
     /// Its path below the folder of what users edit.
-    pub fn short_name(&self) -> Option<&str> {
-        self.asset.as_deref().map(|asset| asset.strip_prefix("files/").unwrap_or(asset))
+    pub fn short_name(&self) -> &str {
+        self.asset.as_deref().map_or("", |asset| asset.strip_prefix("files/").unwrap_or(asset))
+    }
+
+    /// The path of the file that it is or lies in, within its parent.
+    pub fn inner_path(&self) -> Option<String> {
+        match &self.role {
+            Role::File { path, .. } => {
+                Some(path.to_string_lossy().replace('\\', "/")).filter(|it| !it.is_empty())
+            }
+            Role::Plain { path } => Some(path.clone()),
+            Role::Payload(stream) => stream.path.clone(),
+        }
     }
 }
 
@@ -208,6 +226,18 @@ impl Tree {
         }
     }
 
+    /// The names of the files around a node, from the outside in, but for an image's own, which is the user's choice.
+    pub fn label(&self, id: NodeId) -> String {
+        let image = self[ROOT].children.first().filter(|_| !self.is_folder);
+        let mut parts: Vec<_> = self
+            .ancestors(id)
+            .filter(|it| Some(it) != image)
+            .filter_map(|it| self[it].inner_path())
+            .collect();
+        parts.reverse();
+        parts.join("/")
+    }
+
     /// Each node by its name. A file goes before an asset, and what is wrapped before its wrapper.
     pub fn by_name(&self) -> HashMap<String, NodeId> {
         let (files, assets): (Vec<_>, Vec<_>) =
@@ -228,6 +258,19 @@ impl Tree {
     /// How to open a node as it was opened when it was first read.
     pub fn opening<'a>(&'a self, id: NodeId, index: Option<&'a [u8]>) -> Opening<'a> {
         Opening { is_flat: self.is_flat, only: Some(&self[id].media), index }
+    }
+
+    /// A failure for each edit that is longer than the game allows.
+    pub fn too_large(&self, edits: &Edits) -> Vec<Error> {
+        let failure = |(id, path): (NodeId, &str)| {
+            let (len, most) = (edits.get(&id)?.len(), self[id].most_bytes?.max(self[id].len));
+            (len > most).then(|| {
+                Error::at(path)(Error::refused(format!(
+                    "it has {len} bytes, and the game takes at most {most}"
+                )))
+            })
+        };
+        self.assets().filter_map(failure).collect()
     }
 
     /// For `map_err`. The only file of a game needs no name.

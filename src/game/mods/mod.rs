@@ -1,6 +1,9 @@
-//! What players are given: patches, which change bytes.
+//! What players are given: patches, which change bytes, and mods, which change assets.
 
 mod bps;
 mod delta;
+pub(crate) mod fitting;
+mod identity;
 mod ips;
 pub(crate) mod patches;
+pub(crate) mod travelling;

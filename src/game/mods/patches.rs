@@ -4,8 +4,8 @@ use super::delta::{GROWTH_LIMIT, bad};
 use super::{bps, ips};
 use crate::game::model::names::is_inside;
 use crate::game::model::{
-    Change, Destination, Entry, Error, Game, IMAGE_LIMIT, Listing, MANIFEST, Memory, PatchFormat, Report,
-    lock, unzip, without_top_folder, zip,
+    Change, Destination, Entry, Error, Game, IMAGE_LIMIT, Listing, Memory, PatchFormat, Report, lock, unzip,
+    without_top_folder, zip,
 };
 use crate::game::read::files::with_image;
 use crate::game::read::walk::read_bundle;
@@ -100,7 +100,7 @@ fn is_for(patch: &[u8], image: &[u8]) -> bool {
 }
 
 /// Applies a patch of any format. It writes every file of a folder, or an image and what the patch changes beside it.
-pub fn apply(patch: &[u8], game: Game, to: &dyn Destination) -> Result<Report, Error> {
+pub(crate) fn apply(patch: &[u8], game: Game, to: &dyn Destination) -> Result<Report, Error> {
     let (source, mut report) = (game.source(), Report::default());
     let mut entries = source.entries()?;
     let listing = Listing::new(entries.iter().cloned());
@@ -218,16 +218,14 @@ fn apply_inside(
 /// The patches in a zip, by the file that each is for. Anything else in it, such as a read-me, is passed over.
 fn patches_in(archive: &[u8], game: &Listing) -> Result<BTreeMap<PathBuf, Vec<u8>>, Error> {
     let files = unzip(archive)?;
-    if files.keys().any(|path| path.ends_with(MANIFEST)) {
-        return Err(bad("this zip holds a manifest and edited files, so it must be built and not applied"));
-    }
+
     let patches = files.into_iter().filter(|(path, _)| PatchFormat::of(path) == Some(PatchFormat::Bps));
     let patches: BTreeMap<_, _> = patches.map(|(path, patch)| (path.with_extension(""), patch)).collect();
     match patches.keys().find(|path| !is_inside(path)) {
         Some(path) => {
             Err(bad(format!("the name \"{}\" in the zip leads outside its folder", path.display())))
         }
-        None if patches.is_empty() => Err(bad("the zip holds no BPS patch")),
+        None if patches.is_empty() => Err(bad("the zip holds no mod and no BPS patch")),
         None => Ok(without_top_folder(patches, |path| game.find(path).is_some())),
     }
 }

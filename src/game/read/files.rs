@@ -97,11 +97,14 @@ pub(crate) fn track_paths(sheet: &Path, name: &str) -> [PathBuf; 2] {
     [if name.split('/').all(is_safe) { name } else { beside }, beside].map(|name| sheet.with_file_name(name))
 }
 
-/// By their numbers among `paths`: the index of each file that has one, with its bytes, and the tracks of CDs.
+/// The index of each file that has one, with its bytes.
+type Indexes = HashMap<usize, (usize, Vec<u8>)>;
+
+/// The indexes and the tracks of CDs, by their numbers among `paths`.
 fn indexes(
     paths: &[PathBuf],
     read: impl Fn(usize) -> Option<Vec<u8>>,
-) -> (HashMap<usize, (usize, Vec<u8>)>, Vec<usize>) {
+) -> (Indexes, Vec<usize>) {
     let has =
         |path: &Path, extension: &str| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension));
     let numbers: HashMap<_, _> = paths.iter().zip(0..).collect();

@@ -1,11 +1,12 @@
 //! Opens the nodes of a tree from the top down, on all threads.
 
-use crate::game::model::{Edits, Error, NodeId, ROOT, Role, Seekable, Site, Tree};
+use crate::game::model::{Edits, Error, NodeId, ROOT, Role, Seekable, Site, Tree, lock};
 use crate::media::bundle::{Bundle, Input, Member};
 use crate::media::container::{Container, Leaf};
 use crate::threads;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::Cursor;
+use std::sync::Mutex;
 
 /// Opens one of the game's own files, unedited.
 pub(crate) type Originals<'a> = &'a (dyn Fn(NodeId) -> Result<Box<dyn Seekable>, Error> + Sync);
@@ -216,5 +217,46 @@ impl Walk<'_> {
             (None, Some(bytes)) => Ok(Some(crate::unpack_with(bytes, &stream.reading())?)),
             (None, None) => Ok(None),
         }
+    }
+}
+
+struct Fetcher<'a, F> {
+    wanted: &'a HashSet<NodeId>,
+    around: HashSet<NodeId>,
+    see: F,
+}
+
+impl<F: Fn(NodeId, &[u8], &[u8]) -> Result<(), Error> + Sync> Visitor for Fetcher<'_, F> {
+    fn wants(&self, id: NodeId) -> bool {
+        self.around.contains(&id)
+    }
+
+    fn node(&self, id: NodeId, bytes: &[u8], leaf: &[u8]) -> Result<(), Error> {
+        if self.wanted.contains(&id) { (self.see)(id, bytes, leaf) } else { Ok(()) }
+    }
+}
+
+impl Walk<'_> {
+    /// Shows `see` some nodes, as [`Visitor::node`] would.
+    pub fn each(
+        &self,
+        wanted: &HashSet<NodeId>,
+        see: impl Fn(NodeId, &[u8], &[u8]) -> Result<(), Error> + Sync,
+    ) -> Result<(), Error> {
+        self.run(&Fetcher {
+            wanted,
+            around: wanted.iter().flat_map(|&id| self.tree.ancestors(id)).collect(),
+            see,
+        })
+    }
+
+    /// The bytes of some nodes.
+    pub fn fetch(&self, wanted: impl IntoIterator<Item = NodeId>) -> Result<Edits, Error> {
+        let found = Mutex::new(Edits::new());
+        self.each(&wanted.into_iter().collect(), |id, bytes, _| {
+            lock(&found).insert(id, bytes.into());
+            Ok(())
+        })?;
+        Ok(std::mem::take(&mut lock(&found)))
     }
 }

@@ -115,11 +115,11 @@ impl Claims {
 
 /// Adds what a manifest has and the search did not find. Users may have written that by hand.
 fn take_recorded(tree: &Tree, links: &mut Links) {
-    let (mut groups, gap) = (HashMap::<_, Vec<(usize, Reference)>>::new(), links.narrowest_gap());
+    let mut groups = HashMap::<_, Vec<(usize, Reference)>>::new();
     for (site, stream) in
         links.streams.iter().enumerate().filter_map(|(site, &id)| Some((site, tree[id].stream()?)))
     {
-        links.header_bytes = links.header_bytes.max(stream.header_bytes.min(gap));
+        links.header_bytes = links.header_bytes.max(stream.header_bytes);
         for it in stream
             .references
             .iter()

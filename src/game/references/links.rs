@@ -118,7 +118,11 @@ impl Links {
         if links.is_known || links.is_whole {
             return links;
         }
-        for (distance, column) in columns::in_front(bytes, sites, links.narrowest_gap()) {
+        for (distance, column) in columns::in_front(
+            bytes,
+            sites,
+            (0..sites.len()).map(|site| links.gap_before(site)).min().unwrap_or(0),
+        ) {
             links.header_bytes = links.header_bytes.max(distance);
             links.add(
                 sites
@@ -147,12 +151,14 @@ impl Links {
         links
     }
 
-    /// The bytes between each stream and the one before it, at the least.
-    pub(super) fn narrowest_gap(&self) -> usize {
-        self.sites
-            .windows(2)
-            .map(|pair| pair[1].position - pair[0].end())
-            .fold(self.sites[0].position, usize::min)
+    /// The bytes between a stream and the one before it.
+    fn gap_before(&self, site: usize) -> usize {
+        self.sites[site].position - site.checked_sub(1).map_or(0, |before| self.sites[before].end())
+    }
+
+    /// Where a stream starts with its header. Behind the last, it is the leaf's end.
+    pub fn start(&self, site: usize) -> usize {
+        self.sites.get(site).map_or(self.len, |it| it.position - self.header_bytes.min(self.gap_before(site)))
     }
 
     pub(super) fn add(&mut self, references: impl IntoIterator<Item = (usize, Reference)>) {
@@ -170,17 +176,26 @@ impl Links {
         }
         let addresses = || find.fields.iter().filter(|(_, field)| field.holds == Holds::Address);
         // Addresses that fall short of their streams lead to a header.
-        if let Some((_, address)) = addresses().next() {
+        if let Some((site, address)) = addresses().next() {
             let usual = address
                 .encoding
                 .map_or(&[][..], Encoding::usual_bases)
                 .iter()
                 .map(|usual| usual - address.base);
+            let others = self.references[*site]
+                .iter()
+                .filter(|it| it.is(Holds::Address))
+                .map(|it| (it.base - address.base).abs());
             let short = usual
+                .chain(others)
                 .chain([(-address.base).rem_euclid(1 << 16)])
                 .filter_map(|short| usize::try_from(short).ok());
-            self.header_bytes =
-                short.filter(|&short| short <= self.narrowest_gap()).fold(self.header_bytes, usize::max);
+            let gap = addresses()
+                .filter(|(site, _)| *site > 0)
+                .map(|(site, _)| self.gap_before(*site))
+                .min()
+                .unwrap_or(0);
+            self.header_bytes = short.filter(|&short| short <= gap).fold(self.header_bytes, usize::max);
         }
         let streams = addresses().map(|(site, _)| site).collect::<HashSet<_>>().len();
         self.indexes.extend(find.description.map(|text| (text, streams)));
@@ -280,16 +295,13 @@ impl Links {
         const USUAL: usize = 16;
 
         let (sites, first) = (&self.sites, self.sites[0].position);
-        let few = if self.is_known { 1 } else { (first - self.header_bytes) | USUAL };
+        let few = if self.is_known { 1 } else { self.start(0) | USUAL };
         let bits = sites
             .iter()
             .fold(if sites.len() < 3 { few } else { WIDEST }, |bits, site| bits | (site.position - first));
         let step = 1 << bits.trailing_zeros();
         // Streams that lie far apart were put at round addresses by hand.
-        let close = sites
-            .windows(2)
-            .filter(|pair| pair[1].position - self.header_bytes - pair[0].end() < step)
-            .count();
+        let close = (1..sites.len()).filter(|&site| self.start(site) - sites[site - 1].end() < step).count();
         if 2 * close >= sites.len() { step } else { step.min(USUAL) }
     }
 
@@ -321,9 +333,7 @@ impl Links {
             }));
         };
         for (index, site) in self.sites.iter().enumerate() {
-            let has_gap =
-                self.sites.get(index + 1).map_or(self.len, |next| next.position - self.header_bytes)
-                    > site.end() + 3;
+            let has_gap = self.start(index + 1) > site.end() + 3;
             for &way in &ways {
                 add(Holds::Address, way, index, site, false);
                 has_gap.then(|| add(Holds::Address, way, index, &Site::point(site.end()), true));

@@ -1,6 +1,8 @@
 //! The manifest of an extract folder: the facts of the original, as a tree and as JSON.
 
-use super::schema::{Document, FileRecord, GameKind, Name, PlainRecord, ReferenceRecord, StreamRecord};
+use super::schema::{
+    Conversions, Document, FileRecord, GameKind, Name, PlainRecord, ReferenceRecord, StreamRecord,
+};
 use crate::game::model::names::is_inside;
 use crate::game::model::{
     Error, Hash, Holds, Node, NodeId, ORIGINALS, Place, ROOT, Reference, Role, Stream, Tree,
@@ -24,6 +26,8 @@ pub(crate) struct Manifest {
     pub source_hash: Option<Hash>,
     /// The text of the cue sheet that named the image.
     pub cue: Option<String>,
+    pub profile: Option<String>,
+    pub converted: Conversions,
 }
 
 fn bad(reason: impl Display) -> Error {
@@ -68,7 +72,12 @@ impl Manifest {
             Err(_) => serde_json::from_str::<Versioned>(text).map_err(bad)?.version,
         };
         check_version(version, VERSION).map_err(bad)?;
-        let Document { source, source_sha256, kind, cue, flat, folders, files, .. } = document?;
+        let Document { source, source_sha256, kind, cue, flat, folders, files, profile, converted, .. } =
+            document?;
+        converted
+            .iter()
+            .flat_map(|(asset, it)| it.files.keys().map(move |suffix| format!("{asset}{suffix}")))
+            .try_for_each(|path| inside(path).map(drop))?;
         if kind == GameKind::Image && files.is_empty() {
             return Err(bad("an image needs a file"));
         }
@@ -80,6 +89,8 @@ impl Manifest {
             tree: loader.finish()?,
             source: source.as_ref().map(Name::path),
             source_hash: source_sha256,
+            profile,
+            converted,
             cue,
         })
     }
@@ -95,6 +106,8 @@ impl Manifest {
             flat: tree.is_flat,
             folders: tree.folders.iter().map(|folder| Name::of(folder)).collect(),
             files: file_records(tree, ROOT),
+            profile: self.profile.clone(),
+            converted: self.converted.clone(),
         };
         let mut text = serde_json::to_vec_pretty(&document).expect("every field can be written");
         text.push(b'\n');

@@ -2,5 +2,6 @@
 
 pub(crate) mod decisions;
 pub(crate) mod manifest;
-mod schema;
+pub(crate) mod profiles;
+pub(crate) mod schema;
 mod settings;

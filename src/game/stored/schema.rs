@@ -1,8 +1,10 @@
 //! The JSON of a manifest. A later version only adds fields.
 
+use crate::assets::Form;
 use crate::game::model::{Encoding, Hash, Holds};
 use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// A path as text with `/` between its parts, or in a system's own units if it is not Unicode.
@@ -67,6 +69,25 @@ pub(crate) struct Document {
     pub flat: bool,
     pub folders: Vec<Name>,
     pub files: Vec<FileRecord>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub profile: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub converted: Conversions,
+}
+
+/// By the path of each asset.
+pub(crate) type Conversions = BTreeMap<String, Conversion>;
+
+/// How an asset was written as files of a usual kind.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Conversion {
+    pub form: Form,
+    /// The hash of the bytes that the files show, if a mod had changed them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub of: Option<Hash>,
+    /// By what follows the asset's name.
+    pub files: BTreeMap<String, Hash>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -148,7 +169,7 @@ pub(crate) struct StreamRecord {
     pub streams: Vec<StreamRecord>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct SettingsRecord {
     pub format: String,

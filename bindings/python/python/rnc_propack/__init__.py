@@ -6,6 +6,7 @@ Data may be any bytes-like object. Every failure is an `RncError`, which is a `V
 from __future__ import annotations
 
 import json
+import os
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -25,12 +26,16 @@ __all__ = [
     "RncHeader",
     "RncKeyError",
     "RncWarning",
+    "apply",
     "build",
+    "diff",
     "extract",
+    "grep",
     "info",
     "pack",
     "parse_header",
     "scan",
+    "status",
     "unpack",
     "verify",
 ]
@@ -113,8 +118,7 @@ def info(data: ReadableBuffer, key: int = 0) -> dict[str, Any]:
 
 def scan(data: ReadableBuffer, key: int = 0, *, flat: bool = False) -> list[dict[str, Any]]:
     """The fields of `rnc scan --json` for each candidate in a ROM, a disk or a CD."""
-    found: list[dict[str, Any]] = json.loads(_native.scan(_frozen(data), key, flat))
-    return found
+    return _objects(_native.scan(_frozen(data), key, flat))
 
 
 def verify(data: ReadableBuffer, target: str | None = None, key: int = 0, *, flat: bool = False) -> int:
@@ -128,12 +132,29 @@ def _report(text: str) -> Report:
     return Report(report["streams"], [change["text"] for change in report["changes"]], notices)
 
 
+def _objects(text: str) -> list[dict[str, Any]]:
+    objects: list[dict[str, Any]] = json.loads(text)
+    return objects
+
+
+def _reading(**given: object) -> dict[str, object]:
+    return {"format": None, "signature": None} | dict.fromkeys(("by_name", "convert", "ignore_crc"), False) | given
+
+
+def _building(**given: object) -> dict[str, object]:
+    flags = ("favor_speed", "use_padding", "keep_length", "relocate", "repack", "unpacked", "new_files", "nearest")
+    values = {"level": "normal", "target": None, "free": [], "expand": None, "fix_checksum": None}
+    return values | dict.fromkeys(flags, False) | given
+
+
 def extract(
     source: StrPath,
     output: StrPath,
     *,
     key: int = 0,
     by_name: bool = False,
+    convert: bool = False,
+    mod: StrPath | None = None,
     flat: bool = False,
     format: str | None = None,
     signature: str | None = None,
@@ -141,8 +162,8 @@ def extract(
     force: bool = False,
 ) -> Report:
     """Does what `rnc extract` does with the flags of these names."""
-    how = dict(key=key, by_name=by_name, flat=flat, format=format, signature=signature, ignore_crc=ignore_crc)
-    return _report(_native.extract(source, output, force, how))
+    how = _reading(key=key, by_name=by_name, convert=convert, flat=flat, format=format, signature=signature, ignore_crc=ignore_crc)
+    return _report(_native.extract(source, output, mod, force, how))
 
 
 def build(
@@ -151,6 +172,7 @@ def build(
     *,
     source: StrPath | None = None,
     patch: StrPath | None = None,
+    mod: StrPath | None = None,
     level: Level = "normal",
     favor_speed: bool = False,
     target: str | None = None,
@@ -163,9 +185,43 @@ def build(
     repack: bool = False,
     unpacked: bool = False,
     new_files: bool = False,
+    nearest: bool = False,
     dry_run: bool = False,
     force: bool = False,
 ) -> Report:
     """Does what `rnc build` does with the flags of these names."""
-    how = dict(level=level, favor_speed=favor_speed, target=target, use_padding=use_padding, keep_length=keep_length, relocate=relocate, free=list(free), expand=expand, fix_checksum=fix_checksum, repack=repack, unpacked=unpacked, new_files=new_files)
-    return _report(_native.build(folder, source, dict(output=output, patch=patch, dry_run=dry_run, force=force), how))
+    how = _building(level=level, favor_speed=favor_speed, target=target, use_padding=use_padding, keep_length=keep_length, relocate=relocate, free=list(free), expand=expand, fix_checksum=fix_checksum, repack=repack, unpacked=unpacked, new_files=new_files, nearest=nearest)
+    to = {"output": output, "patch": patch, "mod": mod, "dry_run": dry_run, "force": force}
+    return _report(_native.build(folder, source, to, how))
+
+
+def apply(
+    mods: StrPath | Iterable[StrPath],
+    game: StrPath,
+    output: StrPath,
+    *,
+    prefer: StrPath | Iterable[StrPath] = (),
+    use_padding: bool = False,
+    relocate: bool = False,
+    force: bool = False,
+) -> Report:
+    """Does what `rnc apply` does, with one mod or patch or with several."""
+    given, winners = ([it] if isinstance(it, (str, os.PathLike)) else list(it) for it in (mods, prefer))
+    to = {"output": output, "patch": None, "mod": None, "dry_run": False, "force": force}
+    return _report(_native.apply(given, winners, game, to, _building(use_padding=use_padding, relocate=relocate)))
+
+
+def status(folder: StrPath, *, source: StrPath | None = None, use_padding: bool = False, relocate: bool = False) -> list[dict[str, Any]]:
+    """The fields of `rnc status --json` for each edited, new and missing asset."""
+    return _objects(_native.status(folder, source, _building(use_padding=use_padding, relocate=relocate)))
+
+
+def diff(old: StrPath, new: StrPath, *, key: int = 0, flat: bool = False) -> list[dict[str, Any]]:
+    """The fields of `rnc diff --json` for each asset that differs."""
+    return _objects(_native.diff(old, new, _reading(key=key, flat=flat)))
+
+
+def grep(wanted: str | bytes, game: StrPath, *, ignore_case: bool = False, code_page: str | None = None, key: int = 0, flat: bool = False) -> list[dict[str, Any]]:
+    """The fields of `rnc grep --json` for each hit of a text, or of bytes."""
+    text, is_hex = (wanted, False) if isinstance(wanted, str) else (wanted.hex(), True)
+    return _objects(_native.grep((text, is_hex, ignore_case, code_page), game, _reading(key=key, flat=flat)))
