@@ -4,10 +4,12 @@
 
 mod chart;
 mod codec;
+mod games;
 #[allow(dead_code, reason = "shared with the tests")]
 #[path = "../../tests/common/payloads.rs"]
 mod payloads;
 mod peer;
+mod pictures;
 mod process;
 #[allow(dead_code, reason = "shared with the tests")]
 #[path = "../../tests/common/shared.rs"]
@@ -15,7 +17,7 @@ mod shared;
 
 use std::time::Instant;
 
-const PARTS: [(&str, fn()); 8] = [
+const PARTS: [(&str, fn()); 12] = [
     ("unpack", codec::unpack),
     ("keys", codec::keys),
     ("pack", codec::pack),
@@ -24,6 +26,10 @@ const PARTS: [(&str, fn()); 8] = [
     ("threads", process::threads),
     ("start-up", process::start_up),
     ("image", process::image),
+    ("growth", games::growth),
+    ("zipped-cd", games::zipped_cd),
+    ("convert", games::convert),
+    ("pictures", pictures::detection),
 ];
 
 fn main() {

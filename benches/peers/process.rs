@@ -7,9 +7,9 @@ use std::path::Path;
 use std::process::Command;
 use tempfile::TempDir;
 
-const RNC: &str = env!("CARGO_BIN_EXE_rnc");
+pub const RNC: &str = env!("CARGO_BIN_EXE_rnc");
 
-fn command(program: impl AsRef<Path>, folder: &TempDir, arguments: &str) -> Command {
+pub fn command(program: impl AsRef<Path>, folder: &TempDir, arguments: &str) -> Command {
     let mut command = Command::new(program.as_ref());
     command.current_dir(folder).args(arguments.split(' '));
     command
@@ -70,7 +70,7 @@ pub fn start_up() {
 }
 
 /// The most memory that a command held, as GNU time reports it.
-fn peak_bytes(folder: &TempDir, arguments: &str) -> Option<f64> {
+pub fn peak_bytes(folder: &TempDir, arguments: &str) -> Option<f64> {
     let output = Command::new("time")
         .args(["-f", "%M", RNC, "-q"])
         .args(arguments.split(' '))

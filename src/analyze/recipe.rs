@@ -8,8 +8,9 @@ use crate::encode::options::PROPACK_CHUNK_SIZE;
 use crate::encode::parse::propack::Parser;
 use crate::encode::write_parse;
 use crate::format::limits;
+use crate::format::old::Widths;
 use crate::format::token::{Chunk, MIN_MATCH};
-use crate::{Dialect, Error, Inspection, Level, Method, PackOptions, UnpackOptions, inspect, pack};
+use crate::{Dialect, Error, Format, Inspection, Level, Method, PackOptions, UnpackOptions, inspect, pack};
 use alloc::vec::Vec;
 
 /// Our own levels cannot stop at the first difference, so they are tried only on payloads up to this size.
@@ -143,6 +144,9 @@ impl<'a> Trials<'a> {
         {
             return Ok(recipe);
         }
+        if self.found.header.format == Format::Old && self.found.header.method != Method::Stored {
+            return Ok(self.old_packers());
+        }
         if !self.found.header.has_chunks() {
             let description =
                 "ProPack does not write this format, and the packer that did is not known".into();
@@ -159,6 +163,20 @@ impl<'a> Trials<'a> {
             }
         }
         Ok(closest)
+    }
+
+    /// Method 2 has its settings in its last byte, and method 1 has none.
+    fn old_packers(&self) -> Recipe {
+        let byte = self.bytes.last().filter(|_| self.found.header.method == Method::Two);
+        let [window, max_match] = byte.map_or([None; 2], |&byte| Widths::from_byte(byte).limits());
+        let recipe = Recipe {
+            window,
+            max_match: max_match.map(|it| it.min(limits::METHOD1_MATCH)),
+            ..self.recipe(Level::ProPack)
+        };
+        let difference =
+            Some(Difference { position: 0, description: "the old packer's rule gives other matches".into() });
+        self.try_whole(recipe.clone()).unwrap_or(Recipe { difference, ..recipe })
     }
 
     /// The settings that the stream's own measures allow, the likeliest first.

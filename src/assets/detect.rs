@@ -4,6 +4,7 @@
 //! reading with such a row is tried, and the one wins whose pixels are cheapest to tell from their neighbours.
 
 use super::{Form, Kind, Layout, Raster};
+use std::ops::Range;
 
 /// A smaller payload has too few rows to judge, and a larger one is no screen.
 const SIZES: std::ops::RangeInclusive<usize> = 512..=1 << 20;
@@ -11,53 +12,77 @@ const LONGEST_ROW: usize = 2048;
 const NARROWEST: usize = 16;
 const FEWEST_ROWS: usize = 8;
 
-/// How many lengths of a row are tried.
+/// How many lengths of a row are tried, and how many readings are judged on the larger sample.
 const ROWS_TRIED: usize = 5;
+const FINALISTS: usize = 10;
 
-/// About so many bytes are compared at each distance, and so many are read as pixels.
-const COMPARED: usize = 8 << 10;
-const READ: usize = 24 << 10;
+/// Those of a screen that is 320 wide are always tried.
+const USUAL_ROWS: [usize; 2] = [40, 320];
 
-/// A picture costs at most this share of what it would with no row above to go by.
-const MOST_SHARE: f64 = 0.86;
+/// A payload is judged in so many parts, from about so many bytes of each.
+const PARTS: usize = 16;
+const COMPARED: usize = 2 << 10;
 
-/// How many bits differ between bytes at this distance, in a sample.
-fn difference(bytes: &[u8], distance: usize) -> f64 {
-    const PIECE: usize = 256;
+/// About so many pixels are read of each reading, and of each finalist.
+const READ: [usize; 2] = [12 << 10, 256 << 10];
 
-    let len = bytes.len() - distance;
-    let pieces =
-        (0..len).step_by((len / (COMPARED / PIECE)).max(PIECE)).map(|start| start..len.min(start + PIECE));
-    let (bits, count) = pieces.fold((0, 0), |(bits, count), piece| {
-        let pairs = bytes[piece.clone()].iter().zip(&bytes[piece.start + distance..]);
-        (
-            bits + pairs.map(|(a, b)| (a ^ b).count_ones() + 2 * u32::from(a != b)).sum::<u32>(),
-            count + piece.len(),
-        )
-    });
-    f64::from(bits) / count as f64
+/// The share of its parts in which a picture shows its rows. Music and code have a period only here and there.
+const LEAST_SUPPORT: f64 = 0.8;
+
+/// A picture costs at most this share of what it would if the row above told nothing.
+const MOST_COST: f64 = 0.9;
+
+/// How unlike the bytes of `part` are to those at this distance.
+fn difference(bytes: &[u8], part: &Range<usize>, distance: usize) -> u32 {
+    let pairs = bytes[part.clone()].iter().zip(&bytes[part.start + distance..]);
+    pairs.map(|(a, b)| (a ^ b).count_ones() + 2 * u32::from(a != b)).sum()
 }
 
-/// The likeliest lengths of a row that divide the payload.
+/// How far a row of this length stands out, and the share of the parts in which it does. Blank parts do not count.
+fn support(bytes: &[u8], row: usize) -> (f64, f64) {
+    // Near bytes are alike in any data, and so are those at an even distance in code.
+    let others = [row + 1, row + 2, row + 4, row + 8, row.saturating_sub(4).max(row / 2 + 1)];
+    let len = bytes.len() - row - 8;
+    let (mut strength, mut shown, mut judged) = (0.0, 0_u32, 0);
+    for part in
+        (0..PARTS).map(|nth| nth * len / PARTS).map(|start| start..start + (len / PARTS).min(COMPARED))
+    {
+        let own = f64::from(difference(bytes, &part, row));
+        let beside = f64::from(
+            others
+                .iter()
+                .filter(|&&other| other != row)
+                .map(|&other| difference(bytes, &part, other))
+                .min()
+                .unwrap_or(0),
+        );
+        strength += (beside - own) / (beside + 1.0).sqrt();
+        shown += u32::from(beside - own > beside.sqrt());
+        judged += u32::from(beside > 0.1 * part.len() as f64 || beside - own > beside.sqrt());
+    }
+    (strength, f64::from(shown) / f64::from(judged.max(1)))
+}
+
+/// The likeliest lengths of a row that divide the payload, if it has rows at all.
 fn row_lengths(bytes: &[u8]) -> Vec<usize> {
     let lengths =
         (2..=LONGEST_ROW.min(bytes.len() / FEWEST_ROWS)).filter(|len| bytes.len().is_multiple_of(*len));
-    // Near bytes are alike in any data, so a length must stand out from those beside it.
-    let peak = |len: usize| {
-        let beside = [len - 1, len + 1, len + 2, len + len / 2 + 1]
-            .map(|other| difference(bytes, other))
-            .iter()
-            .sum::<f64>()
-            / 4.0;
-        (difference(bytes, len) / beside.max(1e-9), len)
-    };
-    let mut peaks: Vec<_> = lengths.map(peak).filter(|peak| peak.0 < 1.0).collect();
-    peaks.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut peaks: Vec<_> = lengths.map(|len| (support(bytes, len), len)).collect();
+    peaks.sort_by(|a, b| b.0.0.total_cmp(&a.0.0));
+    peaks.truncate(ROWS_TRIED);
+    if peaks.iter().all(|((_, share), _)| *share < LEAST_SUPPORT) {
+        return Vec::new();
+    }
     // A pattern of dots repeats only in every second or fourth row.
-    let halves = peaks.first().into_iter().flat_map(|&(_, len)| {
+    let parts = peaks.first().into_iter().flat_map(|&(_, len)| {
         [2, 3, 4].into_iter().filter(move |part| len % part == 0).map(move |part| len / part)
     });
-    let mut lengths: Vec<_> = peaks.iter().take(ROWS_TRIED).map(|peak| peak.1).chain(halves).collect();
+    let mut lengths: Vec<_> = peaks
+        .iter()
+        .map(|peak| peak.1)
+        .chain(parts)
+        .chain(USUAL_ROWS.into_iter().filter(|len| bytes.len().is_multiple_of(*len)))
+        .collect();
     lengths.sort_unstable();
     lengths.dedup();
     lengths
@@ -73,65 +98,47 @@ fn bits(counts: &[u32], novelty: f64) -> f64 {
         .sum()
 }
 
-/// The bits for each byte of the picture. Without `looks_up`, the row above is an unrelated one.
-fn cost(raster: &Raster, bytes: &[u8], looks_up: bool) -> f64 {
-    const BAND: usize = 8;
+/// The bits for each byte of the picture, from about `sample` pixels. Unless it `looks_up`, it misses the row above.
+fn cost(raster: &Raster, bytes: &[u8], sample: usize, looks_up: bool) -> f64 {
+    const BAND: usize = 6;
 
-    let bands = (READ / (BAND * raster.width * raster.depth / 8)).max(4);
-    let (width, colours) = (raster.width, 1 << raster.depth);
-    let (mut events, mut others, mut pixels) = (vec![[0; 5]; 256], vec![0; colours * colours], 0);
-    let (mut above, mut row) = (Vec::new(), Vec::new());
-    for y in (0..raster.height)
-        .step_by((raster.height / bands).max(BAND))
-        .flat_map(|top| top..raster.height.min(top + BAND))
-    {
-        above.clear();
-        row.clear();
-        raster.row(bytes, y, &mut row);
-        raster.row(
-            bytes,
-            (y + if looks_up { raster.height - 1 } else { raster.height * 2 / 5 }) % raster.height,
-            &mut above,
-        );
-        above.rotate_left(if looks_up { 0 } else { width / 3 });
-        for x in 0..width {
-            let (left, far, up) = (
-                row[x.saturating_sub(1)] * u16::from(x > 0),
-                row[x.saturating_sub(2)] * u16::from(x > 1),
-                above[x],
-            );
-            let (corner, ahead) = (above[x.saturating_sub(1)], above[(x + 1).min(width - 1)]);
-            let context = [
+    let (width, colours, bands) = (raster.width, 1 << raster.depth, (sample / (BAND * raster.width)).max(3));
+    let (mut events, mut others, mut pixels) = (vec![[0; 6]; 256], vec![0; colours * 16], 0);
+    for top in (0..raster.height).step_by((raster.height / bands).max(BAND)) {
+        let mut band = vec![0; 2_usize.saturating_sub(top) * width];
+        (top.saturating_sub(2)..raster.height.min(top + BAND)).for_each(|y| raster.row(bytes, y, &mut band));
+        let row = if looks_up { width } else { width - width / 5 };
+        for at in 2 * width..band.len() {
+            let [left, far, up, corner, ahead, high] =
+                [1, 2, row, row + 1, row - 1, 2 * row].map(|back| band[at - back]);
+            let alike = [
                 left == up,
                 left == corner,
                 up == corner,
                 up == ahead,
                 left == far,
-                left == ahead,
+                up == high,
                 far == up,
                 left == 0,
-            ]
-            .iter()
-            .fold(0, |bits, &bit| 2 * bits + usize::from(bit));
-            let event = [left, up, ahead, far].iter().position(|&it| it == row[x]).unwrap_or(4);
-            events[context][event] += 1;
-            others[usize::from(left) * colours + usize::from(row[x])] += u32::from(event == 4);
+            ];
+            let event = [left, up, high, ahead, far].iter().position(|&it| it == band[at]).unwrap_or(5);
+            events[alike.iter().fold(0, |bits, &bit| 2 * bits + usize::from(bit))][event] += 1;
+            // Near colours often have near numbers.
+            let step = usize::from(band[at].wrapping_sub(if raster.depth > 4 { left } else { 0 })) % colours;
+            others[usize::from(left) % 16 * usize::from(raster.depth <= 4) * colours + step] +=
+                u32::from(event == 5);
         }
-        pixels += width;
+        pixels += band.len() - 2 * width;
     }
-    let total = events
-        .iter()
-        .map(|it| bits(it, 2.0))
-        .chain(others.chunks(colours).map(|it| bits(it, raster.depth as f64 * 0.75)))
-        .sum::<f64>();
-    total / (pixels * raster.depth) as f64 * 8.0
+    let all = events.iter().map(|it| bits(it, 2.0)).chain(others.chunks(colours).map(|it| bits(it, 2.0)));
+    all.sum::<f64>() / (pixels * raster.depth) as f64 * 8.0
 }
 
 /// What makes a usual size win where the pixels cannot tell.
 fn prior(raster: &Raster) -> f64 {
     let is_screen = matches!(raster.width, 320 | 640) && matches!(raster.height, 200 | 256 | 400 | 480 | 512);
     let shape = (raster.height as f64 / raster.width as f64 / 0.7).log2().abs();
-    (1.0 + 0.03 * (shape - 1.0).max(0.0)) * if is_screen { 0.95 } else { 1.0 }
+    (1.0 + 0.03 * (shape - 1.0).max(0.0)) * if is_screen { 0.9 } else { 1.0 }
 }
 
 /// How to read `bytes`, if they are a picture.
@@ -146,7 +153,7 @@ pub fn detect(bytes: &[u8]) -> Option<Form> {
         });
         [(Layout::Rows, row, 8)].into_iter().chain(planes).chain(woven)
     };
-    let judge = |(layout, width, depth): (Layout, usize, usize)| {
+    let reading = |(layout, width, depth): (Layout, usize, usize)| {
         let form = Form {
             kind: Some(Kind::Picture),
             layout: Some(layout),
@@ -157,12 +164,15 @@ pub fn detect(bytes: &[u8]) -> Option<Form> {
         let raster = Raster::new(&form, bytes.len())
             .ok()
             .filter(|it| (NARROWEST..=LONGEST_ROW).contains(&width) && it.height >= FEWEST_ROWS)?;
-        Some((cost(&raster, bytes, true), raster, form))
+        Some((raster, form))
     };
-    let judged = row_lengths(Some(bytes).filter(|it| SIZES.contains(&it.len()))?)
-        .into_iter()
-        .flat_map(readings)
-        .filter_map(judge);
-    let (own, raster, form) = judged.min_by(|a, b| (a.0 * prior(&a.1)).total_cmp(&(b.0 * prior(&b.1))))?;
-    (own < MOST_SHARE * cost(&raster, bytes, false)).then_some(form)
+    let rows = row_lengths(Some(bytes).filter(|it| SIZES.contains(&it.len()))?);
+    let mut left: Vec<_> = rows.into_iter().flat_map(readings).filter_map(reading).collect();
+    for sample in READ {
+        // The costs are positive, so their bits sort as they do.
+        left.sort_by_cached_key(|(raster, _)| (cost(raster, bytes, sample, true) * prior(raster)).to_bits());
+        left.truncate(FINALISTS);
+    }
+    let (raster, form) = left.into_iter().next()?;
+    (cost(&raster, bytes, READ[1], true) <= MOST_COST * cost(&raster, bytes, READ[1], false)).then_some(form)
 }

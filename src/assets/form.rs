@@ -89,7 +89,7 @@ form! {
     height: usize,
     /// Bits for each pixel, without the mask.
     depth: usize,
-    /// The width and height of a tile. Each is laid out as a picture of its own.
+    /// The width and height of a tile. Each is laid out as a picture of its own. With zeros, there are none.
     tile: [usize; 2],
     mask: Mask,
     /// Bytes in front of the first pixel, colour or sample.

@@ -12,6 +12,7 @@ pub mod palette;
 mod png;
 mod raster;
 mod search;
+mod sheet;
 mod sound;
 mod sprites;
 pub mod text;

@@ -26,8 +26,11 @@ impl Raster {
             Layout::Iff | Layout::Runs => return Err(unfit("that layout is not one of bare pixels")),
             layout => (layout, if layout == Layout::Rows { 8 } else { 4 }, None),
         };
-        let (depth, tile, mask) =
-            (form.depth.unwrap_or(depth), form.tile.or(tile), form.mask.unwrap_or(Mask::None));
+        let (depth, tile, mask) = (
+            form.depth.unwrap_or(depth),
+            form.tile.filter(|&it| it != [0, 0]).or(tile),
+            form.mask.unwrap_or(Mask::None),
+        );
         let (skip, width) = (
             form.skip.unwrap_or(0),
             form.width.unwrap_or(tile.map_or(320, |[width, _]| width.saturating_mul(16))),

@@ -74,13 +74,14 @@ impl Needle {
         memchr::memmem::find_iter(&folded, &self.bytes).filter_map(place).collect()
     }
 
-    /// A hit with the text around it.
-    pub fn context(&self, bytes: &[u8], hit: &Range<usize>) -> String {
+    /// The text before a hit, of it and behind it.
+    pub fn context(&self, bytes: &[u8], hit: &Range<usize>) -> [String; 3] {
         let letter = |byte: &u8| self.letters.letter(*byte).filter(|it| !it.is_control());
         let before = bytes[..hit.start].iter().rev().take(CONTEXT).map_while(letter).count();
         let behind = bytes[hit.end..].iter().take(CONTEXT).map_while(letter).count();
         let shown = |byte: &u8| letter(byte).unwrap_or(if self.folded.is_some() { ' ' } else { '.' });
-        bytes[hit.start - before..hit.end + behind].iter().map(shown).collect()
+        [hit.start - before..hit.start, hit.clone(), hit.end..hit.end + behind]
+            .map(|part| bytes[part].iter().map(shown).collect())
     }
 }
 

@@ -11,7 +11,8 @@ mod quickest;
 mod write;
 
 use crate::format::limits;
-use crate::format::token::{Chunk, span};
+use crate::format::old::Fields;
+use crate::format::token::{Chunk, Sequence, span};
 use crate::progress::{Tracker, Watcher};
 use crate::{Error, Format, Level, Method, PackOptions};
 use alloc::vec::Vec;
@@ -103,9 +104,25 @@ fn pack_at(
 ) -> Result<Written, Error> {
     let bounds = options.clone().level(level).bounds(payload.len())?;
     let source = write::in_coding_order(payload, options);
+    tracker.expect(payload.len());
+    if (options.format, level) == (Format::Old, Level::ProPack) {
+        let fields = Fields::new(options.method, options.widths());
+        let tokens = parse::old_propack::parse(payload, options.method, &fields, bounds, tracker)?;
+        // That packer wrote from the other end, so the bit byte that is not full is the first to be read.
+        let bits = |it: &Sequence| {
+            fields.run_bits(it.literals as usize)
+                + fields.match_bits(it.length as usize, it.distance as usize).unwrap_or(0)
+        };
+        let options = &PackOptions {
+            spare_bits: 7 - tokens.iter().map(bits).fold(0, u32::wrapping_add) % 8,
+            ..options.clone()
+        };
+        let mut writer = write::writer(&source, options);
+        writer.chunk(&tokens);
+        return Ok(writer.finish());
+    }
     let mut writer = write::writer(&source, options);
     let emit = &mut |chunk: &[_]| writer.chunk(chunk);
-    tracker.expect(payload.len());
     match (options.method, level) {
         (Method::Stored, _) => tracker.advance(payload.len())?,
         _ if options.format == Format::Old => {

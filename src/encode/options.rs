@@ -1,4 +1,5 @@
 use crate::format::limits;
+use crate::format::old::Widths;
 use crate::format::token::MIN_MATCH;
 use crate::{Error, Format, Header, Method, UnpackOptions};
 
@@ -16,7 +17,7 @@ pub enum Level {
     Normal,
     /// Searches on from many starts. Never larger than `Normal`, or than a game-safe `ProPack`.
     Max,
-    /// Exactly what ProPack writes, game-safe or not. These bytes never change between releases.
+    /// Exactly what ProPack writes, or in the old formats their own packer, game-safe or not. These bytes never change between releases.
     ProPack,
 }
 
@@ -55,7 +56,7 @@ pub struct PackOptions {
     pub(crate) chunk_size: Option<usize>,
     pub(crate) max_match: Option<usize>,
     pub(crate) max_payload: usize,
-    /// The bits that an old-format stream leaves unused in its first bit byte, which only padding wants.
+    /// The bits that an old-format stream leaves unused in its first bit byte.
     pub(crate) spare_bits: u32,
     pub(crate) favor_speed: bool,
     /// The most bytes that `favor_speed` may use, if not as many as ProPack.
@@ -137,6 +138,7 @@ impl PackOptions {
     }
 
     /// The farthest distance: at most 32,768 in method 1 and 4,096 in method 2.
+    /// In old method 2 at [`Level::ProPack`], this and [`Self::max_match`] choose the widths of the fields.
     pub const fn window(mut self, bytes: usize) -> Self {
         self.window = Some(bytes);
         self
@@ -177,6 +179,14 @@ impl PackOptions {
     pub const fn max_payload(mut self, bytes: usize) -> Self {
         self.max_payload = bytes;
         self
+    }
+
+    /// The widths of an old format's fields.
+    pub(crate) fn widths(&self) -> Widths {
+        match (self.level, self.method) {
+            (Level::ProPack, Method::Two) => Widths::spanning(self.window, self.max_match),
+            _ => Widths::USUAL,
+        }
     }
 
     /// The options that read what these write.
@@ -236,8 +246,6 @@ impl PackOptions {
             Some("a stream without a signature or header is always method 2")
         } else if self.format == Format::Old && self.method == Method::Stored {
             Some("the old format has no stored method")
-        } else if self.format == Format::Old && self.level == Level::ProPack {
-            Some("ProPack does not write the old formats: choose another level")
         } else if self.method == Method::Stored && !self.format.can_be_stored() {
             Some("this format has no stored method")
         } else if matches!(self.format, Format::Rnx { .. }) && self.method != Method::One {

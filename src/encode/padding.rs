@@ -84,7 +84,7 @@ fn spell_out(chunk: &Chunk, left: &mut usize) -> Chunk {
 
 /// [`spell_out`] for the old formats, where a run has a longest length and a match's length moves its offset.
 fn split_matches(chunk: &Chunk, left: &mut usize, options: &PackOptions) -> Chunk {
-    let fields = Fields::usual(options.method);
+    let fields = Fields::new(options.method, options.widths());
     let mut result = Chunk::new();
     let mut carried = 0;
     for (i, &Sequence { literals, length, distance }) in chunk.iter().enumerate() {

@@ -4,6 +4,9 @@ use super::Code;
 use super::token::MIN_MATCH;
 use crate::Method;
 
+/// The longest match that does not need the last length field.
+const LONGEST_SHORT: usize = 9;
+
 /// One choice of a number: its code, then `width` bits that are added to `base`.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Field {
@@ -35,12 +38,30 @@ pub(crate) struct Widths {
 }
 
 impl Widths {
-    /// Fixed in old method 1, and what we write in old method 2.
+    /// Fixed in old method 1, and what our own levels write in old method 2.
     pub const USUAL: Self = Self { offset: 12, length: 10 };
 
     pub const fn from_byte(byte: u8) -> Self {
         let both = byte as u32 + 1;
         Self { offset: both & 15, length: (both >> 4) + 1 }
+    }
+
+    /// The narrowest whose last offset field spans `window`, and whose lengths reach `max_match`.
+    pub fn spanning(window: Option<usize>, max_match: Option<usize>) -> Self {
+        let width = |values: usize| values.max(2).next_power_of_two().ilog2();
+        Self {
+            offset: window.map_or(Self::USUAL.offset, width),
+            length: max_match
+                .map_or(Self::USUAL.length, |longest| width(longest.saturating_sub(LONGEST_SHORT))),
+        }
+    }
+
+    /// The inverse of [`Self::spanning`], with nothing for a usual width.
+    pub fn limits(self) -> [Option<usize>; 2] {
+        [
+            (self.offset != Self::USUAL.offset).then(|| 1 << self.offset),
+            (self.length != Self::USUAL.length).then(|| LONGEST_SHORT + (1 << self.length)),
+        ]
     }
 
     pub const fn to_byte(self) -> u8 {
@@ -69,7 +90,7 @@ impl Fields {
                 Field::new("10", 3, 0),
                 Field::new("110", 4, 1),
                 Field::new("1110", 6, 2),
-                Field::new("1111", 10, widths.length),
+                Field::new("1111", LONGEST_SHORT + 1, widths.length),
             ],
             pair_offset: [Field::new("0", 0, 6), Field::new("1", 64, 9)],
             offset: [Field::new("10", 0, 5), Field::new("0", 32, 8), Field::new("11", 288, widths.offset)],
@@ -83,6 +104,16 @@ impl Fields {
 
     pub fn longest_run(&self) -> usize {
         self.run.iter().map(|width| (1 << width) - 1).sum()
+    }
+
+    pub fn run_bits(&self, mut run: usize) -> u32 {
+        let mut bits = 0;
+        for width in self.run {
+            bits += width;
+            let Some(rest) = run.checked_sub((1 << width) - 1) else { break };
+            run = rest;
+        }
+        bits
     }
 
     pub fn longest_match(&self) -> usize {

@@ -65,9 +65,9 @@ pub use {model::names::member_names, stream::reader::Like};
 #[allow(missing_docs)]
 pub mod front {
     pub use super::jobs::apply::{Given, apply_all};
-    pub use super::jobs::package::{Package, package, packs_folder};
+    pub use super::jobs::package::{Package, package, packs_folder, writable_name};
     pub use super::jobs::single::Single;
-    pub use super::jobs::{diff, grep, json, status};
+    pub use super::jobs::{diff, grep, json, overview, shelf, status};
     pub use super::model::Seekable;
 }
 

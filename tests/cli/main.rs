@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod assets;
 mod classic;
 mod containers;
 mod discs;
@@ -13,6 +14,7 @@ mod images;
 mod keys_and_formats;
 mod layouts;
 mod media;
+mod mods;
 mod pack_and_unpack;
 mod patches;
 mod programs;

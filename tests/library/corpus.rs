@@ -44,6 +44,11 @@ fn the_packed_copies_open_and_propack_still_writes_its_own() {
             let stream =
                 rnc::pack(&payload, &PackOptions::new().level(Level::ProPack).method(method)).unwrap();
             assert!(stream == copy(&format!("propack{}", method as u8)), "{name} {method:?}");
+            let old = PackOptions::new().level(Level::ProPack).method(method).format(rnc::Format::Old);
+            assert!(
+                rnc::pack(&payload, &old).unwrap() == copy(&format!("old-propack{}", method as u8)),
+                "{name} {method:?}"
+            );
         }
     }
 }

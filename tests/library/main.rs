@@ -5,6 +5,8 @@ mod common;
 
 mod analysis;
 #[cfg(feature = "game")]
+mod assets;
+#[cfg(feature = "game")]
 mod builds;
 mod by_hand;
 mod corpus;

@@ -75,6 +75,18 @@ fn every_shipped_propack_stream_has_a_recipe_and_raises_no_false_alarm() {
     });
 }
 
+#[test]
+fn the_old_formats_come_back_byte_for_byte() {
+    let rows: Vec<_> = rows(&["amiga"]).into_iter().filter(|row| row.kind == "old").collect();
+    let is_same = |row: &&Row| {
+        let stream = row.read();
+        let recipe = rnc::recipe(&stream, &UnpackOptions::new()).unwrap();
+        recipe.level == Level::ProPack
+            && stream.starts_with(&rnc::pack(&rnc::unpack(&stream).unwrap(), &recipe.pack_options()).unwrap())
+    };
+    assert!(100 * rows.par_iter().filter(is_same).count() >= 95 * rows.len());
+}
+
 /// Our total for every `step`th stream, as a share of what sfc-comp reaches.
 fn against_sfc_comp(list: &str, method: Method, level: Level, step: usize) -> Option<f64> {
     let mut rows = shared_rows(list);

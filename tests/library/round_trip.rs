@@ -49,9 +49,7 @@ impl Arbitrary for Case {
             1 => (case.format, case.method) = (Format::NoSignature, Method::Two),
             2 => (case.format, case.method) = (Format::NoHeader, Method::Two),
             3 => (case.method, case.key, case.lock) = (Method::Stored, 0, false),
-            4 | 5 if case.level != Level::ProPack => {
-                (case.format, case.key, case.lock) = (Format::Old, 0, false)
-            }
+            4 | 5 => (case.format, case.key, case.lock) = (Format::Old, 0, false),
             _ => {}
         }
         if case.method == Method::Two {
@@ -105,7 +103,12 @@ fn every_option_round_trips_within_its_limits() {
         assert!(rnc::unpack_with(&stream, &case.reading()).unwrap() == case.payload());
         assert!(Some(&stream) == case.pack().as_ref(), "the same input gave other bytes");
         let found = rnc::inspect(&stream, &case.reading()).unwrap();
-        assert!(found.farthest_distance <= case.window && found.longest_match <= case.max_match);
+        let limits_are_widths =
+            (case.format, case.method, case.level) == (Format::Old, Method::Two, Level::ProPack);
+        assert!(
+            limits_are_widths
+                || found.farthest_distance <= case.window && found.longest_match <= case.max_match
+        );
         assert!(found.largest_chunk <= case.chunk_size);
         assert_eq!((found.header.locked, found.header.keyed), (case.lock, case.key != 0));
         if case.format == Format::Old && case.len > 0 {

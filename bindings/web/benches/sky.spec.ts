@@ -23,9 +23,9 @@ test("sky.dsk", async ({ bench, page }) => {
         while (!document.querySelector(selector)) await new Promise(requestAnimationFrame);
         return performance.now() - start;
       };
-      return [await until("#assets .row"), await until("#open-build:enabled")];
+      return [await until("#assets .card"), await until("#open-build:enabled")];
     });
-    await bench.pick("Choose a file", image);
+    await bench.pick(image, image.replace(/dsk$/, "dnr"));
     const [listed, unpacked] = await times;
     [best.listed, best.unpacked] = [Math.min(best.listed, listed), Math.min(best.unpacked, unpacked)];
   }

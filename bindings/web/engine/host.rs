@@ -1,4 +1,4 @@
-//! The files and the progress bar of the page, which `page/worker.ts` provides.
+//! The files and the progress bar of the page, which `page/host.ts` provides.
 
 use rnc::Progress;
 use rnc::game::{Destination, Entry, Source};
@@ -19,9 +19,20 @@ extern "C" {
 
 pub struct Store(&'static str);
 
-/// What the user opened, and the manifest with the edited files.
+/// What the user opened, an extract folder, the unedited payloads, and what the user has dropped.
 pub static GAME: Store = Store("game");
 pub static WORK: Store = Store("work");
+pub static SHIPPED: Store = Store("shipped");
+pub static GIVEN: Store = Store("given");
+
+impl Store {
+    pub fn files(&self) -> io::Result<Vec<(String, Vec<u8>)>> {
+        list(self.0)
+            .into_iter()
+            .map(|path| Ok((path.clone(), self.read(path.as_ref(), usize::MAX)?)))
+            .collect()
+    }
+}
 
 impl Source for Store {
     fn entries(&self) -> io::Result<Vec<Entry>> {

@@ -1,157 +1,187 @@
 //! Runs one job of the page. `page/protocol.ts` has the shapes of the requests and the replies.
 
 mod host;
-mod replies;
 mod sample;
 
-use host::{GAME, Output, Store, WORK};
+use host::{GAME, GIVEN, Output, SHIPPED, WORK};
+use rnc::assets::{Form, text::CODE_PAGES};
+use rnc::game::front::{self, Given, Package, json, overview, shelf::Shelf, status::status};
 use rnc::game::{
-    self, BuildOptions, Checksum, Error, Fit, Game, Memory, PatchFormat, Project, ReadOptions, Reader, Source,
+    self, BuildOptions, Error, Fit, Game, Memory, PatchFormat, Project, ReadOptions, Reader, Report,
 };
-use rnc::{Level, Method, PackOptions, Target, UnpackOptions};
+use rnc::{Level, Method, Named, PackOptions, Target, UnpackOptions};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::ops::Range;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use wasm_bindgen::prelude::*;
 
 /// The page holds every payload in memory.
 const MAX_TOTAL: u64 = 1 << 30;
 
-/// The name under which the page gets a file to save.
+/// The name under which the page gets a job's one file.
 const DOWNLOAD: &str = "download";
 
-#[derive(Deserialize)]
-#[serde(tag = "job", rename_all = "camelCase", rename_all_fields = "camelCase")]
-enum Request {
-    Choices,
-    Sample,
-    Scan { image: Option<PathBuf> },
-    Extract { image: Option<PathBuf>, by_name: bool },
-    Assets,
-    Build { image: Option<PathBuf>, settings: Settings, output: Option<String> },
-    Zip,
-    Unzip,
-    Facts,
-    Pack { level: String, method: u8, target: String, favor_speed: bool },
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Settings {
+/// Each job uses some of these.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Request {
+    job: String,
+    image: Option<PathBuf>,
+    name: String,
+    output: String,
     level: String,
+    method: u8,
     target: String,
     favor_speed: bool,
-    use_padding: bool,
-    keep_length: bool,
-    relocate: bool,
-    fix_checksum: bool,
-    free: Vec<Range<usize>>,
-    expand: Option<usize>,
+    winners: Vec<String>,
+    decisions: Value,
+    text: String,
+    is_hex: bool,
+    forms: BTreeMap<String, Form>,
+    path: String,
+    paths: Vec<String>,
+    is_small: bool,
+    selected: Option<String>,
+    nearest: bool,
 }
 
 #[wasm_bindgen]
 pub fn run(request: &str) -> Result<String, JsError> {
-    let reply = match answer(serde_json::from_str(request)?) {
+    let reply = match answer(&serde_json::from_str(request)?) {
         Ok(value) => json!({ "value": value }),
-        Err(error) => json!({ "failures": replies::failures(&error) }),
+        Err(error) => json!({ "failures": json::failures(&error) }),
     };
     Ok(reply.to_string())
 }
 
-fn answer(request: Request) -> Result<Value, Error> {
-    let mut reading = ReadOptions::default();
-    reading.max_total = MAX_TOTAL;
+fn answer(request: &Request) -> Result<Value, Error> {
+    let game = request.image.as_ref().map_or(Game::Folder(&GAME), |image| Game::Image(&GAME, image));
+    let (mut reading, mut building) = (ReadOptions::default(), BuildOptions::default());
     reading.watcher = Some(&host::watch);
-    match request {
-        Request::Choices => {
-            let levels: Vec<_> = Level::ALL.iter().map(|level| level.name()).collect();
-            let targets: Vec<_> = Target::ALL.iter().map(|target| target.name()).collect();
-            return Ok(json!({ "levels": levels, "targets": targets, "manifest": Project::MANIFEST }));
-        }
-        Request::Scan { image } => {
+    (reading.max_total, building.watcher) = (MAX_TOTAL, reading.watcher);
+    (building.level, building.original, building.all_files) =
+        (Level::named(&request.level).unwrap_or_default(), Some(game), true);
+    let shelf = Shelf { forms: &request.forms, payloads: &WORK, shipped: &SHIPPED };
+    let only_file = || Ok::<_, Error>(GAME.files()?.pop().unwrap_or_default().1);
+    Ok(match &request.job[..] {
+        "choices" => json!({
+            "levels": Level::ALL.iter().map(|level| level.name()).collect::<Value>(),
+            "machines": overview::MACHINES.map(|(target, machine)| [target.name(), machine]),
+            "code_pages": CODE_PAGES.map(|it| it.0),
+        }),
+        "sample" => sample::game()?.into_iter().for_each(|(path, bytes)| host::write(&path, &bytes)).into(),
+        "roles" => GIVEN
+            .files()?
+            .into_iter()
+            .filter_map(|(name, bytes)| Some((name, overview::role(&bytes)?)))
+            .collect(),
+        "scan" => {
             let mut found = Vec::new();
-            let report = game::scan(game_of(&image), &reading, &mut |file, one| {
-                found.push(replies::found(file, one));
+            let report = game::scan(game, &reading, &mut |file, one| {
+                let mut object = json::found(one);
+                (object["file"], object["failure"]) =
+                    (json!(file), json!(one.failure.as_ref().map(ToString::to_string)));
+                found.push(object);
                 Ok(())
             })?;
-            return Ok(json!({ "found": found, "report": replies::report(&report) }));
+            json!({ "found": found, "report": json::report(&report) })
         }
-        Request::Extract { image, by_name } => {
-            reading.by_name = by_name;
-            // The page has the originals already.
-            let output = Output(|path| !path.starts_with("originals"));
-            return Ok(replies::report(&game::extract(game_of(&image), &output, &reading)?));
+        "open" => {
+            let zip = GIVEN.files()?.pop();
+            (reading.decisions, reading.with_mod) =
+                (request.decisions.as_str(), zip.as_ref().map(|it| &it.1[..]));
+            let is_wanted =
+                |path: &Path| path.iter().any(|part| part == "files") || path == Path::new(Project::MANIFEST);
+            overview::open(game, &Output(is_wanted), &reading)?
         }
-        Request::Assets => return Ok(Project::open(&WORK)?.assets().iter().map(replies::asset).collect()),
-        Request::Build { image, settings, output } => return build(&image, settings, output.as_deref()),
-        Request::Facts => {
-            let stream = only_file(&GAME)?;
-            let opened = Reader::new(&UnpackOptions::new()).guessing_format().open(&stream)?;
-            return replies::facts(&stream, &opened);
+        "status" => {
+            let status = status(&Project::open(&WORK)?, &building, true)?;
+            let failures = status.outcome.as_ref().err().map_or(json!([]), json::failures);
+            json!({ "lines": status.lines, "report": status.outcome.ok().as_ref().map(json::report), "failures": failures })
         }
-        Request::Pack { level, method, target, favor_speed } => {
-            let options = PackOptions::new().level(level_of(&level)).method(Method::try_from(method)?);
+        "build" => build(request, building)?.into(),
+        "play" => {
+            let (files, built) = (GIVEN.files()?, Memory::new());
+            let given =
+                files.iter().map(|(name, bytes)| Given { name, bytes, wins: request.winners.contains(name) });
+            let report = front::apply_all(&Vec::from_iter(given), game, &built, &building)?;
+            json!({ "name": hand_over(request, built, &report)?, "report": json::report(&report) })
+        }
+        "facts" => json::info(&only_file()?, &Reader::new(&UnpackOptions::new()).guessing_format())?,
+        "pack" => {
+            let options = PackOptions::new().level(building.level).method(Method::try_from(request.method)?);
             let mut fit = Fit::default();
-            (fit.target, fit.watcher) = (target_of(&target), reading.watcher);
-            let packed = fit.pack(&only_file(&GAME)?, &options.favor_speed(favor_speed))?;
+            (fit.target, fit.watcher) = (Target::named(&request.target).ok(), reading.watcher);
+            let packed = fit.pack(&only_file()?, &options.favor_speed(request.favor_speed))?;
             host::write(DOWNLOAD, &packed.stream);
-            return Ok(packed.notes.iter().map(ToString::to_string).collect());
+            packed.notes.iter().map(ToString::to_string).collect()
         }
-        Request::Sample => host::write(DOWNLOAD, &sample::rom()?),
-        Request::Zip => {
-            let files = Memory::new();
-            for entry in WORK.entries()? {
-                files.insert(&entry.path, WORK.read(&entry.path, usize::MAX)?);
-            }
-            host::write(DOWNLOAD, &files.to_zip()?);
+        "toToml" => overview::to_toml(request.decisions.clone())?.into(),
+        "fromToml" => overview::from_toml(&request.text)?,
+        "view" => {
+            let ([width, height], colours, bytes) = shelf.view(&request.path, request.is_small)?;
+            host::write(DOWNLOAD, &bytes);
+            json!({ "width": width, "height": height, "colours": colours })
         }
-        Request::Unzip => {
-            let files = Memory::from_zip(&only_file(&GAME)?)?.into_files();
-            files.iter().for_each(|(path, bytes)| host::write(&path.to_string_lossy(), bytes));
+        "export" => {
+            let files = shelf.export(&request.paths)?.into_iter().map(|(name, bytes)| (name.into(), bytes));
+            let name = if let [only] = &request.paths[..] { only.rsplit('/').next() } else { None };
+            one_file(files.collect(), name.unwrap_or("assets"), name.is_some())?.into()
         }
-    }
-    Ok(Value::Null)
+        "review" => {
+            let edits = Memory::new();
+            let (offers, others) =
+                shelf.review(&GIVEN, request.selected.as_deref(), request.nearest, &edits)?;
+            edits.into_files().iter().for_each(|(path, bytes)| host::write(&path.to_string_lossy(), bytes));
+            json!({ "offers": offers, "others": others })
+        }
+        "search" => shelf.search(&request.text, request.is_hex)?,
+        other => unreachable!("the page has no job {other}"),
+    })
 }
 
-/// `output` is `game`, the name of a patch, or nothing for a dry run.
-fn build(image: &Option<PathBuf>, settings: Settings, output: Option<&str>) -> Result<Value, Error> {
-    let mut options = BuildOptions::default();
-    (options.level, options.target) = (level_of(&settings.level), target_of(&settings.target));
-    (options.favor_speed, options.use_padding) = (settings.favor_speed, settings.use_padding);
-    (options.keep_length, options.relocate) = (settings.keep_length, settings.relocate);
-    (options.free, options.expand) = (settings.free, settings.expand);
-    options.checksum = settings.fix_checksum.then_some(Checksum::Auto);
-    options.patch = output.and_then(|name| PatchFormat::of(Path::new(name)));
-    options.original = Some(game_of(image));
-    options.watcher = Some(&host::watch);
-
+/// The output is `game`, `mod` or a patch's extension. It gives the name to save that under.
+fn build(request: &Request, mut options: BuildOptions) -> Result<String, Error> {
     let (project, built) = (Project::open(&WORK)?, Memory::new());
-    let wants_game = output == Some("game");
-    let report = project.build(if wants_game { &built } else { &Output(|_| false) }, &options)?;
-    let is_one_file = !project.is_folder() && report.files.len() == 1;
-    match &report.patch {
-        Some(patch) => host::write(DOWNLOAD, patch),
-        None if !wants_game => {}
-        None if is_one_file => built.into_files().values().for_each(|bytes| host::write(DOWNLOAD, bytes)),
-        None => host::write(DOWNLOAD, &built.to_zip()?),
+    let (name, bytes) = match &request.output[..] {
+        "game" => {
+            return project.build(&built, &options).and_then(|report| hand_over(request, built, &report));
+        }
+        "mod" => (format!("{}-mod.zip", stem(request)), project.to_mod(&options)?),
+        extension => {
+            let name = format!("{}-patch.{extension}", stem(request));
+            options.patch = PatchFormat::of(name.as_ref());
+            (name, project.build(&Output(|_| false), &options)?.patch.unwrap_or_default())
+        }
+    };
+    host::write(DOWNLOAD, &bytes);
+    Ok(name)
+}
+
+fn stem(request: &Request) -> &str {
+    request.name.rsplit_once('.').filter(|_| request.image.is_some()).map_or(&request.name, |it| it.0)
+}
+
+/// Gives the page a game under the user's own name, or in a zip if it cannot be one file.
+fn hand_over(request: &Request, built: Memory, report: &Report) -> Result<String, Error> {
+    let Some(image) = &request.image else {
+        return one_file(built.into_files().into_iter().collect(), stem(request), false);
+    };
+    let files = match front::package(built, report, &front::writable_name(image, report), false)? {
+        Package::Files(files) => files.into_iter().map(|(path, bytes, _)| (path, bytes)).collect(),
+        Package::Folder(files) => files,
+    };
+    one_file(files, stem(request), true)
+}
+
+fn one_file(files: Vec<(PathBuf, Vec<u8>)>, stem: &str, may_be_bare: bool) -> Result<String, Error> {
+    if let ([(path, bytes)], true) = (&files[..], may_be_bare) {
+        host::write(DOWNLOAD, bytes);
+        return Ok(path.file_name().unwrap_or_default().to_string_lossy().into());
     }
-    Ok(replies::report(&report))
-}
-
-fn game_of(image: &Option<PathBuf>) -> Game<'_> {
-    image.as_ref().map_or(Game::Folder(&GAME), |image| Game::Image(&GAME, image))
-}
-
-fn only_file(store: &Store) -> Result<Vec<u8>, Error> {
-    let entry = store.entries()?.pop().ok_or(std::io::Error::from(std::io::ErrorKind::NotFound))?;
-    Ok(store.read(&entry.path, usize::MAX)?)
-}
-
-fn level_of(name: &str) -> Level {
-    Level::ALL.iter().copied().find(|level| level.name() == name).unwrap_or_default()
-}
-
-fn target_of(name: &str) -> Option<Target> {
-    Target::ALL.iter().copied().find(|target| target.name() == name)
+    let zip = Memory::new();
+    files.into_iter().for_each(|(path, bytes)| zip.insert(path, bytes));
+    host::write(DOWNLOAD, &zip.to_zip()?);
+    Ok(format!("{stem}.zip"))
 }

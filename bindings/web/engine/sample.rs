@@ -1,49 +1,177 @@
-//! A small Mega Drive ROM of the project's samples, for a visitor who has no game at hand. It has no code.
+//! The data of a small game, for a visitor who has none at hand. It has no code.
 
-use rnc::game::{self, BuildOptions, Checksum, Error, Game, Memory, Project, ReadOptions};
-use rnc::{Level, PackOptions};
+use rnc::{Error, Level, PackOptions};
 
-const TILES: &[u8] = include_bytes!("../../../corpus/plain/tiles.bin");
-const MAP: &[u8] = include_bytes!("../../../corpus/plain/map.bin");
-const TEXT: &str = include_str!("../../../corpus/plain/text.txt");
-const SOUND: &[u8] = include_bytes!("../../../corpus/plain/sound.raw");
+const WIDTH: i32 = 320;
+const HEIGHT: i32 = 200;
 
-/// Stone, moss, gold and water, as the console stores colours.
-const COLOURS: [u16; 16] = [
-    0x200, 0x422, 0x644, 0x866, 0xA88, 0xECC, 0x242, 0x284, 0x4C8, 0x026, 0x26A, 0x4AE, 0x8EE, 0x842, 0xC84,
-    0xEC8,
+/// The palette has a ramp of 16 colours between each pair, in VGA's 6 bits.
+const RAMPS: [[[i32; 3]; 2]; 6] = [
+    [[3, 3, 14], [58, 26, 28]],
+    [[20, 8, 2], [63, 61, 34]],
+    [[1, 5, 8], [14, 38, 22]],
+    [[5, 5, 9], [58, 58, 63]],
+    [[1, 6, 16], [18, 44, 58]],
+    [[24, 2, 6], [63, 44, 34]],
+];
+const SKY: i32 = 0;
+const GOLD: i32 = 16;
+const GRASS: i32 = 32;
+const STONE: i32 = 48;
+const WATER: i32 = 64;
+const RED: i32 = 80;
+
+const TITLE: [&str; 7] = [
+    "#      ###  #   # ##### ##### ####  #   #",
+    "#     #   # ##  #   #   #     #   # ##  #",
+    "#     #   # # # #   #   #     #   # # # #",
+    "#     ##### #  ##   #   ####  ####  #  ##",
+    "#     #   # #   #   #   #     # #   #   #",
+    "#     #   # #   #   #   #     #  #  #   #",
+    "##### #   # #   #   #   ##### #   # #   #",
 ];
 
-const SIGNATURE_AT: usize = 0x100;
-const LAST_ADDRESS_AT: usize = 0x1A4;
-const TABLE_AT: usize = 0x200;
-const STREAMS_AT: usize = 0x400;
-const SIZE: usize = 0x5000;
+const KEEPER: &str =
+    "   rrrr   ,  rrrrrr  ,  ssess   ,  sssss   ,  bbbb  d , bbbbbbsd , sbbbb ggg,  bbbb gGg,  bbbb ggg";
+const LEGS: [&str; 3] = ["  d  d    ,  dd dd   ", " d    d   , dd   dd  ", "   dd     ,   ddd    "];
+const OTHERS: [&str; 4] = [
+    "d        d,dd  dd  dd,dddGddGddd, dddddddd ,  d dd d  ",
+    "    dd    ,  dGddGd  , dddddddd ,ddd dd ddd,d        d",
+    " rr rr ,rsrrrrr,rrrrrrr, rrrrr ,  rrr  ,   r   ",
+    " ggg      ,gG gggggGg, ggg  g g ",
+];
 
-pub fn rom() -> Result<Vec<u8>, Error> {
-    let palette: Vec<_> = COLOURS.iter().flat_map(|colour| colour.to_be_bytes()).collect();
-    let lines: Vec<_> = TEXT.split_inclusive('\n').collect();
-    let chapters = lines.chunks(30).map(|lines| lines.concat().into_bytes());
-    let assets = TILES.chunks(TILES.len() / 2).chain([&palette[..], MAP]).map(Vec::from);
+const TEXTS: [&str; 3] = [
+    "THE LAST LIGHT\n\nThe light on Gull Rock went out at dusk, and the ships are due at dawn.\nThe keeper takes the lantern, and \
+     climbs down to the caves under the rock.\nSomewhere in the caves is the oil for the light.\n",
+    "THE CAVES\n\nThe bats in the caves fear the lantern, but the lantern burns the oil.\nWalk in the dark to save the oil, and \
+     listen for the bell.\nWhen the bell rings, the tide is coming into the caves.\n",
+    "THE STAIRS\n\nThe keeper has the oil, and the tide is at the foot of the stairs.\nThere are ninety stairs to the light, \
+     and the tide climbs the stairs too.\nThe ships are in sight. Run for the light!\n",
+];
 
-    let mut rom = vec![0; STREAMS_AT];
-    rom[SIGNATURE_AT..][..16].copy_from_slice(b"SEGA MEGA DRIVE ");
-    rom[LAST_ADDRESS_AT..][..4].copy_from_slice(&(SIZE as u32 - 1).to_be_bytes());
-    for (row, asset) in assets.chain(chapters).chain([SOUND.into()]).enumerate() {
-        rom.resize(rom.len().next_multiple_of(2), 0);
-        let address = rom.len() as u32;
-        rom[TABLE_AT + 4 * row..][..4].copy_from_slice(&address.to_be_bytes());
-        rom.extend(rnc::pack(&asset, &PackOptions::new().level(Level::ProPack))?);
-    }
-    rom.resize(SIZE, 0xFF);
-    with_checksum(rom)
+fn scatter(x: i32, y: i32) -> i32 {
+    ((x.wrapping_mul(73_856_093) ^ y.wrapping_mul(19_349_663)).wrapping_mul(83_492_791) >> 12) & 1023
 }
 
-fn with_checksum(rom: Vec<u8>) -> Result<Vec<u8>, Error> {
-    let (files, work, mut options) = (Memory::new(), Memory::new(), BuildOptions::default());
-    files.insert("rom", rom);
-    game::extract(Game::Image(&files, "rom".as_ref()), &work, &ReadOptions::default())?;
-    options.checksum = Some(Checksum::Auto);
-    Project::open(&work)?.build(&files, &options)?;
-    Ok(files.remove("rom").unwrap_or_default())
+fn wave(x: i32, period: f32, height: f32) -> i32 {
+    (height * ((x as f32 / period).sin() + 0.4 * (x as f32 / period * 2.7).sin())) as i32
+}
+
+/// A colour of a ramp, for a brightness from 0 to 31. The odd ones are a pattern of dots.
+fn shade(ramp: i32, light: i32, x: i32, y: i32) -> i32 {
+    ramp + ((light + (x + y) % 2) / 2).clamp(0, 15)
+}
+
+fn title(x: i32, y: i32) -> i32 {
+    let is_letter = |x: i32, y: i32| {
+        x >= 16
+            && y >= 24
+            && TITLE.get((y - 24) as usize / 5).and_then(|row| row.as_bytes().get((x - 16) as usize / 5))
+                == Some(&b'#')
+    };
+    let (tower, rock) = ((x - 256).abs(), 128 + (x - 262).pow(2) / 130 + wave(x, 7.0, 2.0));
+    match () {
+        _ if is_letter(x, y) => shade(GOLD, 31 - (y - 24) / 2, x, y),
+        _ if is_letter(x - 2, y - 2) => SKY,
+        _ if y > rock => shade(GRASS, 20 - (y - rock) / 3, x, y),
+        _ if y > 78 && tower < 8 + (y - 78) / 12 => {
+            shade(if y / 12 % 2 == 0 { RED } else { STONE }, 18 - (x - 256), x, y)
+        }
+        _ if y > 66 && y <= 78 && tower < 7 => GOLD + 15,
+        _ if y > 56 && y <= 66 && tower < y - 56 => RED + 2,
+        _ if y > 150 => shade(WATER, 18 - (y - 150) / 4 + wave(x + 37 * y, 9.0, 3.0), x, y),
+        _ if x < 256 && (y - 72 - tower / 9).abs() < 2 + tower / 12 && (x + y) % 2 == 0 => {
+            shade(GOLD, 30 - tower / 12, x, y)
+        }
+        _ if y < 90 && scatter(x, y) > 1020 => STONE + 14,
+        _ => shade(SKY, y * y / 720, x, y),
+    }
+}
+
+fn cave(x: i32, y: i32) -> i32 {
+    let glow = 30 - ((x - 130).pow(2) + 2 * (y - 130).pow(2)).isqrt() / 5;
+    let (roof, floor) = (36 + wave(x, 23.0, 12.0) + (x % 26 - 13).abs() * 2, 150 + wave(x, 41.0, 8.0));
+    match () {
+        _ if (x - 130).abs() < 4 && (126..138).contains(&y) => GOLD + 15,
+        _ if y < roof => shade(STONE, 4 + glow.max(0) / 2 + scatter(x / 4, y / 4) % 3, x, y),
+        _ if y > 176 => shade(WATER, 10 + wave(x + 37 * y, 9.0, 3.0), x, y),
+        _ if y > floor => shade(STONE, 7 + glow.max(0) / 2 - (y - floor) / 6, x, y),
+        _ => shade(if glow > 0 { GOLD } else { SKY }, glow - 4, x, y),
+    }
+}
+
+fn screen(colour: fn(i32, i32) -> i32) -> Vec<u8> {
+    (0..WIDTH * HEIGHT).map(|at| colour(at % WIDTH, at / WIDTH) as u8).collect()
+}
+
+/// A bank as Bullfrog's games for the PC have them, and its index. Each letter becomes 2 by 2 pixels.
+fn sprites() -> [Vec<u8>; 2] {
+    let inks = [
+        (b'r', RED + 5),
+        (b's', RED + 14),
+        (b'b', WATER + 9),
+        (b'g', GOLD + 10),
+        (b'G', GOLD + 15),
+        (b'd', STONE + 5),
+    ];
+    let run = |letter: u8| match inks.iter().find(|ink| ink.0 == letter).map_or(SKY, |ink| ink.1) as u8 {
+        _ if letter == b' ' => vec![0xFE],
+        colour => vec![2, colour, colour],
+    };
+    let (mut bank, mut index) = (Vec::new(), vec![0; 6]);
+    for drawing in LEGS.map(|legs| format!("{KEEPER},{legs}")).into_iter().chain(OTHERS.map(String::from)) {
+        let rows: Vec<_> = drawing.split(',').flat_map(|row| [row; 2]).collect();
+        index.extend(
+            (bank.len() as u32).to_le_bytes().into_iter().chain([2 * rows[0].len() as u8, rows.len() as u8]),
+        );
+        bank.extend(rows.iter().flat_map(|row| row.bytes().flat_map(run).chain([0])));
+    }
+    [bank, index]
+}
+
+/// An 8SVX file of a second.
+fn bell() -> Vec<u8> {
+    const RATE: u16 = 8000;
+
+    let chunk = |name: &[u8], bytes: &[u8]| [name, &(bytes.len() as u32).to_be_bytes(), bytes].concat();
+    let sample = |nth: u16| {
+        let time = f32::from(nth) / f32::from(RATE);
+        let tone = |hertz: f32| (std::f32::consts::TAU * hertz * time).sin();
+        ((80.0 * tone(500.0) + 40.0 * tone(1200.0)) * (-8.0 * (time % 0.5)).exp()) as i8 as u8
+    };
+    let header =
+        [&u32::from(RATE).to_be_bytes()[..], &[0; 8], &RATE.to_be_bytes(), &[1, 0, 0, 1, 0, 0]].concat();
+    chunk(
+        b"FORM",
+        &[&b"8SVX"[..], &chunk(b"VHDR", &header), &chunk(b"BODY", &Vec::from_iter((0..RATE).map(sample)))]
+            .concat(),
+    )
+}
+
+/// Its files by their paths.
+pub fn game() -> Result<Vec<(String, Vec<u8>)>, Error> {
+    let pack = |payload: &[u8]| rnc::pack(payload, &PackOptions::new().level(Level::ProPack));
+    let colour = |nth: usize| {
+        RAMPS.get(nth / 16).map_or([0; 3], |[from, to]| {
+            [0, 1, 2].map(|part| (from[part] + (to[part] - from[part]) * (nth % 16) as i32 / 15) as u8)
+        })
+    };
+    let (palette, [bank, index]) = (Vec::from_iter((0..256).flat_map(colour)), sprites());
+    let mut texts = vec![0; 4 * TEXTS.len()];
+    for (row, text) in TEXTS.iter().enumerate() {
+        let offset = texts.len() as u32;
+        texts[4 * row..][..4].copy_from_slice(&offset.to_le_bytes());
+        texts.extend(pack(text.as_bytes())?);
+    }
+    let files = [
+        ("ATTRACT.RAW", pack(&screen(title))?),
+        ("BELL.IFF", pack(&bell())?),
+        ("CAVE.RAW", pack(&screen(cave))?),
+        ("GAME.PAL", palette),
+        ("KEEPER.DAT", pack(&bank)?),
+        ("KEEPER.TAB", index),
+        ("STORY.DAT", texts),
+    ];
+    Ok(files.map(|(name, bytes)| (format!("Lantern/{name}"), bytes)).into())
 }

@@ -1,59 +1,56 @@
 // The list and the gallery of a game's assets, with their filter, order and search.
 
 import { byId, count, el, hex, input, number, offer, select, switcher } from "./dom";
+import { ask } from "./engine";
 import { fileName, type Game, type Item, isEdited } from "./game";
-import type { View } from "./picture/layouts";
-import { bytesNeedle, search, textNeedle } from "./search";
-import { attempt } from "./status";
+import { sizeOf } from "./meter";
+import type { Hit } from "./protocol";
+import { attempt, tell } from "./status";
 import { thumbnail } from "./thumbnails";
 import { VirtualGrid } from "./virtual";
 
 const ROW = { height: 30 };
 const CARD = { width: 136, height: 132 };
 
-const kindOf = (item: Item) => (item.failure ? "damaged" : (item.kind ?? "data"));
-const sizeOf = (item: Item) => item.versions.at(-1)?.length ?? item.bytes;
-const byText = new Intl.Collator("en").compare;
+const kindOf = (item: Item) => (item.failure ? "damaged" : (item.form.kind ?? "bytes"));
+const lengthOf = (item: Item) => item.versions.at(-1)?.length ?? item.payload_bytes ?? 0;
+const byText = new Intl.Collator("en", { numeric: true }).compare;
 
 const ORDERS: Record<string, (a: Item, b: Item) => number> = {
   name: (a, b) => byText(a.name, b.name),
   kind: (a, b) => byText(kindOf(a), kindOf(b)),
   offset: (a, b) => (a.offset ?? -1) - (b.offset ?? -1),
-  packed: (a, b) => (a.streamBytes ?? -1) - (b.streamBytes ?? -1),
-  size: (a, b) => sizeOf(a) - sizeOf(b),
+  packed: (a, b) => (a.stream_bytes ?? -1) - (b.stream_bytes ?? -1),
+  size: (a, b) => lengthOf(a) - lengthOf(b),
 };
 
 export class Assets {
   selected?: Item;
-  /** Where the search found its needle in each payload, and the needle's length. */
-  hits?: { at: Map<Item, number>; length: number };
+  /** What the search found, by each asset's path. */
+  hits?: Record<string, Hit[]>;
   private game?: Game;
   private listed: Item[] = [];
   private order?: { key: string; direction: number };
-  private isGallery = false;
+  private isGallery = true;
   private searching?: AbortController;
   private readonly viewport = byId("assets");
   private readonly grid = new VirtualGrid(this.viewport);
   private readonly headings = [...byId("columns").querySelectorAll("button")];
 
-  constructor(
-    private readonly viewOf: (item: Item) => View,
-    private readonly chosen: () => void,
-  ) {
+  constructor(private readonly chosen: () => void) {
     switcher(byId("mode"), (mode) => {
       this.isGallery = mode === "gallery";
       byId("columns").classList.toggle("compact", this.isGallery);
-      this.refresh();
-      this.grid.reveal(Math.max(0, this.position));
+      this.rearrange();
     });
     for (const heading of this.headings) heading.onclick = () => this.sortBy(heading.value);
-    input("filter").oninput = select("kind").onchange = () => this.refresh();
+    input("filter").oninput = select("kind").onchange = () => this.rearrange();
     byId("search").onsubmit = (event) => {
       event.preventDefault();
       this.search();
     };
     input("needle").oninput = () => input("needle").value || this.search();
-    this.viewport.onkeydown = (event) => this.move(event);
+    addEventListener("keydown", (event) => this.move(event));
   }
 
   open(game: Game): void {
@@ -69,23 +66,30 @@ export class Assets {
   reload(): void {
     const { game, selected } = this;
     const items = game?.items ?? [];
-    const kinds = [...new Set(items.map(kindOf))].sort().map((kind): [string, string] => [kind, kind]);
-    offer(select("kind"), [["", "All kinds"], ["edited", "edited"], ...kinds]);
-    input("needle").disabled = !game?.isUnpacked;
+    input("needle").disabled = !game?.overview;
     this.hits = undefined;
     this.refresh();
     const kept = items.find((item) => item.file === selected?.file && item.offset === selected.offset);
     this.choose(kept ?? this.listed[0], false);
   }
 
+  /** Follows an edit, in the hits too. */
+  update(): void {
+    this.refresh();
+    this.chosen();
+    if (this.hits) this.search(true);
+  }
+
   refresh(): void {
-    const [words, kind] = [input("filter").value.toLowerCase(), select("kind").value];
     const all = this.game?.items ?? [];
+    const kinds = [...new Set(all.map(kindOf))].sort().map((kind): [string, string] => [kind, kind]);
+    offer(select("kind"), [["", "All kinds"], ["edited", "edited"], ...kinds]);
+    const [words, kind] = [input("filter").value.toLowerCase(), select("kind").value];
     this.listed = all.filter(
       (item) =>
         item.name.toLowerCase().includes(words) &&
         (!kind || (kind === "edited" ? isEdited(item) : kindOf(item) === kind)) &&
-        (this.hits?.at.has(item) ?? true),
+        (!this.hits || item.path in this.hits),
     );
     const { order } = this;
     if (order) this.listed.sort((a, b) => order.direction * ORDERS[order.key](a, b));
@@ -115,16 +119,18 @@ export class Assets {
   private cell(index: number): HTMLElement {
     const item = this.listed[index];
     const name = el("span", "name", this.isGallery ? fileName(item) : item.name);
+    const game = this.game as Game;
+    const packed = isEdited(item) && item.stream_bytes ? sizeOf(game, item).bytes : item.stream_bytes;
     const cell = this.isGallery
-      ? el("div", "card", thumbnail(item, this.viewOf), name)
+      ? el("div", "card", thumbnail(game, item), name)
       : el(
           "div",
           "row",
           name,
           el("span", "kind", kindOf(item)),
           el("span", "figure", item.offset !== null && hex(item.offset)),
-          el("span", "figure", item.streamBytes !== null && !item.failure && number(item.streamBytes)),
-          el("span", "figure", !item.failure && number(sizeOf(item))),
+          el("span", "figure", typeof packed === "number" && !item.failure && number(packed)),
+          el("span", "figure", !item.failure && number(lengthOf(item))),
         );
     cell.classList.toggle("edited", isEdited(item));
     cell.classList.toggle("damaged", item.failure !== null);
@@ -141,11 +147,24 @@ export class Assets {
 
   private sortBy(key: string): void {
     this.order = { key, direction: this.order?.key === key ? -this.order.direction : 1 };
+    this.rearrange();
+  }
+
+  private rearrange(): void {
     this.refresh();
+    this.grid.reveal(Math.max(0, this.position));
   }
 
   private move(event: KeyboardEvent): void {
-    const { columns, page } = this.grid;
+    const [{ columns, page }, target] = [this.grid, event.target as HTMLElement];
+    if (
+      event.altKey ||
+      target.closest("input, select, textarea, dialog, .well") ||
+      !this.viewport.offsetParent
+    )
+      return;
+    if (event.key === "Enter" && target === this.viewport)
+      document.querySelector<HTMLElement>("#editor .half:last-child .play")?.click();
     const steps: Record<string, number> = {
       ArrowLeft: -1,
       ArrowRight: 1,
@@ -161,19 +180,24 @@ export class Assets {
     this.choose(this.listed[Math.max(0, Math.min(this.listed.length - 1, this.position + steps[event.key]))]);
   }
 
-  private async search(): Promise<void> {
+  /** With `staysPut`, the selection does not move to the first hit. */
+  private async search(staysPut = false): Promise<void> {
     this.searching?.abort();
-    this.searching = new AbortController();
-    const [text, items] = [input("needle").value, this.game?.items ?? []];
-    const read = select("needle-kind").value === "bytes" ? bytesNeedle : textNeedle;
-    this.hits = !text
-      ? undefined
-      : await attempt(
-          "Searching",
-          async (watch) => ({ at: await search(items, read(text), watch), length: read(text).length }),
-          this.searching,
-        );
+    const [searching, text, { game }] = [new AbortController(), input("needle").value, this];
+    this.searching = searching;
+    if (!game) return;
+    const { forms, stores } = game.shelf();
+    const args = { forms, text, is_hex: select("needle-kind").value === "bytes" };
+    tell("");
+    const found = text
+      ? await attempt("Searching", (watch) => ask("search", args, stores, watch), searching)
+      : undefined;
+    if (searching.signal.aborted) return;
+    this.hits = found?.value;
     this.refresh();
-    this.choose(this.hits ? (this.listed[0] ?? this.selected) : this.selected);
+    this.choose(
+      staysPut || this.position >= 0 ? this.selected : (this.listed[0] ?? this.selected),
+      !staysPut,
+    );
   }
 }

@@ -1,6 +1,8 @@
-// Each job gets a worker of its own. Ending the worker cancels the job and frees all its memory.
+// A long job gets a worker of its own, and ending that cancels it and frees its memory. A short one runs in the page.
 
-import type { Bytes, Failure, Jobs, Message, Order, Stores } from "./protocol";
+import start from "../generated/rnc_web.js";
+import { execute } from "./host";
+import type { Bytes, Jobs, Message, Order, Remark, Reply, Stores } from "./protocol";
 
 declare const ENGINE_GZIP: string;
 declare const WORKER_SOURCE: string;
@@ -9,16 +11,17 @@ const workerUrl = URL.createObjectURL(new Blob([WORKER_SOURCE], { type: "text/ja
 const gzip = new Blob([Uint8Array.from(atob(ENGINE_GZIP), (letter) => letter.charCodeAt(0))]);
 const compiled = new Response(gzip.stream().pipeThrough(new DecompressionStream("gzip")))
   .arrayBuffer()
-  .then(WebAssembly.compile);
+  .then(WebAssembly.compile)
+  .then((module) => start({ module_or_path: module }).then(() => module));
 
 export class EngineError extends Error {
-  constructor(readonly failures: Failure[]) {
+  constructor(readonly failures: Remark[]) {
     super(failures.map(withPlace).join("\n"));
   }
 }
 
-export function withPlace({ place, text }: { place: string; text: string }): string {
-  return place ? `${place}: ${text}` : text;
+export function withPlace({ place, text }: Remark): string {
+  return place ? `${place.replace(/(^|: )files\//g, "$1")}: ${text}` : text;
 }
 
 export interface Watch {
@@ -26,11 +29,22 @@ export interface Watch {
   progress(share: number): void;
 }
 
-export interface Answer<T> {
-  value: T;
+export interface Answer<J extends keyof Jobs> {
+  value: Jobs[J][1];
   files: Map<string, Bytes>;
-  /** The file to save, for the jobs that make one. */
+  /** The file, for the jobs that make one. */
   download: Bytes;
+}
+
+function answer<J extends keyof Jobs>({ reply, files }: Reply): Answer<J> {
+  const { value, failures } = JSON.parse(reply);
+  if (failures) throw new EngineError(failures);
+  return { value, files, download: files.get("download") ?? new Uint8Array() };
+}
+
+/** It works once any other job has answered. */
+export function now<J extends keyof Jobs>(job: J, args: Jobs[J][0], stores: Stores = {}): Answer<J> {
+  return answer(execute(JSON.stringify({ job, ...args }), stores));
 }
 
 export async function ask<J extends keyof Jobs>(
@@ -38,30 +52,25 @@ export async function ask<J extends keyof Jobs>(
   args: Jobs[J][0],
   stores: Stores = {},
   watch?: Watch,
-): Promise<Answer<Jobs[J][1]>> {
+): Promise<Answer<J>> {
   const order: Order = { module: await compiled, request: JSON.stringify({ job, ...args }), stores };
   watch?.signal.throwIfAborted();
   const worker = new Worker(workerUrl);
-  try {
-    return await new Promise((resolve, reject) => {
-      watch?.signal.addEventListener("abort", () => reject(watch.signal.reason));
-      worker.onerror = () => reject(new Error("The engine could not start."));
-      worker.onmessage = ({ data }: MessageEvent<Message>) => {
-        if ("share" in data) return watch?.progress(data.share);
-        if ("crash" in data) return reject(new Error(data.crash));
-        const { value, failures } = JSON.parse(data.reply);
-        if (failures) return reject(new EngineError(failures));
-        resolve({ value, files: data.files, download: data.files.get("download") ?? new Uint8Array() });
-      };
-      worker.postMessage(order);
-    });
-  } finally {
-    worker.terminate();
-  }
+  const reply = new Promise<Reply>((resolve, reject) => {
+    watch?.signal.addEventListener("abort", () => reject(watch.signal.reason));
+    worker.onerror = () => reject(new Error("The engine could not start."));
+    worker.onmessage = ({ data }: MessageEvent<Message>) => {
+      if ("share" in data) watch?.progress(data.share);
+      else if ("crash" in data) reject(new Error(data.crash));
+      else resolve(data);
+    };
+    worker.postMessage(order);
+  });
+  return answer(await reply.finally(() => worker.terminate()));
 }
 
 export function alone(file: Blob): Stores {
   return { game: new Map([["file", file]]) };
 }
 
-export const choices = ask("choices", {}).then(({ value }) => value);
+export const choices = compiled.then(() => now("choices", {}).value);

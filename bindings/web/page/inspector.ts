@@ -1,95 +1,105 @@
-// The selected asset: looking at it, saving it, and replacing it.
+// The selected asset: looking at it, and saving it.
 
-import { byId, same, save, sentence, switcher } from "./dom";
+import { button, byId, count, el, fill, hex, save, select, sentence, switcher } from "./dom";
+import { showEditor } from "./editors";
+import { ask } from "./engine";
 import { showFacts } from "./facts";
-import { fileName, type Game, type Item, isEdited } from "./game";
+import { current, fileName, type Game, type Item, isEdited, isPicture } from "./game";
+import { showHex } from "./hex";
 import { showMeter } from "./meter";
-import type { PictureControls } from "./picture/controls";
-import { fromPng, isPng, toPng } from "./picture/png";
-import { tell } from "./status";
-import { type Hit, showHex, showText } from "./viewers";
+import type { Hit } from "./protocol";
+import { showReading } from "./reading";
+import { attempt } from "./status";
 
-/** The engine's limit on one payload. */
-const LARGEST_PAYLOAD = 256 << 20;
+const TABS = ["edit", "hex", "facts"];
+const FILES: Record<string, string> = {
+  picture: "PNG",
+  sprites: "PNGs",
+  palette: "palette",
+  sound: "WAV",
+  text: "text",
+};
+const MOST_HITS = 100;
 
-const TABS = ["picture", "text", "hex", "facts"];
-
-export const pngName = (item: Item) => `${fileName(item)}.png`;
+/** Downloads assets as files that editors open. */
+export function saveAssets(game: Game, items: Item[]): Promise<void> {
+  const { forms, stores } = game.shelf(items);
+  const paths = items.filter((item) => !item.failure).map((item) => item.path);
+  return attempt("Converting", async (watch) => {
+    const { value, download } = await ask("export", { forms, paths }, stores, watch);
+    save(value, download);
+  });
+}
 
 export class Inspector {
   readonly showTab: (tab: string) => void;
   private game?: Game;
   private item?: Item;
-  private hit?: Hit;
-  private tab = "picture";
+  private hits: Hit[] = [];
+  private tab = "edit";
 
-  constructor(private readonly pictures: PictureControls) {
+  constructor() {
     this.showTab = switcher(byId("tabs"), (tab) => {
       this.tab = tab;
       this.render();
     });
-    const action = (id: string, act: (item: Item, payload: Uint8Array<ArrayBuffer>) => void) => {
-      byId(id).onclick = () => this.item && act(this.item, this.item.versions[this.item.versions.length - 1]);
+    const action = (id: string, act: (game: Game, item: Item) => void) => {
+      byId(id).onclick = () => this.game && this.item && act(this.game, this.item);
     };
-    action("save-payload", (item, payload) => save(fileName(item), payload));
-    action("save-png", (item, payload) => {
-      item.savedView = pictures.viewOf(item);
-      save(pngName(item), toPng(payload, item.savedView));
-    });
-    action("undo", (item) => this.game?.edit(item));
-    action("as-palette", (item) => {
-      pictures.takePalette(item);
-      tell(`Pictures now take their colours from ${item.name}.`);
-    });
+    action("save-payload", (_, item) => save(fileName(item).replace(/\.rnc$/i, ""), current(item)));
+    action("save-asset", (game, item) => saveAssets(game, [item]));
+    action("undo", (game, item) => game.undo(item));
+    select("zoom").onchange = () => this.render();
   }
 
-  show(game: Game, item?: Item, hit?: Hit): void {
+  show(game: Game, item: Item | undefined, hits: Hit[]): void {
     const isNew = item !== this.item;
-    [this.game, this.item, this.hit] = [game, item, hit];
-    const suited = item?.kind === "text" ? "text" : hit ? "hex" : "picture";
-    // Hex and facts suit every asset, so a user who chose them keeps them.
-    this.showTab(isNew && (hit || ["picture", "text"].includes(this.tab)) ? suited : this.tab);
-  }
-
-  /** Takes a payload, or a PNG of the picture. */
-  async replace(item: Item, file: File): Promise<void> {
-    const old = item.versions.at(-1);
-    if (!old) throw new Error(`${item.name} is not unpacked, so it cannot be replaced.`);
-    if (file.size > LARGEST_PAYLOAD)
-      throw new Error(`${file.name} is too large: a payload has at most 256 MiB.`);
-    const bytes = new Uint8Array(await file.arrayBuffer());
-    const views = [item.savedView ?? [], this.pictures.viewOf(item)].flat();
-    const payload = isPng(bytes) && !isPng(old) ? fromPng(bytes, old, views) : bytes;
-    const isSame = same(payload, old);
-    tell(isSame ? `${file.name} changes no byte of ${item.name}.` : "");
-    if (!isSame) this.game?.edit(item, payload);
+    [this.game, this.item, this.hits] = [game, item, hits];
+    this.render(isNew);
   }
 
   renderMeter(): void {
-    if (this.game && this.item?.versions.length) showMeter(this.game, this.item);
+    if (!this.game || !this.item?.versions.length) return;
+    showMeter(this.game, this.item);
+    if (this.tab === "facts") showFacts(this.game, this.item);
   }
 
-  render(): void {
-    const { game, item, hit, tab } = this;
-    const payload = item?.versions.at(-1);
+  private render(isNew = false): void {
+    const { game, item, hits, tab } = this;
+    const isReady = Boolean(item?.versions.length);
     byId("asset-name").textContent = item?.name ?? "";
-    byId("asset-body").hidden = !payload;
-    byId("asset-note").hidden = !item || payload !== undefined;
+    byId("asset-body").hidden = !isReady;
+    byId("asset-note").hidden = !item || isReady;
     byId("asset-note").textContent = item?.failure
       ? `This stream cannot be unpacked, and a build leaves it as it is. ${sentence(item.failure)}`
       : "The payloads are being unpacked.";
     byId("edited").hidden = !item || !isEdited(item);
-    this.pictures.show(undefined);
-    if (!game || !item || !payload) return;
+    if (!game || !item || !isReady) return;
 
     for (const name of TABS) byId(`${name}-tab`).hidden = name !== tab;
-    byId("partial").textContent = "";
-    byId("save-png").hidden = tab !== "picture";
+    const file = FILES[item.form.kind ?? ""];
+    Object.assign(byId("save-asset"), { hidden: !file, textContent: `Save ${file}` });
+    byId("zooming").hidden = tab !== "edit" || !isPicture(item);
     byId<HTMLButtonElement>("undo").disabled = item.versions.length < 2;
-    if (tab === "picture") this.pictures.show(item);
-    else if (tab === "text") showText(payload, hit);
-    else if (tab === "hex") showHex(payload, hit);
-    else showFacts(game, item);
+    const line = ({ start, text: [before, found, behind] }: Hit) => {
+      const go = button("", () => {
+        this.showTab("hex");
+        showHex(current(item), hits, start);
+      });
+      fill(go, el("span", "faint", `${hex(start, 6)} `), before, el("mark", "", found), behind);
+      return go;
+    };
+    fill(
+      byId("hits"),
+      ...hits.slice(0, MOST_HITS).map(line),
+      hits.length > MOST_HITS && `and ${count(hits.length - MOST_HITS, "other")}`,
+    );
+    if (tab === "hex") showHex(current(item), hits);
+    // A field that is being typed in must stay as it is.
+    if (tab === "edit" && (isNew || !document.activeElement?.matches("#editor :is(textarea, input)"))) {
+      showReading(game, item);
+      showEditor(game, item, isNew);
+    }
     this.renderMeter();
   }
 }

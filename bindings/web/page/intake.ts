@@ -1,6 +1,6 @@
 // Turns what a user drops or picks into files by name.
 
-import { byId, input } from "./dom";
+import { input } from "./dom";
 
 declare global {
   interface DataTransferItem {
@@ -15,19 +15,21 @@ export interface Intake {
   image: string | null;
 }
 
-function ofLooseFiles(list: File[]): Intake {
-  const files = new Map(list.map((file) => [file.name, file]));
-  const main = list.length === 1 ? list[0] : list.find((file) => /\.cue$/i.test(file.name));
-  return { name: main?.name ?? "game", files, image: main?.name ?? null };
+/** The game among files that were dropped together: one file, a cue sheet with its tracks, or a folder. */
+export function gameOf(files: Map<string, File>): Intake {
+  const paths = [...files.keys()];
+  const top = paths[0].slice(0, paths[0].indexOf("/") + 1);
+  if (top && paths.every((path) => path.startsWith(top))) {
+    const inside = [...files].map(([path, file]): [string, File] => [path.slice(top.length), file]);
+    return { name: top.slice(0, -1), files: new Map(inside), image: null };
+  }
+  const sheets = paths.filter((path) => /^[^/]*\.cue$/i.test(path));
+  const [image = null, another] = paths.length === 1 ? paths : sheets;
+  return another || !image ? { name: "game", files, image: null } : { name: image, files, image };
 }
 
-function ofPickedFolder(list: File[]): Intake {
-  const [name] = list[0].webkitRelativePath.split("/");
-  return {
-    name,
-    files: new Map(list.map((file) => [file.webkitRelativePath.slice(name.length + 1), file])),
-    image: null,
-  };
+function ofList(list: File[]): Map<string, File> {
+  return new Map(list.map((file) => [file.webkitRelativePath || file.name, file]));
 }
 
 type Listing = AsyncGenerator<[string, File]>;
@@ -53,45 +55,41 @@ async function* underEntry(entry: FileSystemEntry): Listing {
   }
 }
 
-async function ofDrop({ items, files: loose }: DataTransfer): Promise<Intake> {
+async function ofDrop({ items, files: loose }: DataTransfer): Promise<Map<string, File>> {
   const dropped = [...items].filter((item) => item.kind === "file");
   const entries = dropped.flatMap((item) => item.webkitGetAsEntry() ?? []);
-  if (!entries.some((entry) => entry.isDirectory)) return ofLooseFiles([...loose]);
+  if (!entries.some((entry) => entry.isDirectory)) return ofList([...loose]);
   const handles = await Promise.all(dropped.map((item) => item.getAsFileSystemHandle?.()));
-  const root = entries.length === 1 ? entries[0] : undefined;
   const files = new Map<string, File>();
   for (const [index, entry] of entries.entries()) {
     // Chromium cannot read entries in a page that was opened from disk. Its handles leave out odd names.
     const handle = location.protocol === "file:" && handles[index];
     for await (const [path, file] of handle ? underHandle(handle, entry.fullPath) : underEntry(entry)) {
-      files.set(path.slice((root?.fullPath.length ?? 0) + 1), file);
+      files.set(path.slice(1), file);
     }
   }
-  return { name: root?.name ?? "game", files, image: null };
+  return files;
 }
 
-/** `isForAsset` says that the user aimed at the selected asset. */
-export function listen(take: (intake: Promise<Intake>, isForAsset: boolean) => void): void {
-  const pickers = { "pick-file": ofLooseFiles, "pick-folder": ofPickedFolder, "pick-edit": ofLooseFiles };
-  for (const [id, read] of Object.entries(pickers)) {
+export function listen(take: (files: Promise<Map<string, File>>) => void): void {
+  for (const id of ["pick-file", "pick-folder"]) {
     input(id).onchange = () => {
       const list = [...(input(id).files ?? [])];
       input(id).value = "";
-      if (list.length > 0) take(Promise.resolve(read(list)), id === "pick-edit");
+      if (list.length > 0) take(Promise.resolve(ofList(list)));
     };
     for (const opener of document.querySelectorAll<HTMLElement>(`[data-picks=${id}]`)) {
       opener.onclick = () => input(id).click();
     }
   }
-  const isOverAsset = (event: DragEvent) => byId("inspector").contains(event.target as Node);
   addEventListener("dragover", (event) => {
     event.preventDefault();
-    document.body.dataset.drop = isOverAsset(event) ? "asset" : "game";
+    document.body.dataset.drop = "";
   });
   addEventListener("dragleave", () => delete document.body.dataset.drop);
   addEventListener("drop", (event) => {
     event.preventDefault();
     delete document.body.dataset.drop;
-    if (event.dataTransfer?.files.length) take(ofDrop(event.dataTransfer), isOverAsset(event));
+    if (event.dataTransfer?.files.length) take(ofDrop(event.dataTransfer));
   });
 }

@@ -31,7 +31,7 @@ export class GameMap {
     this.total = 0;
     for (const file of game.summary?.files ?? []) {
       starts.set(file, this.total);
-      this.total += game.files.get(file)?.size ?? 0;
+      this.total += game.source.files.get(file)?.size ?? 0;
     }
     const streams = game.items.filter((item) => item.offset !== null);
     this.placed = streams.map((item) => [item, (starts.get(item.file) ?? 0) + (item.offset ?? 0)]);
@@ -41,7 +41,8 @@ export class GameMap {
 
   private itemAt({ offsetX }: MouseEvent): Item | undefined {
     const at = (offsetX / this.canvas.clientWidth) * this.total;
-    const gap = ([item, start]: [Item, number]) => Math.max(start - at, at - start - (item.streamBytes ?? 0));
+    const gap = ([item, start]: [Item, number]) =>
+      Math.max(start - at, at - start - (item.stream_bytes ?? 0));
     return this.placed.reduce((best, one) => (gap(one) < gap(best) ? one : best), this.placed[0])?.[0];
   }
 
@@ -62,9 +63,9 @@ export class GameMap {
           context.fillRect((start + from) * scale, top, Math.max(least, length * scale - gap), height);
       }
     };
-    const stream = (item: Item): [number, number] => [0, item.failure ? 0 : (item.streamBytes ?? 0)];
+    const stream = (item: Item): [number, number] => [0, item.failure ? 0 : (item.stream_bytes ?? 0)];
     layer("--stream", stream);
-    layer("--padding", (item) => [item.streamBytes ?? 0, item.padding]);
+    layer("--padding", (item) => [item.stream_bytes ?? 0, item.padding]);
     layer("--bad", (item) => item.failure !== null && stream(item), MARK_WIDTH);
     layer("--edit", (item) => isEdited(item) && stream(item), MARK_WIDTH);
     layer("--text", (item) => item === this.selected && stream(item), MARK_WIDTH, height * 0.85);

@@ -1,59 +1,52 @@
-// An asset's old size, new size and room, and what can be done when an edit does not fit.
+// An asset's old size, new size and room, and what stands in the way of its edit.
 
-import { button, byId, el, fill, number, sentence } from "./dom";
-import { type Game, type Item, isAbout, isEdited } from "./game";
-import { openBuild, turnOn } from "./settings";
+import { callout } from "./cures";
+import { byId, el, fill, number } from "./dom";
+import { current, type Game, type Item, isAbout, isEdited } from "./game";
 
-export function showMeter(game: Game, item: Item): void {
-  const edited = isEdited(item);
-  const failure = edited ? game.verdict?.failures.find((one) => isAbout(item, one)) : undefined;
-  const old = item.streamBytes ?? item.bytes;
-  const now = !edited
-    ? undefined
-    : item.streamBytes === null
-      ? item.versions.at(-1)?.length
-      : item.packed?.bytes;
-  const room = (edited ? item.packed?.room : null) ?? item.room;
-  const scale = 100 / Math.max(1, old, now ?? 0, room ?? 0);
-  const bar = (label: string, bytes: number | null | undefined, otherwise: string) => {
-    const filled = el("span", `bar ${label.toLowerCase()}`);
-    filled.style.width = `${(bytes ?? 0) * scale}%`;
-    const figure = el("span", "figure", typeof bytes === "number" ? number(bytes) : otherwise);
-    return [el("span", "faint", label), el("span", "track", filled), figure];
-  };
-  const pending = edited && !game.verdict ? "packing…" : "–";
-  fill(byId("meter"), ...bar("Old", old, ""), ...bar("New", now, pending), ...bar("Room", room, "no limit"));
-  byId("meter").classList.toggle("over", failure !== undefined);
-
-  const verdict = byId("fit");
-  verdict.className = failure ? "callout error" : "callout good";
-  verdict.hidden = !edited || !game.verdict || (!failure && now === undefined);
-  if (failure)
-    fill(
-      verdict,
-      el("p", "", sentence(failure.text)),
-      ...(failure.overflow ? cures(game, item, failure.overflow.bytes - old) : []),
-    );
-  else fill(verdict, (now ?? 0) > (room ?? Infinity) ? "It fits, now that streams have moved." : "It fits.");
+/** The bytes that an asset takes in the game now, unless that is not known yet, and its room. */
+export function sizeOf({ verdict }: Game, item: Item): { bytes?: number; room: number | null } {
+  const line = verdict?.lines.find(({ asset }) => asset === item.path);
+  const bytes =
+    item.stream_bytes === null
+      ? current(item).length
+      : isEdited(item) || line
+        ? line?.stream_bytes
+        : item.stream_bytes;
+  return { bytes: bytes ?? undefined, room: line?.room ?? item.room };
 }
 
-function cures(
-  { settings, image }: Game,
-  { canMove, padding }: Item,
-  growth: number,
-): (HTMLElement | false)[] {
-  return [
-    canMove &&
-      !settings?.relocate &&
-      button("Move streams to make room", () => turnOn("relocate"), "primary"),
-    padding >= growth &&
-      !settings?.usePadding &&
-      button("Use the padding behind it", () => turnOn("usePadding")),
-    canMove &&
-      image !== null &&
-      settings?.relocate === true &&
-      button("Grant free space…", () => openBuild("free")),
-    !canMove &&
-      el("p", "", "No known table points at this stream, so it stays in its place. Make the edit simpler."),
-  ];
+/** What limits an asset that has no room of its own. */
+export const limitOf = ({ summary }: Game) =>
+  summary?.media.some((it) => /disk|ISO/.test(it)) ? "free space" : "no limit";
+
+export function showMeter(game: Game, item: Item): void {
+  const [edited, { verdict }, { bytes, room }] = [isEdited(item), game, sizeOf(game, item)];
+  // A failure of the disk, or of a stream around it, is its failure too.
+  const others = game.edited.filter((other) => other !== item);
+  const failures = edited
+    ? (verdict?.failures ?? []).filter((it) => !others.some((other) => isAbout(other, it)))
+    : [];
+  const old = item.stream_bytes ?? item.versions[0].length;
+  const scale = 100 / Math.max(1, old, bytes ?? 0, room ?? 0);
+  const bar = (label: string, size: number | null | undefined, otherwise: string) => {
+    const filled = el("span", `bar ${label.toLowerCase()}`);
+    filled.style.width = `${(size ?? 0) * scale}%`;
+    const figure = el("span", "figure", typeof size === "number" ? number(size) : otherwise);
+    return [el("span", "faint", label), el("span", "track", filled), figure];
+  };
+  const pending = edited && game.isChecking ? "packing…" : "–";
+  fill(
+    byId("meter"),
+    ...bar("Old", old, ""),
+    ...bar("New", edited ? bytes : undefined, pending),
+    ...bar("Room", room, limitOf(game)),
+  );
+  byId("meter").classList.toggle("over", failures.length > 0);
+  const fits = (bytes ?? 0) > (room ?? Infinity) ? "It fits, now that streams have moved." : "It fits.";
+  fill(
+    byId("fit"),
+    ...failures.map((failure) => callout(game, failure, "error", !isAbout(item, failure))),
+    edited && verdict && failures.length === 0 && el("p", "callout good", fits),
+  );
 }

@@ -18,8 +18,12 @@ function showResult(name: string, stream: Bytes | undefined, ...lines: HTMLEleme
 export function openPacker(name: string, file: Blob, remarks: string[]): void {
   byId("pack-name").textContent = name;
   byId("pack-about").textContent = `It has ${count(file.size, "byte")}, and no RNC stream. You can pack it.`;
-  showResult(name, undefined, ...remarks.map((remark) => el("p", "callout warning", sentence(remark))));
-  form.onchange = () => showResult(name, undefined);
+  showResult(name, undefined, ...remarks.map((remark) => el("p", "callout warning", remark)));
+  let packing = new AbortController();
+  form.onchange = () => {
+    packing.abort();
+    showResult(name, undefined);
+  };
   form.onsubmit = async (event) => {
     event.preventDefault();
     tell("");
@@ -28,9 +32,11 @@ export function openPacker(name: string, file: Blob, remarks: string[]): void {
       level,
       target,
       method: Number(select("pack-method").value),
-      favorSpeed: input("pack-speed").checked,
+      favor_speed: input("pack-speed").checked,
     };
-    const packed = await attempt("Packing", (watch) => ask("pack", args, alone(file), watch));
+    packing.abort();
+    packing = new AbortController();
+    const packed = await attempt("Packing", (watch) => ask("pack", args, alone(file), watch), packing);
     if (!packed) return;
     const share = file.size ? `, which is ${((100 * packed.download.length) / file.size).toFixed(1)}%` : "";
     const size = el("p", "callout good", `It packs to ${count(packed.download.length, "byte")}${share}.`);

@@ -1,15 +1,51 @@
-// What the page and the engine say to each other. engine/lib.rs and engine/replies.rs are the other side.
+// What the page and the engine say to each other. engine/lib.rs is the other side.
 
 export type Bytes = Uint8Array<ArrayBuffer>;
+export type Rgb = [number, number, number];
+export type Kind = "picture" | "sprites" | "palette" | "sound" | "text" | "bytes";
+
+/** How a payload is read: the keys of an `[[asset]]` in rnc.toml. */
+export interface Form {
+  kind?: Kind;
+  layout?: string;
+  width?: number;
+  depth?: number;
+  tile?: [number, number];
+  mask?: string;
+  skip?: number;
+  palette?: string;
+  index?: string;
+  colours?: string;
+  rate?: number;
+  signed?: boolean;
+  "code-page"?: string;
+}
+
+export type Rule = Form & { path: string | string[]; bytes?: number | null };
+
+/** rnc.toml. The page passes on the keys that it has no control for. */
+export interface Decisions {
+  target?: string | null;
+  checksum?: string | null;
+  "code-page"?: string | null;
+  relocate?: boolean;
+  "use-padding"?: boolean;
+  "keep-length"?: boolean;
+  "favor-speed"?: boolean;
+  unpacked?: boolean;
+  expand?: number | null;
+  free?: [number, number][];
+  mod?: { title?: string | null; author?: string | null; version?: string | null } | null;
+  asset?: Rule[];
+}
 
 /** A stream or a plain file. An offset counts in `file`. */
 interface Place {
   file: string;
   offset: number | null;
-  streamBytes: number | null;
-  bytes: number;
+  stream_bytes: number | null;
+  payload_bytes: number | null;
   padding: number;
-  kind: string | null;
 }
 
 export interface Found extends Place {
@@ -21,33 +57,62 @@ export interface Found extends Place {
 export interface Asset extends Place {
   path: string;
   room: number | null;
-  canMove: boolean;
+  can_move: boolean;
+  form: Form;
 }
 
-export interface Size {
-  bytes: number;
-  room: number | null;
-}
+export type Cure =
+  | "usePadding"
+  | "relocate"
+  | "free"
+  | "expand"
+  | "unpacked"
+  | "keepLength"
+  | "fixChecksum"
+  | "confirm"
+  | "nearest"
+  | "codePage";
 
-export interface Notice {
+export interface Remark {
   place: string;
   text: string;
-  isWarning: boolean;
-  cure: "fixChecksum" | "keepLength" | null;
+  cures: Cure[];
+  is_warning?: boolean;
+  /** Lines for rnc.toml that would dismiss it. */
+  tables?: string | null;
+  /** Two mods that change the same asset. */
+  mods?: string[] | null;
 }
 
 export interface Report {
-  changes: { text: string; packed?: Size & { name: string } }[];
-  notices: Notice[];
+  changes: { text: string }[];
+  notices: Remark[];
   media: string[];
   indexes: string[];
   files: string[];
 }
 
-export interface Failure {
-  place: string;
-  text: string;
-  overflow: Size | null;
+export interface Overview {
+  report: Report;
+  assets: Asset[];
+  hash: string;
+  decisions: Decisions;
+  /** What holds where the decisions are silent. */
+  target: string | null;
+  code_page: string | null;
+  has_checksum: boolean;
+}
+
+export interface Line {
+  asset: string;
+  stream_bytes: number | null;
+  room: number | null;
+}
+
+export interface Verdict {
+  lines: Line[];
+  report: Report | null;
+  failures: Remark[];
 }
 
 export interface Facts {
@@ -56,44 +121,55 @@ export interface Facts {
   key: number | null;
   leeway: number | null;
   chunks: number;
-  farthestDistance: number;
-  loadSeconds: number | null;
-  hazards: { text: string; targets: string[] }[];
+  farthest_distance: number;
+  load_seconds: number | null;
+  hazards: { problem: string; targets: string[] }[];
 }
 
-export interface Settings {
-  level: string;
-  target: string;
-  favorSpeed: boolean;
-  usePadding: boolean;
-  keepLength: boolean;
-  relocate: boolean;
-  fixChecksum: boolean;
-  free: { start: number; end: number }[];
-  expand: number | null;
+/** What dropped files would do to one asset. The payloads of `changes` come as files. */
+export interface Offer {
+  asset: string;
+  files: string[];
+  /** The file has no asset's name, and is only meant for the selected one. */
+  is_guess: boolean;
+  changes: string[];
+  failure: Remark | null;
+}
+
+export interface Hit {
+  start: number;
+  end: number;
+  /** The text before it, of it and behind it. */
+  text: [string, string, string];
 }
 
 /** The file that is the game, or null for a folder. */
 type OfGame = { image: string | null };
+type OfBuild = OfGame & { level: string };
+type OfAssets = { forms: Record<string, Form> };
 
-/** Each job's arguments and result. */
+/** Each job's arguments and result. A job that gives a name has made a file to save. */
 export interface Jobs {
-  choices: [object, { levels: string[]; targets: string[]; manifest: string }];
+  choices: [object, { levels: string[]; machines: [string, string][]; code_pages: string[] }];
   sample: [object, null];
+  roles: [object, Record<string, "mod" | "patch">];
   scan: [OfGame, { found: Found[]; report: Report }];
-  extract: [OfGame & { byName: boolean }, Report];
-  assets: [object, Asset[]];
-  build: [OfGame & { settings: Settings; output: string | null }, Report];
-  zip: [object, null];
-  unzip: [object, null];
+  open: [OfGame & { decisions: string | null }, Overview];
+  status: [OfBuild, Verdict];
+  build: [OfBuild & { name: string; output: string }, string];
+  play: [OfGame & { name: string; winners: string[] }, { name: string; report: Report }];
   facts: [object, Facts];
-  pack: [{ level: string; method: number; target: string; favorSpeed: boolean }, string[]];
+  pack: [{ level: string; method: number; target: string; favor_speed: boolean }, string[]];
+  toToml: [{ decisions: Decisions }, string];
+  fromToml: [{ text: string }, Decisions];
+  view: [OfAssets & { path: string; is_small: boolean }, { width: number; height: number; colours: Rgb[] }];
+  export: [OfAssets & { paths: string[] }, string];
+  review: [OfAssets & { selected: string | null; nearest: boolean }, { offers: Offer[]; others: string[] }];
+  search: [OfAssets & { text: string; is_hex: boolean }, Record<string, Hit[]>];
 }
 
-export interface Stores {
-  game?: Map<string, Blob>;
-  work?: Map<string, Bytes>;
-}
+/** The files that a job can read: the game, an extract folder, the unedited payloads, and what was dropped. */
+export type Stores = Partial<Record<"game" | "work" | "shipped" | "given", Map<string, Blob | Bytes>>>;
 
 export interface Order {
   module: WebAssembly.Module;
@@ -101,4 +177,5 @@ export interface Order {
   stores: Stores;
 }
 
-export type Message = { share: number } | { reply: string; files: Map<string, Bytes> } | { crash: string };
+export type Reply = { reply: string; files: Map<string, Bytes> };
+export type Message = { share: number } | Reply | { crash: string };

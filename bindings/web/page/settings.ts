@@ -1,80 +1,102 @@
-// The form of the build's settings.
+// The form of the build's settings, which shows a game's decisions and changes them.
 
-import { byId, input, offer, select } from "./dom";
+import { byId, hex, input, offer, select } from "./dom";
 import { choices } from "./engine";
-import type { Settings } from "./protocol";
+import type { Game } from "./game";
+import type { Decisions } from "./protocol";
+import { attempt, tell } from "./status";
 
-type Switch = "favorSpeed" | "usePadding" | "keepLength" | "relocate" | "fixChecksum";
+const SWITCHES = ["favor-speed", "use-padding", "keep-length", "relocate", "unpacked"] as const;
+const ABOUT = ["title", "author", "version"] as const;
 
-const LARGEST_OFFSET = 2 ** 32 - 1;
+const form = byId<HTMLFormElement>("settings");
+const toml = byId<HTMLTextAreaElement>("toml");
 
-export const form = byId<HTMLFormElement>("settings");
-
-choices.then(({ levels, targets }) => {
-  const named = (names: string[]) => names.map((name): [string, string] => [name, name]);
+choices.then(({ levels, machines }) => {
   for (const prefix of ["", "pack-"]) {
-    offer(select(`${prefix}level`), named(levels), "normal");
-    offer(select(`${prefix}target`), [["", "Any: only warn"], ...named(targets)]);
-    // `reset` goes back to the default, not to the first choice.
-    select(`${prefix}level`).selectedOptions[0].defaultSelected = true;
+    offer(
+      select(`${prefix}level`),
+      levels.map((name) => [name, name]),
+      "normal",
+    );
+    offer(select(`${prefix}target`), [["", "Any: only warn"], ...machines]);
   }
 });
 
-function freeRanges(text: string): Settings["free"] {
+function freeRanges(text: string): [number, number][] {
   return (text.match(/[^,]*[^,\s][^,]*/g) ?? []).map((range) => {
     const [start, end, extra] = range.split("-").map((part) => (part.trim() ? Number(part) : Number.NaN));
-    if (extra === undefined && [start, end].every(Number.isInteger) && start < end && end <= LARGEST_OFFSET) {
-      return { start, end };
-    }
+    if (extra === undefined && [start, end].every(Number.isInteger) && start < end && end < 2 ** 32)
+      return [start, end];
     throw new Error(`"${range.trim()}" is not a range of free space. Write it as 0x1F0000-0x200000.`);
   });
 }
 
-export function readSettings(): Settings {
-  const relocate = input("relocate").checked;
-  byId<HTMLFieldSetElement>("granted").disabled = !relocate;
-  return {
-    level: select("level").value,
-    target: select("target").value,
-    favorSpeed: input("favorSpeed").checked,
-    usePadding: input("usePadding").checked,
-    keepLength: input("keepLength").checked && !relocate,
-    fixChecksum: input("fixChecksum").checked,
-    relocate,
-    free: relocate ? freeRanges(input("free").value) : [],
-    expand: (relocate && Number(select("expand").value)) || null,
+/** What one control decides. */
+function read(id: string): Decisions {
+  const { checked, value } = input(id);
+  const changes: Record<string, () => Decisions> = {
+    target: () => ({ target: value || null }),
+    checksum: () => ({ checksum: checked ? "auto" : null }),
+    // A stream cannot both keep its length and give room to its neighbours.
+    relocate: () => ({ relocate: checked, "keep-length": false }),
+    "keep-length": () => ({ "keep-length": checked, relocate: false }),
+    free: () => ({ free: freeRanges(value) }),
+    expand: () => ({ expand: Number(value) || null }),
+    level: () => ({}),
   };
+  if (id.startsWith("mod-"))
+    return { mod: Object.fromEntries(ABOUT.map((key) => [key, input(`mod-${key}`).value || null])) };
+  return changes[id]?.() ?? { [id]: checked };
 }
 
-export function resetSettings(isImage: boolean): void {
-  form.reset();
-  for (const part of form.querySelectorAll<HTMLElement>(".image-only")) part.hidden = !isImage;
+export function showSettings({ decisions, overview, level, source, toml: text }: Game): void {
+  const set = (id: string, value: string) =>
+    document.activeElement === byId(id) || Object.assign(byId(id), { value });
+  for (const key of SWITCHES) input(key).checked = Boolean(decisions[key]);
+  for (const key of ABOUT) set(`mod-${key}`, decisions.mod?.[key] ?? "");
+  input("checksum").checked = Boolean(decisions.checksum);
+  // What a profile says cannot be taken back, only replaced.
+  select("target").options[0].disabled = Boolean(overview?.target);
+  select("target").value = decisions.target ?? overview?.target ?? "";
+  select("level").value = level;
+  const sizes = Array.from({ length: 12 }, (_, power) => 2 ** (15 + power));
+  const larger = [...new Set([...sizes, decisions.expand ?? 0])].filter((size) => size > 0);
+  const name = (size: number) => (size < 2 ** 20 ? `${size / 1024} KiB` : `${size / 2 ** 20} MiB`);
+  offer(
+    select("expand"),
+    [["0", "Its own size"], ...larger.map((size): [string, string] => [`${size}`, name(size)])],
+    `${decisions.expand}`,
+  );
+  set("free", (decisions.free ?? []).map((range) => range.map((at) => `0x${hex(at)}`).join("-")).join(", "));
+  set("toml", text);
+  byId("granted").hidden = source.image === null || !decisions.relocate;
+  for (const part of form.querySelectorAll<HTMLElement>(".rom-only")) part.hidden = !overview?.has_checksum;
 }
 
-export function turnOn(name: Switch): void {
-  input(name).checked = true;
-  input(name).dispatchEvent(new Event("change", { bubbles: true }));
+export function watchSettings(game: Game): void {
+  // A field takes effect as it is typed in, so that leaving it changes nothing under the pointer.
+  const take = ({ target, type }: Event) => {
+    const { id } = target as HTMLElement;
+    if (id === "toml") return;
+    try {
+      const change = read(id);
+      if (type === "input") game.decide(change, select("level").value);
+      tell("");
+    } catch (error) {
+      if (type === "change") tell((error as Error).message, true);
+    }
+  };
+  form.oninput = form.onchange = take;
+  byId("take-toml").onclick = () =>
+    attempt("Reading the game", (watch) => game.unpack(toml.value, undefined, watch));
 }
 
-export function openBuild(focus = "target"): void {
+/** `text` is offered as the new rnc.toml. */
+export function openBuild(focus = "target", text?: string): void {
   byId<HTMLDialogElement>("build").showModal();
+  if (text) [byId<HTMLDetailsElement>("all-settings").open, toml.value] = [true, text];
   byId(focus).focus();
 }
 
-/** The flags that make `rnc build` do the same. */
-export function flags({ level, target, free, expand, fixChecksum, ...switches }: Settings): string[] {
-  const dashed = (name: string) => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-  return [
-    ...(level === "normal" ? [] : [`--level ${level}`]),
-    ...(target ? [`--target ${target}`] : []),
-    ...Object.entries(switches).flatMap(([name, isOn]) => (isOn ? dashed(name) : [])),
-    ...free.map(({ start, end }) => `--free 0x${start.toString(16)}-0x${end.toString(16)}`),
-    ...(expand ? [`--expand ${expand}`] : []),
-    ...(fixChecksum ? ["--fix-checksum auto"] : []),
-  ];
-}
-
-// A stream cannot both keep its length and give room to its neighbours.
-input("relocate").onchange = () => (input("keepLength").checked &&= !input("relocate").checked);
-input("keepLength").onchange = () => (input("relocate").checked &&= !input("keepLength").checked);
 form.onsubmit = (event) => event.preventDefault();

@@ -1,6 +1,6 @@
-// The message line, the progress bar and the question before edits are lost.
+// The message line, the progress bar and questions.
 
-import { byId } from "./dom";
+import { byId, type Child, el } from "./dom";
 import type { Watch } from "./engine";
 
 /** The jobs that run. The bar shows the newest. */
@@ -45,12 +45,37 @@ export function cancelAll(): void {
   for (const job of running) job.controller.abort();
 }
 
-export function confirmLoss(): Promise<boolean> {
-  const dialog = byId<HTMLDialogElement>("confirm");
-  dialog.returnValue = "";
+/** Gives the value of the button that is pressed, or "" for Escape. Each choice is a value and a label, and the first is advised. */
+export function question(
+  title: string,
+  body: Child[],
+  choices: ([string, string] | false)[],
+): Promise<string> {
+  const dialog = el("dialog", "question");
+  const buttons = choices
+    .filter((choice) => choice !== false)
+    .map(([value, label], index) => {
+      return Object.assign(el("button", index === 0 ? "primary" : "", label), {
+        value,
+        autofocus: index === 0,
+      });
+    });
+  const form = el(
+    "form",
+    "",
+    el("h2", "", title),
+    el("div", "body", ...body),
+    el("p", "buttons", ...buttons),
+  );
+  [form.method, dialog.ariaLabel] = ["dialog", title];
+  dialog.append(form);
+  document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => {
-    dialog.onclose = () => resolve(dialog.returnValue === "discard");
+    dialog.onclose = () => {
+      dialog.remove();
+      resolve(dialog.returnValue);
+    };
   });
 }
 

@@ -1,35 +1,100 @@
-// The gallery's pictures. They are drawn a few at a time, so that scrolling never waits for them.
+// Draws assets. Those of the gallery are drawn a few at a time, so that scrolling never waits for them.
 
-import { el } from "./dom";
-import type { Item } from "./game";
-import type { View } from "./picture/layouts";
-import { draw, open } from "./picture/picture";
+import { button, el, fill } from "./dom";
+import type { Answer } from "./engine";
+import { type Edits, type Game, type Item, isPicture } from "./game";
+import type { Bytes, Rgb } from "./protocol";
 
-const SIZE = 160;
-const SLICE_MS = 6;
-const EXCERPT_BYTES = 260;
+const SLICE_MS = 5;
+const EXCERPT_LETTERS = 260;
+const WAVE = { width: 240, height: 96 };
+const WAV_HEADER = 44;
 
-let waiting: [HTMLCanvasElement, () => void][] = [];
+const speaker = new Audio();
+let waiting: [HTMLElement, () => void][] = [];
+
+export const css = (colour: Rgb) => `#${colour.map((part) => part.toString(16).padStart(2, "0")).join("")}`;
+
+export function canvasOf({ value: { width, height }, download }: Answer<"view">): HTMLCanvasElement {
+  const canvas = Object.assign(el("canvas"), { width, height });
+  canvas
+    .getContext("2d")
+    ?.putImageData(new ImageData(new Uint8ClampedArray(download.buffer), width, height), 0, 0);
+  return canvas;
+}
+
+export function sound(wav: Bytes): void {
+  URL.revokeObjectURL(speaker.src);
+  speaker.src = URL.createObjectURL(new Blob([wav], { type: "audio/wav" }));
+  // A newer sound interrupts it.
+  speaker.play().catch(() => {});
+}
+
+function wave(wav: Bytes): HTMLCanvasElement {
+  const [canvas, samples] = [Object.assign(el("canvas", "wave"), WAVE), wav.subarray(WAV_HEADER)];
+  const context = canvas.getContext("2d") as CanvasRenderingContext2D;
+  context.fillStyle = "#5b84e0";
+  for (let x = 0; x < WAVE.width; x++) {
+    const part = samples.subarray((x * samples.length) / WAVE.width).subarray(0, 32);
+    const [low, high] = [Math.min(128, ...part), Math.max(128, ...part)].map(
+      (it) => (it * WAVE.height) / 256,
+    );
+    context.fillRect(x, low, 1, high - low + 1);
+  }
+  return canvas;
+}
+
+function contents(game: Game, item: Item, edits?: Edits): (Node | string)[] {
+  const view = game.view(item, true, edits);
+  if (isPicture(item)) return [canvasOf(view)];
+  if (item.form.kind === "text") return [new TextDecoder().decode(view.download).slice(0, EXCERPT_LETTERS)];
+  if (item.form.kind === "sound") {
+    return [
+      wave(view.download),
+      Object.assign(
+        button("▶", () => sound(view.download), "play"),
+        { ariaLabel: "Play" },
+      ),
+    ];
+  }
+  const { colours } = view.value;
+  const width = 2 ** Math.ceil(Math.log2(colours.length) / 2);
+  const pixels = new Uint8Array(4 * width * Math.ceil(colours.length / width));
+  pixels.set(colours.flatMap((colour) => [...colour, 255]));
+  return [
+    canvasOf({ ...view, value: { width, height: pixels.length / 4 / width, colours }, download: pixels }),
+  ];
+}
+
+function paint(frame: HTMLElement, game: Game, item: Item, edits?: Edits): HTMLElement {
+  try {
+    fill(frame, ...contents(game, item, edits));
+  } catch {
+    // The inspector says why it cannot be read.
+    fill(frame, "?");
+  }
+  return frame;
+}
+
+const frameOf = ({ form }: Item) => el("div", `thumb ${form.kind ?? "bytes"}`);
+const canShow = ({ form, versions }: Item) => versions.length > 0 && (form.kind ?? "bytes") !== "bytes";
+
+/** A small view of an asset, as it is now or with `edits`. */
+export function showing(game: Game, item: Item, edits?: Edits): HTMLElement {
+  return canShow(item) ? paint(frameOf(item), game, item, edits) : frameOf(item);
+}
 
 function drawWaiting(): void {
   const pauseAt = performance.now() + SLICE_MS;
-  waiting = waiting.filter(([canvas]) => canvas.isConnected);
+  waiting = waiting.filter(([frame]) => frame.isConnected);
   while (waiting.length > 0 && performance.now() < pauseAt) waiting.shift()?.[1]();
   if (waiting.length > 0) requestAnimationFrame(drawWaiting);
 }
 
-export function thumbnail(item: Item, viewOf: (item: Item) => View): HTMLElement {
-  const payload = item.versions.at(-1);
-  if (!payload) return el("div", "thumb");
-  if (item.kind === "text") {
-    return el("div", "thumb excerpt", new TextDecoder("latin1").decode(payload.subarray(0, EXCERPT_BYTES)));
-  }
-  const canvas = Object.assign(el("canvas", "thumb"), { width: 1, height: 1 });
-  const paint = () => {
-    const picture = open(payload, viewOf(item));
-    const { width } = picture.raster;
-    draw(canvas, picture, Math.ceil(width / SIZE), Math.max(width, SIZE / 2));
-  };
-  if (waiting.push([canvas, paint]) === 1) requestAnimationFrame(drawWaiting);
-  return canvas;
+export function thumbnail(game: Game, item: Item): HTMLElement {
+  const frame = frameOf(item);
+  // The list is one stop for the keyboard, and Enter plays the selected sound.
+  const draw = () => paint(frame, game, item).querySelector("button")?.setAttribute("tabindex", "-1");
+  if (canShow(item) && waiting.push([frame, draw]) === 1) requestAnimationFrame(drawWaiting);
+  return frame;
 }

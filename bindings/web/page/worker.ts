@@ -1,11 +1,8 @@
-// Runs one job in the engine, and lends it the page's files.
+// A worker for one long job.
 
-import { initSync, run } from "../generated/rnc_web.js";
-import type { Bytes, Message, Order, Stores } from "./protocol";
-
-declare class FileReaderSync {
-  readAsArrayBuffer(blob: Blob): ArrayBuffer;
-}
+import { initSync } from "../generated/rnc_web.js";
+import { execute } from "./host";
+import type { Message, Order } from "./protocol";
 
 const PROGRESS_STEP = 0.01;
 
@@ -14,31 +11,18 @@ function send(message: Message, transfer: ArrayBuffer[] = []): void {
 }
 
 addEventListener("message", ({ data: { module, request, stores } }: MessageEvent<Order>) => {
-  const files = new Map<string, Bytes>();
   let shown = 0;
-  const host = {
-    list: (store: keyof Stores) => [...(stores[store]?.keys() ?? [])],
-    size(store: keyof Stores, path: string) {
-      const file = stores[store]?.get(path);
-      return file instanceof Blob ? file.size : file?.length;
-    },
-    read(store: keyof Stores, path: string) {
-      const file = stores[store]?.get(path);
-      return file instanceof Blob ? new Uint8Array(new FileReaderSync().readAsArrayBuffer(file)) : file;
-    },
-    write: (path: string, bytes: Bytes) => files.set(path, bytes.slice()),
-    progress(share: number) {
+  try {
+    initSync({ module });
+    const reply = execute(request, stores, (share) => {
       if (Math.abs(share - shown) < PROGRESS_STEP) return;
       shown = share;
       send({ share });
-    },
-  };
-  Object.assign(globalThis, { host });
-  try {
-    initSync({ module });
-    const reply = run(request);
-    const buffers = [...files.values()].map((bytes) => bytes.buffer);
-    send({ reply, files }, buffers);
+    });
+    send(
+      reply,
+      [...reply.files.values()].map((bytes) => bytes.buffer),
+    );
   } catch (error) {
     const isUnreadable = error instanceof DOMException;
     send({

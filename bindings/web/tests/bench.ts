@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { test as base, expect, type Page } from "@playwright/test";
 
@@ -11,13 +11,37 @@ const ROOT = resolve(import.meta.dirname, "../../..");
 export const RNC = process.env.RNC ?? resolve(ROOT, "target/debug/rnc");
 
 export const sample = (name: string) => readFileSync(resolve(ROOT, "corpus", name));
+export const TEXT = sample("plain/text.txt");
+
+declare global {
+  var saved: Promise<{ name: string; url: string }>[];
+}
 
 /** Bytes that do not pack. */
 export function noise(length: number): Buffer {
   return createHash("shake128", { outputLength: length }).digest();
 }
 
+/** Firefox's driver does not report downloads, so the page's links hand their files to the test. */
+function catchDownloads(): void {
+  const [blobs, create] = [new Map<string, Blob>(), URL.createObjectURL];
+  globalThis.saved = [];
+  URL.createObjectURL = (blob) => [create(blob)].map((url) => blobs.set(url, blob as Blob) && url)[0];
+  HTMLAnchorElement.prototype.click = function () {
+    const reader = new FileReader();
+    saved.push(
+      new Promise((done) =>
+        reader.addEventListener("load", () => done({ name: this.download, url: `${reader.result}` })),
+      ),
+    );
+    reader.readAsDataURL(blobs.get(this.href) as Blob);
+  };
+}
+
 export class Bench {
+  /** The name that the page gave the last download. */
+  savedAs = "";
+
   constructor(
     readonly page: Page,
     readonly folder: string,
@@ -26,6 +50,8 @@ export class Bench {
   path = (name: string) => resolve(this.folder, name);
   read = (name: string) => readFileSync(this.path(name));
   button = (name: string | RegExp) => this.page.getByRole("button", { name, exact: true });
+  press = (name: string | RegExp) => this.button(name).last().click();
+  field = (name: string) => this.page.locator(`#reading [name="${name}"]`);
   run = (program: string, line: string) =>
     execFileSync(program, line.split(" "), { cwd: this.folder, stdio: "pipe" });
   rnc = (line: string) => this.run(RNC, line);
@@ -35,34 +61,67 @@ export class Bench {
     writeFileSync(this.path(name), bytes);
   }
 
+  /** Writes a file that is packed as the games' were. */
+  pack(name: string, payload: Uint8Array | string): Buffer {
+    this.write("payload.tmp", payload);
+    this.write(name, this.rnc("pack payload.tmp -l propack -o -"));
+    return this.read(name);
+  }
+
+  /** A Mega Drive ROM with a right checksum and a table of four texts, and its extract folder `work`. */
+  makeRom(size = 0x2000): void {
+    const rom = Buffer.alloc(size, 0xff).fill(0, 0, 0x400);
+    rom.write("SEGA MEGA DRIVE ", 0x100);
+    rom.writeUInt32BE(size - 1, 0x1a4);
+    for (let [row, at] = [0, 0x400]; row < 4; row++) {
+      rom.writeUInt32BE(at, 0x200 + 4 * row);
+      at += this.pack("stream.tmp", TEXT.subarray(1500 * row, 1500 * row + 1500)).copy(rom, at);
+      at += at % 2;
+    }
+    this.write("unsummed", rom);
+    this.rnc("extract unsummed -o first");
+    this.rnc("build first --fix-checksum auto -o game.md");
+    this.rnc("extract game.md -o work");
+  }
+
   expectSame(name: string, other: string): void {
     expect(this.read(name).equals(this.read(other)), `${name} equals ${other}`).toBe(true);
   }
 
-  async pick(label: string, name: string): Promise<void> {
-    const [chooser] = await Promise.all([this.page.waitForEvent("filechooser"), this.button(label).click()]);
-    await chooser.setFiles(this.path(name));
+  async pick(...names: string[]): Promise<void> {
+    await this.page.locator("#pick-file").setInputFiles(names.map(this.path));
   }
 
-  /** As from a file manager, so a folder works too. */
-  async drop(name: string, onto = "header"): Promise<void> {
-    const box = await this.page.locator(onto).boundingBox();
-    const browser = await this.page.context().newCDPSession(this.page);
-    const data = { items: [], files: [this.path(name)], dragOperationsMask: 1 };
-    for (const type of ["dragEnter", "dragOver", "drop"] as const) {
-      await browser.send("Input.dispatchDragEvent", {
-        type,
-        x: (box?.x ?? 0) + 20,
-        y: (box?.y ?? 0) + 20,
-        data,
-      });
-    }
+  async drop(...names: string[]): Promise<void> {
+    const files = names.map((name) => [basename(name), this.read(name).toString("base64")]);
+    await this.page.evaluate((all) => {
+      const dataTransfer = new DataTransfer();
+      for (const [name, text] of all)
+        dataTransfer.items.add(new File([Uint8Array.from(atob(text), (it) => it.charCodeAt(0))], name));
+      document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+    }, files);
   }
 
   async ready(): Promise<void> {
-    await expect(this.page.locator("#open-build")).toBeEnabled();
     await expect(this.page.locator("#game-screen")).toBeVisible();
+    await expect(this.page.locator("#open-build")).toBeEnabled();
     await expect(this.page.locator("#busy")).toBeHidden();
+  }
+
+  async open(...names: string[]): Promise<void> {
+    await this.drop(...names);
+    await this.ready();
+  }
+
+  async openSample(): Promise<void> {
+    await this.press("Try a sample");
+    await this.ready();
+  }
+
+  /** Drops edits, and takes them. */
+  async take(...names: string[]): Promise<void> {
+    await this.drop(...names);
+    await this.press(/^Take \d+ edit/);
   }
 
   async choose(name: string): Promise<void> {
@@ -71,8 +130,11 @@ export class Bench {
   }
 
   async download(label: string, name: string): Promise<Buffer> {
-    const [download] = await Promise.all([this.page.waitForEvent("download"), this.button(label).click()]);
-    await download.saveAs(this.path(name));
+    await this.press(label);
+    await expect.poll(() => this.page.evaluate(() => saved.length)).toBe(1);
+    const file = await this.page.evaluate(() => saved.pop());
+    this.savedAs = file?.name ?? "";
+    this.write(name, Buffer.from(file?.url.split(",")[1] ?? "", "base64"));
     return this.read(name);
   }
 
@@ -80,15 +142,15 @@ export class Bench {
   async build(downloads: Record<string, string>): Promise<void> {
     if (!(await this.page.locator("#build").isVisible())) await this.page.locator("#open-build").click();
     for (const [label, name] of Object.entries(downloads)) await this.download(label, name);
-    await this.button("Close").click();
+    await this.press("Close");
   }
 
-  /** The sample, which is also saved as `sample.md` and extracted into `work`. */
-  async openSample(): Promise<void> {
-    await this.button("Try a sample").click();
-    await this.ready();
-    await this.build({ "Download the game": "sample.md" });
-    this.rnc("extract sample.md -o work");
+  /** The colour at a place in the picture that is shown. */
+  pixel(x: number, y: number): Promise<number[]> {
+    const read = (canvas: HTMLCanvasElement, [x, y]: number[]) => [
+      ...(canvas.getContext("2d")?.getImageData(x, y, 1, 1).data ?? []),
+    ];
+    return this.page.locator("#picture").evaluate(read, [x, y]);
   }
 
   says(text: string | RegExp, where = "#message"): Promise<void> {
@@ -102,6 +164,7 @@ export const test = base.extend<{ bench: Bench }>({
     const faults: string[] = [];
     page.on("pageerror", (error) => faults.push(error.message));
     page.on("request", (request) => /^(file|blob|data):/.test(request.url()) || faults.push(request.url()));
+    await page.addInitScript(catchDownloads);
     await page.goto(pathToFileURL(resolve(import.meta.dirname, "../dist/index.html")).href);
     mkdirSync(info.outputPath(), { recursive: true });
     await use(new Bench(page, info.outputPath()));

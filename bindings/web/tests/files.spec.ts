@@ -9,67 +9,137 @@ test("a plain file is packed, and a lone stream shows its facts", async ({ bench
   await bench.drop("map");
   await page.locator("#pack-method").selectOption("2");
   await page.locator("#pack-level").selectOption("fast");
-  await page.locator("#pack-target").selectOption("mips");
-  await bench.button("Pack").click();
-  await bench.says("mips cannot load it");
-  await page.locator("#pack-target").selectOption("snes");
-  await bench.button("Pack").click();
+  await page.locator("#pack-target").selectOption("PlayStation or N64");
+  await bench.press("Pack");
+  await bench.says("cannot load it");
+  await page.locator("#pack-target").selectOption("SNES, HiROM");
+  await bench.press("Pack");
   expect(await bench.download("Download the stream", "map.rnc")).toEqual(
     bench.rnc("pack map -m 2 -l fast -o -"),
   );
 
-  await bench.drop("map.rnc");
+  await bench.open("map.rnc");
+  await bench.press("Facts");
   await bench.says(/35,840 bytes.*Method 2.*7 MHz/, "#facts");
+  await expect(page.locator("#facts")).not.toContainText("Will not load");
   expect(await bench.download("Save payload", "back")).toEqual(bench.read("map"));
+  expect(bench.savedAs).toBe("map");
 });
 
-test("bad files get a message, long work can be cancelled, and the page goes on", async ({ bench }) => {
+test("bad files get a message that names the cause, and the page goes on", async ({ bench }) => {
   bench.write("cut", sample("packed/map.bin.normal.rnc").subarray(0, 99));
-  bench.write("archive", Buffer.concat([Buffer.from("7z\xbc\xaf\x27\x1c", "latin1"), noise(99)]));
+  bench.write("archive", Buffer.concat([Buffer.from("DMS!"), noise(99)]));
+  bench.write("game.cue", 'FILE "game.bin" BINARY\n  TRACK 01 MODE1/2352\n    INDEX 01 00:00:00\n');
+  bench.write("patch", "PATCHEOF");
   bench.write("huge", "");
   truncateSync(bench.path("huge"), 2 ** 30 + 1);
-  for (const [name, words] of Object.entries({ cut: "cut short", archive: "7z", huge: "too large" })) {
-    await bench.drop(name);
+  const causes = {
+    cut: "cut short",
+    archive: "xdms",
+    "game.cue": "names game.bin",
+    patch: "needs its game",
+    huge: "too large",
+  };
+  for (const [name, words] of Object.entries(causes)) {
+    await bench.pick(name);
     await bench.says(words);
   }
+  bench.write("sky.dsk", Buffer.concat([noise(99), sample("packed/map.bin.normal.rnc")]));
+  await bench.open("sky.dsk");
+  await bench.says("open the folder that has both", "#first-warning");
+  await expect(bench.page.locator("#message")).toBeHidden();
+});
+
+test("packing can be cancelled, and ends when a setting changes", async ({ bench, page }) => {
   bench.write(
     "slow",
     noise(4_000_000).map((byte) => byte & 3),
   );
-  await bench.drop("slow");
-  await bench.page.locator("#pack-level").selectOption("max");
-  await bench.button("Pack").click();
-  await bench.button("Cancel").click();
+  await bench.pick("slow");
+  await page.locator("#pack-level").selectOption("max");
+  await bench.press("Pack");
+  await bench.press("Cancel");
   await bench.says("Cancelled");
-  await bench.button("rnc workbench").click();
-  await bench.openSample();
+  await bench.press("Pack");
+  await page.locator("#pack-method").selectOption("2");
+  await expect(page.locator("#busy")).toBeHidden();
+  await expect(page.locator("#pack-result")).toBeEmpty();
 });
 
-test("assets are sorted, searched and browsed, with the keyboard too", async ({ bench, page }) => {
+test("assets are filtered, sorted, searched and looked at as hex", async ({ bench, page }) => {
   await bench.openSample();
-  const names = page.locator("#assets .name");
-  const all = await names.allInnerTexts();
-  await page.locator("#assets").press("End");
-  await bench.says(all[all.length - 1], "#asset-name");
-  await page.locator("#map").click({ position: { x: 1, y: 5 } });
-  await bench.says(all[0], "#asset-name");
-  await bench.button(/^Size/).click();
-  await expect(page.locator("#assets .row").first()).toContainText("32");
+  await page.getByLabel("Kind").selectOption("text");
+  await bench.says("3 of 9", "#listed");
+  await page.getByLabel("Kind").selectOption("");
+  await bench.press("List");
+  await bench.press(/^Size/);
+  await expect(page.locator("#assets .row").first()).toContainText("KEEPER.TAB");
+  await page.keyboard.press("Home");
+  await bench.says("KEEPER.TAB", "#asset-name");
 
-  const words = sample("plain/text.txt").subarray(5000, 5040);
-  for (const [kind, needle] of [
-    ["text", `${words}`.split("\n")[0].toUpperCase()],
-    ["bytes", words.toString("hex")],
-  ]) {
-    await page.getByLabel("Search for").selectOption(kind);
-    await page.getByLabel("Search inside").fill(needle);
-    await page.keyboard.press("Enter");
-    await expect(page.locator("#text mark")).toBeVisible();
-  }
-  await bench.says(`1 of ${all.length}`, "#listed");
-  await bench.button("Hex").click();
-  await expect(page.locator("#hex mark")).toHaveCount(words.length);
+  await page.getByLabel("Search inside").fill("AT DAWN. the keeper");
+  await page.keyboard.press("Enter");
+  await bench.says("1 of 9", "#listed");
+  await page.getByLabel("Search inside").fill("light");
+  await page.keyboard.press("Enter");
+  await expect(page.locator("#hits mark")).toHaveCount(3);
+  await page.getByLabel("Your text").fill("A light.");
+  await expect(page.locator("#hits mark")).toHaveCount(1);
+  await page.locator("#hits button").click();
+  await expect(page.locator("#hex mark")).toHaveCount(5);
+
   await page.getByLabel("Search inside").fill("");
-  await bench.button("Gallery").click();
-  await expect(page.locator("#assets canvas").first()).not.toHaveJSProperty("width", 1);
+  await bench.choose("CAVE");
+  await page.getByLabel("Go to offset").fill("0x8001");
+  await bench.says("008000", "#hex");
+});
+
+test("the keyboard alone goes from the start to a built game", async ({ bench, page }) => {
+  const tabTo = async (selector: string) => {
+    for (
+      let stop = 0;
+      !(await page.evaluate((it) => document.activeElement?.matches(it), selector));
+      stop++
+    ) {
+      expect(stop).toBeLessThan(40);
+      const isBehind = await page.evaluate(
+        (it) =>
+          (document.activeElement?.compareDocumentPosition(document.querySelector(it) as Node) ?? 0) & 2,
+        selector,
+      );
+      await page.keyboard.press(isBehind ? "Shift+Tab" : "Tab");
+    }
+  };
+  await tabTo("#sample");
+  await page.keyboard.press("Enter");
+  await bench.ready();
+  await page.keyboard.press("End");
+  await tabTo("#editor textarea");
+  await page.keyboard.type("Go");
+  await tabTo("#open-build");
+  await page.keyboard.press("Enter");
+  await bench.says("1 edit", "#outcome");
+  await page.getByRole("button", { name: "Mod", exact: true }).press("Enter");
+  await expect.poll(() => page.evaluate(() => saved.length)).toBe(1);
+});
+
+test("nothing runs off the side of a narrow screen", async ({ bench, page }) => {
+  await page.setViewportSize({ width: 360, height: 700 });
+  const expectInside = async () => {
+    const outside = await page.evaluate(() => {
+      const controls = [...document.querySelectorAll("button, select, input, textarea, .panel, dialog")];
+      return controls
+        .filter((it) => it.getBoundingClientRect().right > innerWidth)
+        .map((it) => it.outerHTML.slice(0, 60));
+    });
+    expect(outside).toEqual([]);
+  };
+  await expectInside();
+  await bench.openSample();
+  for (const name of ["ATTRACT", "BELL", "PAL", "KEEPER.DAT", "STORY"]) {
+    await bench.choose(name);
+    await expectInside();
+  }
+  await page.locator("#open-build").click();
+  await expectInside();
 });

@@ -1,144 +1,145 @@
 // From opening a game to its downloads, which must be the command line's bytes.
 
 import { expect } from "@playwright/test";
-import { type Bench, noise, sample, test } from "./bench";
+import { noise, sample, TEXT, test } from "./bench";
 
-const TEXT = sample("plain/text.txt");
+const FIRST = "work/files/00000400.bin";
 
-/** Selects the first chapter of the sample, and returns its name and its text. */
-async function chapter(bench: Bench): Promise<[string, Buffer]> {
-  await bench.page.getByLabel("Kind").selectOption("text");
-  await bench.choose("");
-  return [await bench.page.locator("#asset-name").innerText(), await bench.download("Save payload", "saved")];
-}
-
-test("the sample is edited, built, patched, and opened again as a mod", async ({ bench, page }) => {
-  await bench.openSample();
-  const [name, text] = await chapter(bench);
-  bench.expectSame("saved", `work/files/${name}`);
-  bench.write(`work/files/${name}`, text.subarray(20));
-  await bench.drop(`work/files/${name}`);
+test("a ROM is edited, built and patched as the command would", async ({ bench, page }) => {
+  bench.makeRom();
+  await bench.open("game.md");
+  bench.write(FIRST, TEXT.subarray(20, 1500));
+  await bench.take(FIRST);
   await bench.says("It fits", "#fit");
 
   await page.locator("#open-build").click();
-  await page.locator("#target").selectOption("megadrive");
+  await expect(page.locator("#target")).toHaveValue("megadrive");
   await bench.says("checksum was right", "#findings");
-  await bench.button("Correct it").click();
+  await bench.press("Correct it");
   await bench.says("0 warnings", "#outcome");
   await bench.build({
-    "Download the game": "page.md",
     "BPS patch": "page.bps",
     "IPS patch": "page.ips",
-    Mod: "mod.zip",
+    Mod: "page.zip",
+    "Download the game": "page.md",
   });
-  bench.rnc("build work --fix-checksum auto -o cli.md --patch cli.bps");
-  bench.rnc("build mod.zip --source sample.md --fix-checksum auto -o zip.md --patch cli.ips");
-  for (const extension of ["md", "bps", "ips"]) bench.expectSame(`page.${extension}`, `cli.${extension}`);
-  bench.expectSame("zip.md", "cli.md");
+  expect(bench.savedAs).toBe("game.md");
+  bench.rnc("build work --fix-checksum auto -t megadrive -o cli.md --patch cli.bps --mod cli.zip");
+  bench.rnc("build work --fix-checksum auto --patch cli.ips");
+  for (const extension of ["md", "bps", "ips", "zip"])
+    bench.expectSame(`page.${extension}`, `cli.${extension}`);
 
-  await page.reload();
-  await bench.drop("mod.zip");
-  await bench.says("open its game first");
-  await bench.drop("cli.md");
-  await bench.ready();
-  await bench.drop("mod.zip");
-  await bench.says("another release");
-  await page.reload();
-  await bench.pick("Choose a file", "sample.md");
-  await bench.ready();
-  await bench.pick("Open mod", "mod.zip");
+  await bench.drop("page.bps");
+  await bench.says("ready to play", ".question");
+  await bench.press("Close");
   await bench.says("1 edit", "#open-build");
-  expect((await chapter(bench))[1]).toEqual(text.subarray(20));
 });
 
-test("an edit that does not fit is given room, and can be undone", async ({ bench, page }) => {
-  await bench.openSample();
-  const [name, text] = await chapter(bench);
-  bench.write(`work/files/${name}`, Buffer.concat([text, noise(200)]));
-  await bench.pick("Replace…", `work/files/${name}`);
+test("an edit that does not fit is offered what works, and its mod has those settings", async ({
+  bench,
+  page,
+}) => {
+  bench.makeRom();
+  await bench.open("game.md");
+  bench.write(FIRST, noise(1500).toString("hex"));
+  await bench.take(FIRST);
   await bench.says("does not fit, by", "#fit");
   await bench.says(/Old[\d,]+New[\d,]+Room[\d,]+/, "#meter");
-  await bench.button("Move streams to make room").click();
+  await bench.press("Move streams to make room");
+  await bench.press("Use the padding behind it");
   await bench.says("It fits", "#fit");
-  await bench.build({ "Download the game": "page.md" });
-  bench.rnc("build work --relocate -o cli.md");
-  bench.expectSame("page.md", "cli.md");
 
-  bench.write(`work/files/${name}`, noise(9000));
-  await bench.drop(`work/files/${name}`, "#inspector");
-  await bench.button("Grant free space…").click();
+  bench.write(FIRST, noise(9000).toString("hex"));
+  await bench.take(FIRST);
+  await bench.press("Name free space…");
   await expect(bench.button("Download the game")).toBeDisabled();
-  await page.getByLabel("Grow the ROM to").selectOption("256 KiB");
-  await page.getByLabel("Favor load time").last().check();
-  await bench.build({ "Download the game": "page.md" });
-  bench.rnc("build work --relocate --expand 256K --favor-speed -f -o cli.md");
-  bench.expectSame("page.md", "cli.md");
-
-  await bench.button("rnc workbench").click();
-  await bench.button("Try a sample").click();
-  await bench.ready();
-  await chapter(bench);
-  await bench.drop(`work/files/${name}`, "#inspector");
-  await bench.says("1 edit", "#open-build");
-  await bench.drop("cli.md");
-  await bench.button("Keep editing").click();
-  await bench.button("Undo edit").click();
-  await bench.build({ "Download the game": "page.md" });
-  bench.expectSame("page.md", "sample.md");
+  await page.getByLabel("Free space").fill("0x1F00-0x2000");
+  await bench.says("cannot be built", "#outcome");
+  await page.getByLabel("Correct the ROM's checksum").click();
+  await page.getByLabel("Grow the ROM to").selectOption("32 KiB");
+  await bench.build({ "Download the game": "page.md", Mod: "mod.zip" });
+  bench.rnc(
+    "build work --relocate --use-padding --free 0x1F00-0x2000 --expand 32K --fix-checksum auto -o cli.md",
+  );
+  bench.rnc("apply mod.zip game.md -o applied.md");
+  for (const name of ["page.md", "applied.md"]) bench.expectSame(name, "cli.md");
 });
 
-test("an Amiga disk has its files by name, and they may grow", async ({ bench, page }) => {
+test("a floppy tells when it is full, and has no checksum to correct", async ({ bench, page }) => {
   bench.write("story", sample("packed/text.txt.propack1.rnc"));
-  bench.write("map", sample("packed/map.bin.propack2.rnc"));
-  bench.write("readme", "plain");
-  bench.run(
-    "xdftool",
-    "game.adf format GAME ofs + write story + makedir data + write map data + write readme",
-  );
-  await bench.drop("game.adf");
-  await bench.ready();
+  bench.write("filler", noise(800_000));
+  bench.run("xdftool", "game.adf format GAME ofs + write story + write filler");
+  await bench.open("game.adf");
   await bench.says("OFS", "#game-about");
-  await expect(page.locator("#assets .name")).toHaveText(["story", "data/map", "readme"]);
-
+  await bench.choose("story");
+  await bench.says("free space", "#meter");
   bench.rnc("extract game.adf --by-name -o work");
-  bench.write("work/files/story", Buffer.concat([TEXT, noise(4000)]));
-  await bench.drop("work/files/story");
-  await bench.says("It fits", "#fit");
+  for (const [more, words] of [
+    [90_000, "does not fit, by"],
+    [4000, "It fits"],
+  ] as const) {
+    bench.write("work/files/story", Buffer.concat([TEXT, noise(more)]));
+    await bench.take("work/files/story");
+    await bench.says(words, "#fit");
+  }
+  await page.locator("#open-build").click();
+  await expect(page.locator("#target")).toHaveValue("68000");
+  await expect(page.getByLabel("Correct the ROM's checksum")).toBeHidden();
   await bench.build({ "Download the game": "page.adf" });
-  bench.rnc("build work -o cli.adf");
-  bench.expectSame("page.adf", "cli.adf");
   bench.run("xdftool", "page.adf read story back");
   expect(bench.rnc("unpack back -o -")).toEqual(bench.read("work/files/story"));
+
+  bench.write("cut.adf", bench.read("game.adf").subarray(0, -512));
+  await bench.drop("cut.adf");
+  await bench.press("Open as a game");
+  await bench.says("cut short", "#first-warning");
+});
+
+test("a CD comes back with its cue sheet", async ({ bench }) => {
+  bench.pack("cd/STORY.DAT", TEXT);
+  bench.run("genisoimage", "-o game.iso cd");
+  bench.write("game.cue", 'FILE "game.iso" BINARY\n  TRACK 01 MODE1/2048\n    INDEX 01 00:00:00\n');
+  await bench.open("game.cue", "game.iso");
+  await bench.build({ "Download the game": "page.zip" });
+  bench.run("unzip", "page.zip -d page");
+  for (const name of ["game.cue", "game.iso"]) bench.expectSame(`page/${name}`, name);
 });
 
 for (const way of ["dropped", "picked"]) {
-  test(`a ${way} folder gives a zip of the game and one of patches`, async ({ bench, page }) => {
+  test(`a ${way} folder gives a zip of the game and one of patches`, async ({ bench, page, browserName }) => {
+    test.skip(browserName !== "chromium", "only Chromium's driver can hand a page a folder");
     // Chromium leaves a name that Windows would refuse out of a dropped folder.
     const markup = way === "picked" ? "<img src=x onerror=alert(1)>.txt" : "&lt;img src=x&gt;.txt";
     bench.write("game/DATA/STORY.DAT", sample("packed/text.txt.propack1.rnc"));
     bench.write("game/DATA/CUT.DAT", sample("packed/map.bin.propack1.rnc").subarray(0, 500));
     bench.write(`game/${markup}`, `<script>throw new Error("markup ran")</script> ${TEXT}`);
-    await (way === "dropped" ? bench.drop("game") : bench.pick("Choose a folder", "game"));
+    if (way === "picked") await page.locator("#pick-folder").setInputFiles(bench.path("game"));
+    const browser = await page.context().newCDPSession(page);
+    for (const type of way === "dropped" ? (["dragEnter", "dragOver", "drop"] as const) : []) {
+      await browser.send("Input.dispatchDragEvent", {
+        type,
+        x: 20,
+        y: 20,
+        data: { items: [], files: [bench.path("game")], dragOperationsMask: 1 },
+      });
+    }
     await bench.ready();
     await bench.says("3 files · 1 stream · 1 damaged", "#game-about");
     await bench.choose("img src");
-    await bench.button("Facts").click();
+    await bench.says("<script>", "#editor pre");
+    await bench.press("Facts");
     await bench.says(markup, "#facts");
-    await bench.button("Text").click();
-    await bench.says("<script>", "#text");
     await page.getByLabel("Kind").selectOption("damaged");
     await bench.choose("");
     await bench.says("cut short", "#asset-note");
 
     bench.rnc("extract game -o work");
     bench.write("work/files/DATA/STORY.DAT", TEXT.subarray(99));
-    await bench.drop("work/files/DATA/STORY.DAT");
-    await bench.says("It fits", "#fit");
-    await bench.build({ "Download the game": "page.zip", "Zip of patches": "patches.zip", Mod: "mod.zip" });
+    await bench.take("work/files/DATA/STORY.DAT");
+    await bench.build({ "Download the game": "page.zip", "Zip of patches": "patches.zip" });
     bench.rnc("build work -o cli --patch cli.zip");
-    bench.rnc("build mod.zip --source game -o modded");
     bench.run("unzip", "page.zip -d page");
-    for (const folder of ["page", "modded"]) bench.run("diff", `-r ${folder} cli`);
+    bench.run("diff", "-r page cli");
     bench.expectSame("patches.zip", "cli.zip");
   });
 }

@@ -29,7 +29,7 @@ pub struct BuildFlags {
     pub fit: FitFlags,
 }
 
-/// How edits are packed and placed.
+// How edits are packed and placed. A doc comment here would replace each command's own line of help.
 #[derive(clap::Args)]
 pub struct FitFlags {
     /// Correct the ROM header's checksum

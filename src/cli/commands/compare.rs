@@ -6,7 +6,7 @@ use crate::cli::report::{self, count, percent};
 use crate::cli::streams;
 use crate::cli::words::explain;
 use crate::game::{Fit, Reader};
-use crate::{Format, Level, PackOptions};
+use crate::{Level, PackOptions};
 use anyhow::{Result, bail};
 use serde_json::json;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -95,10 +95,7 @@ pub fn run(args: &Args) -> Result<()> {
 fn compare(stream: &[u8], reader: &Reader, args: &Args, log: &mut Log) -> Result<Sizes> {
     // If the key stays in doubt, any that fits will do for a round trip.
     let opened = reader.open(stream).map_err(explain)?;
-    let header = opened.header;
-    // ProPack never wrote the old formats, so the default level gives their size.
-    let level =
-        if (args.level, header.format) == (Level::ProPack, Format::Old) { Level::Normal } else { args.level };
+    let (header, level) = (opened.header, args.level);
     let options = match level {
         Level::ProPack => opened.like(stream, level).map_err(explain)?.options(header.method, true),
         _ => {
@@ -109,7 +106,7 @@ fn compare(stream: &[u8], reader: &Reader, args: &Args, log: &mut Log) -> Result
     let repacked =
         Fit::default().pack(&opened.payload, &options.favor_speed(args.favor_speed)).map_err(explain)?.stream;
     let original = &stream[..header.stream_len()];
-    let identical = repacked == original && level == args.level;
+    let identical = repacked == original;
     let sizes = Sizes {
         payload: opened.payload.len(),
         original: original.len(),

@@ -4,6 +4,7 @@ mod boundaries;
 mod costs;
 pub(super) mod lazy;
 pub(super) mod old;
+pub(super) mod old_propack;
 mod path1;
 mod path2;
 pub(crate) mod propack;

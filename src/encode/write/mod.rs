@@ -64,9 +64,7 @@ pub(super) fn writer<'a>(source: &'a [u8], options: &'a PackOptions) -> Box<dyn 
     let header = vec![0; options.format.header_len(options.method)];
     match options.method {
         Method::Stored => Box::new(Stored([&header, source].concat())),
-        method if options.format == Format::Old => {
-            Box::new(old::OldWriter::new(header, source, method, options.spare_bits))
-        }
+        _ if options.format == Format::Old => Box::new(old::OldWriter::new(header, source, options)),
         Method::One => Box::new(method1::Method1Writer::new(header, source, options)),
         Method::Two => Box::new(method2::Method2Writer::new(header, source, options)),
     }

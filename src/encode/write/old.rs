@@ -1,9 +1,9 @@
 //! The writer of the two old formats. It works forwards on the reversed payload, and reverses the result.
 
 use super::{Writer, Written};
-use crate::Method;
-use crate::format::old::{Field, Fields, Widths, field_for, offset};
+use crate::format::old::{Field, Fields, field_for, offset};
 use crate::format::token::Sequence;
+use crate::{Method, PackOptions};
 use alloc::{boxed::Box, vec::Vec};
 
 pub(super) struct OldWriter<'a> {
@@ -21,15 +21,16 @@ pub(super) struct OldWriter<'a> {
 }
 
 impl<'a> OldWriter<'a> {
-    pub fn new(mut bytes: Vec<u8>, source: &'a [u8], method: Method, spare_bits: u32) -> Self {
+    pub fn new(mut bytes: Vec<u8>, source: &'a [u8], options: &PackOptions) -> Self {
+        let (method, widths, spare_bits) = (options.method, options.widths(), options.spare_bits);
         let header_len = bytes.len();
-        bytes.extend((method == Method::Two).then_some(Widths::USUAL.to_byte()));
+        bytes.extend((method == Method::Two).then_some(widths.to_byte()));
         // The first bit byte's lowest set bit marks its end.
         let word_at = bytes.len();
         bytes.push(1 << spare_bits);
         Self {
             source,
-            fields: Fields::usual(method),
+            fields: Fields::new(method, widths),
             bytes,
             header_len,
             word_at,

@@ -350,8 +350,11 @@ impl Job<'_> {
                 .into_iter();
         let (mut all, mut items) = (Outcome::default(), Vec::new());
         for &slot in &slots {
-            let (item, outcome) =
-                if self.dirty.contains(&slot.id) { packed.next().unwrap_or_default() } else { Default::default() };
+            let (item, outcome) = if self.dirty.contains(&slot.id) {
+                packed.next().unwrap_or_default()
+            } else {
+                Default::default()
+            };
             items.push(item.unwrap_or(Item { slot, new: None, room: None, is_unpacked: false }));
             all.absorb(outcome);
         }
@@ -428,7 +431,7 @@ impl Job<'_> {
         if outcome.is_edited
             && (slot.stream.is_written_unpacked || options.unpacked && slot.can_be_unpacked())
         {
-            let new = slot.can_be_unpacked().then(|| Natural {
+            let new = slot.can_be_unpacked().then_some(Natural {
                 payload_len: payload.len(),
                 stream: payload,
                 level: options.level,

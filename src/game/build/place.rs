@@ -372,7 +372,7 @@ impl Placer<'_> {
                 let cures = [
                     (fits_padding, Cure::UsePadding),
                     (can_move, Cure::Relocate),
-                    (!can_move && items.len() > 1 || links.is_rom && !can_move, Cure::Confirm),
+                    (!can_move && (items.len() > 1 || links.is_rom), Cure::Confirm),
                 ];
                 let cures = cures.into_iter().filter_map(|(helps, cure)| helps.then_some(cure)).collect();
                 let room = rooms[index].min(shape.blocks[index].slot.max(if shape.blocks[index].is_exact {

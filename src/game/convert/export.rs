@@ -3,7 +3,7 @@
 use super::forms::{Names, ruled};
 use super::path_of;
 use crate::assets::{self, Form, Kind, Layout, Rgb, Source, Unfit, palette};
-use crate::game::model::{DECISIONS, Destination, Edits, Error, NodeId, Note, Report, lock, sha256};
+use crate::game::model::{DECISIONS, Destination, Edits, Error, NodeId, Note, Report, Tree, lock, sha256};
 use crate::game::read::walk::Walk;
 use crate::game::stored::decisions::{AssetRule, Decisions, Rules, is_pattern};
 use crate::game::stored::schema::{Conversion, Conversions};
@@ -23,7 +23,16 @@ pub(crate) struct Exported {
     pub guesses: Vec<AssetRule>,
 }
 
+/// Sorts as assets lie in the game: the offset and the number of each node around one, from the outside in.
+type Position = Vec<(usize, NodeId)>;
+
+fn position(tree: &Tree, id: NodeId) -> Position {
+    let offset = |id: NodeId| (tree[id].stream().map_or(tree[id].plain_offset, |it| it.offset), id);
+    tree.ancestors(id).map(offset).collect::<Vec<_>>().into_iter().rev().collect()
+}
+
 struct Palette {
+    id: NodeId,
     form: Form,
     colours: Vec<Rgb>,
 }
@@ -34,7 +43,7 @@ struct Exporter<'a> {
     /// The bytes of all that could be a palette or an index.
     helpers: Edits,
     /// The palettes of each folder, in the order of the game, and one for each stem.
-    palettes: HashMap<String, BTreeMap<NodeId, Palette>>,
+    palettes: HashMap<String, BTreeMap<Position, Palette>>,
     by_stem: HashMap<(String, String), NodeId>,
 }
 
@@ -57,7 +66,10 @@ pub(crate) fn export(
             let source = Source { form: &form, bytes, palettes: colours.as_slice(), index };
             to.map_or(Ok(assets::Files::new()), |_| source.export())
         });
-        let guess = guess.map(|it| Form { palette: form.palette.clone(), ..it });
+        let guess = guess.map(|it| Form {
+            palette: form.palette.as_ref().map(|path| path.replacen("files/", "", 1)),
+            ..it
+        });
         let mut conversion =
             Conversion { form, of: walk.edits.get(&id).map(|it| sha256(it)), files: BTreeMap::new() };
         for ((suffix, file), to) in files.iter().flatten().filter_map(|it| Some(it).zip(to)) {
@@ -117,7 +129,7 @@ impl<'a> Exporter<'a> {
                 palettes
                     .entry(place.0.clone())
                     .or_default()
-                    .insert(id, Palette { colours: palette::read(&form, bytes), form });
+                    .insert(position(tree, id), Palette { id, colours: palette::read(&form, bytes), form });
                 by_stem.insert(place, id);
             }
         }
@@ -125,7 +137,7 @@ impl<'a> Exporter<'a> {
     }
 
     fn palette(&self, id: NodeId) -> Option<&Palette> {
-        self.palettes.get(&self.names.folder_and_stem(id).0)?.get(&id)
+        self.palettes.get(&self.names.folder_and_stem(id).0)?.get(&position(self.names.tree, id))
     }
 
     /// How an asset is read, and the part of that which is a guess. `header` is what lies in front of its stream.
@@ -153,7 +165,9 @@ impl<'a> Exporter<'a> {
                     .find(id, own.index.as_deref().unwrap_or(INDEX))
                     .and_then(|it| self.helpers.get(&it));
                 let bank = index.and_then(|index| assets::recognise_bank(bytes, index));
-                let found = bank.or_else(|| node.looks_like.is_none().then(|| assets::detect(bytes))?);
+                let may_be_picture =
+                    node.looks_like.is_none() && !node.short_name().to_lowercase().ends_with(&INDEX[1..]);
+                let found = bank.or_else(|| may_be_picture.then(|| assets::detect(bytes))?);
                 let told = (own.layout.is_some() || own.width.is_some())
                     .then(|| Form { kind: Some(Kind::Picture), ..Form::default() });
                 (found.clone().or(told)?.with(own), found)
@@ -183,9 +197,9 @@ impl<'a> Exporter<'a> {
         let is_planar = !matches!(form.layout, None | Some(Layout::Rows | Layout::Runs));
         let (near, wanted) =
             (self.palettes.get(&place.0), 1 << form.depth.unwrap_or(if is_planar { 4 } else { 8 }).min(15));
-        let suits = |(id, it): (&NodeId, &Palette)| (it.colours.len() >= wanted).then_some(*id);
+        let suits = |(_, it): (_, &Palette)| (it.colours.len() >= wanted).then_some(it.id);
         let (before, behind) =
-            (|| near?.range(..id).rev().find_map(suits), || near?.range(id..).find_map(suits));
+            (|| near?.range(..position(tree, id)).rev().find_map(suits), || near?.range(position(tree, id)..).find_map(suits));
         let palette = match name.as_deref() {
             Some("") => None,
             Some("<") => before(),

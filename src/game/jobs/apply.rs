@@ -36,6 +36,10 @@ pub fn apply(patch: &[u8], game: Game, to: &dyn Destination) -> Result<Report, E
     }
 }
 
+fn extract_folder_in(zip: &[u8]) -> Option<Memory> {
+    Memory::from_zip(zip).ok().filter(|files| files.read(MANIFEST.as_ref(), usize::MAX).is_ok())
+}
+
 /// An extract folder in a zip, which has only a manifest and edits, counts as a patch: it is for one release.
 fn with_patch(
     patch: &[u8],
@@ -43,7 +47,7 @@ fn with_patch(
     to: &dyn Destination,
     options: &BuildOptions,
 ) -> Result<Report, Error> {
-    match Memory::from_zip(patch).ok().filter(|files| files.read(MANIFEST.as_ref(), usize::MAX).is_ok()) {
+    match extract_folder_in(patch) {
         Some(files) => {
             Project::open(&files)?.build(to, &BuildOptions { original: Some(game), ..options.clone() })
         }
@@ -196,7 +200,9 @@ pub(super) fn opened(
     options: &ReadOptions,
     text: &mut String,
 ) -> Result<(Tree, Report, Fitted), Error> {
-    let what = Mod::read(zip)?.ok_or(Error::BadPatch {
+    let with_game = BuildOptions { original: Some(game), ..BuildOptions::default() };
+    let made = extract_folder_in(zip).map(|files| Project::open(&files)?.to_mod(&with_game)).transpose()?;
+    let what = Mod::read(made.as_deref().unwrap_or(zip))?.ok_or(Error::BadPatch {
         reason: "only a mod can be opened, and this is none: apply it, and extract the result".into(),
     })?;
     let offers = [Offer { name: "the mod", what, wins: false }];

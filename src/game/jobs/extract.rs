@@ -24,6 +24,17 @@ const GIT_ATTRIBUTES: &[u8] = b"* -text\n";
 
 /// Writes an extract folder: every payload as a file to edit, the originals, the manifest and `rnc.toml`.
 pub fn extract(game: Game, to: &dyn Destination, options: &ReadOptions) -> Result<Report, Error> {
+    extract_with(game, to, options, false).map(|(report, ..)| report)
+}
+
+/// It also gives the manifest and the text of `rnc.toml`. A front end that `converts_itself` gets no converted files,
+/// and gets the unedited form of what a mod changes.
+pub(super) fn extract_with(
+    game: Game,
+    to: &dyn Destination,
+    options: &ReadOptions,
+    converts_itself: bool,
+) -> Result<(Report, Manifest, String), Error> {
     // Everything is surveyed first, so that a limit refuses the job before anything is written.
     let options = &ReadOptions {
         by_name: options.by_name || options.convert || options.with_mod.is_some(),
@@ -38,6 +49,9 @@ pub fn extract(game: Game, to: &dyn Destination, options: &ReadOptions) -> Resul
     let stored = Mutex::new(HashSet::new());
     fingerprint(&mut tree, game.source(), options, &|tree, id, bytes, hash| match &tree[id].asset {
         Some(path) => {
+            if converts_itself && fitted.edits.contains_key(&id) {
+                to.write(format!("{ORIGINALS}/{path}").as_ref(), bytes.into(), false)?;
+            }
             Ok(to.write(path.as_ref(), fitted.edits.get(&id).map_or(bytes, Vec::as_slice).into(), false)?)
         }
         None if tree[id].parent == ROOT && lock(&stored).insert(hash) => {
@@ -54,7 +68,7 @@ pub fn extract(game: Game, to: &dyn Destination, options: &ReadOptions) -> Resul
         let decisions = Decisions::parse(&text)?;
         report.profile = decisions.profile.clone().or(convert::profile_of(&tree).map(String::from));
         let walk = Walk { tree: &tree, originals: &originals(&tree, game.source()), edits: &fitted.edits };
-        let to = Some(to).filter(|_| !options.finds_forms_only);
+        let to = Some(to).filter(|_| !converts_itself);
         exported =
             convert::export(walk, &decisions.with_profile(report.profile.as_deref())?, to, &mut report)?;
         text = Decisions::with_rules(text, exported.guesses);
@@ -67,7 +81,7 @@ pub fn extract(game: Game, to: &dyn Destination, options: &ReadOptions) -> Resul
     to.write(MANIFEST.as_ref(), manifest.write().into(), false)?;
     to.write(DECISIONS.as_ref(), text.as_bytes().into(), false)?;
     to.write(".gitattributes".as_ref(), GIT_ATTRIBUTES.into(), false)?;
-    Ok(report)
+    Ok((report, manifest, text))
 }
 
 /// The tree of a game that has something to edit.

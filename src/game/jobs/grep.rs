@@ -55,7 +55,7 @@ pub fn grep(query: &Query, game: Game, options: &ReadOptions) -> Result<Vec<Hit>
             asset: tree[id].short_name().into(),
             offset: at.start,
             bytes: at.len(),
-            text: needle.context(bytes, at),
+            text: needle.context(bytes, at).concat(),
         };
         all.insert(id, Vec::from_iter(hits.iter().take_while(|_| *total <= MOST_HITS).map(hit)));
         Ok(())

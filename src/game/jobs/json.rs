@@ -92,7 +92,8 @@ pub fn failures(error: &Error) -> Value {
             _ => Value::Null,
         };
         let tables = if let Error::Leftover { tables, .. } = cause { Some(tables) } else { None };
-        json!({ "place": place, "text": cause.to_string(), "size": size, "cures": cause.cures(), "tables": tables })
+        let mods = if let Error::Conflict { mods } = cause { Some(mods) } else { None };
+        json!({ "place": place, "text": cause.to_string(), "size": size, "cures": cause.cures(), "tables": tables, "mods": mods })
     };
     error.causes().into_iter().map(failure).collect()
 }

@@ -46,6 +46,15 @@ pub fn packs_folder(name: &Path) -> Result<bool, Error> {
     }
 }
 
+/// The image's own name, or that of a zip if its format is only read.
+pub fn writable_name(image: &Path, report: &Report) -> PathBuf {
+    if report.bundle.is_some_and(|it| it.write.is_none()) {
+        image.with_extension("zip")
+    } else {
+        image.into()
+    }
+}
+
 /// The files of an image's build, for an output of this name. With `wants_folder`, the user named a folder.
 pub fn package(built: Memory, report: &Report, name: &Path, wants_folder: bool) -> Result<Package, Error> {
     let files = report

@@ -61,9 +61,13 @@ impl<'a> Project<'a> {
     pub fn open(folder: &'a dyn Source) -> Result<Self, Error> {
         let text =
             folder.read(MANIFEST.as_ref(), IMAGE_LIMIT).map_err(Error::at("cannot read the manifest"))?;
-        let mut manifest = Manifest::parse(&text)?;
+        let manifest = Manifest::parse(&text)?;
         let own: Decisions =
             Decisions::text_in(folder)?.as_deref().map(Decisions::parse).transpose()?.unwrap_or_default();
+        Self::of(folder, manifest, own)
+    }
+
+    pub(super) fn of(folder: &'a dyn Source, mut manifest: Manifest, own: Decisions) -> Result<Self, Error> {
         let decisions = own.clone().with_profile(manifest.profile.as_deref())?;
         decisions.apply(&mut manifest.tree);
         Ok(Self { folder, manifest, own, decisions })
@@ -163,13 +167,8 @@ impl<'a> Project<'a> {
             .keys()
             .filter(|&&id| tree[id].parent == ROOT && options.original.is_some())
             .try_for_each(|&id| copies.unedited(id).map(drop).map_err(tree.blame(id)))?;
-        if options.make_mod {
-            let originals = |id| Ok(Box::new(Cursor::new(copies.unedited(id)?)) as Box<dyn Seekable>);
-            let old = Walk { tree: &tree, originals: &originals, edits: &Edits::new() }
-                .fetch(edits.keys().copied())?;
-            report.mod_zip =
-                Some(Mod::write(&self.manifest.tree, [&old, &edits], &new_files.all(), &self.own, options)?);
-        }
+        report.mod_zip =
+            options.make_mod.then(|| self.mod_of(&copies, &edits, &new_files, options)).transpose()?;
 
         let (claims, NewFiles { own, inside }) = (Claims::of(&self.decisions, &tree)?, new_files);
         let order = Order { options, claims, added: inside, by_hand: None, sizes: &Default::default() };
@@ -189,6 +188,29 @@ impl<'a> Project<'a> {
         let renamed = strays.iter().filter(|path| !missing.is_empty() && !is_clutter(path));
         Error::gather(renamed.map(|path| Err::<(), _>(Error::at(path.display())(Error::Stray))))
             .map(|_| report)
+    }
+
+    /// The mod of the edits, whether they fit or not.
+    #[doc(hidden)]
+    pub fn to_mod(&self, options: &BuildOptions) -> Result<Vec<u8>, Error> {
+        let options = &self.decisions.options(options)?;
+        let copies = Copies::new(self, options)?;
+        let Work { edits, failures, new_files, .. } = Work::read(self, &copies, options)?;
+        Error::gather(failures.into_iter().map(Err::<(), _>))?;
+        self.mod_of(&copies, &edits, &new_files, options)
+    }
+
+    fn mod_of(
+        &self,
+        copies: &Copies,
+        edits: &Edits,
+        new_files: &NewFiles,
+        options: &BuildOptions,
+    ) -> Result<Vec<u8>, Error> {
+        let originals = |id| Ok(Box::new(Cursor::new(copies.unedited(id)?)) as Box<dyn Seekable>);
+        let tree = &self.manifest.tree;
+        let old = Walk { tree, originals: &originals, edits: &Edits::new() }.fetch(edits.keys().copied())?;
+        Mod::write(tree, [&old, edits], &new_files.all(), &self.own, options)
     }
 
     pub(super) fn missing(&self, id: NodeId) -> Error {

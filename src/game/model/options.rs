@@ -19,8 +19,6 @@ pub struct ReadOptions<'a> {
     pub by_name: bool,
     /// Name assets as `by_name` does, and also write pictures, sounds and texts as files that editors open.
     pub convert: bool,
-    /// The manifest says how each asset is read, and no such file is written.
-    pub(crate) finds_forms_only: bool,
     /// A mod whose edits and settings the extract folder starts with. Assets are named as `by_name` does.
     pub with_mod: Option<&'a [u8]>,
     /// Where the game is. The manifest keeps it, so that a front end can refuse to write there.
@@ -48,7 +46,6 @@ impl Default for ReadOptions<'_> {
             flat: false,
             by_name: false,
             convert: false,
-            finds_forms_only: false,
             with_mod: None,
             location: None,
             whole_location: None,

@@ -3,7 +3,7 @@
 use super::{Certainty, Cure, Error, KeyChoice};
 use crate::media::bundle::Bundle;
 use crate::media::cue::Cue;
-use crate::media::rom::Console;
+use crate::media::rom::{Console, Rom};
 use crate::names::count;
 use crate::{Hazard, Level};
 use std::fmt::{self, Display};
@@ -39,6 +39,8 @@ pub struct Report {
     pub(crate) unchanged: Vec<PathBuf>,
     /// What the image is, if it compresses its files.
     pub(crate) bundle: Option<&'static Bundle>,
+    /// The image's header, if it is a ROM.
+    pub(crate) rom: Option<Rom>,
 }
 
 impl Report {
@@ -252,6 +254,7 @@ pub enum Note {
     Applied(String),
     AlreadyApplied,
     OtherImage,
+    LacksDirectory,
 }
 
 impl Note {
@@ -323,6 +326,7 @@ impl Display for Note {
             Self::Applied(about) => f.write_str(about),
             Self::AlreadyApplied => Error::AlreadyApplied.fmt(f),
             Self::OtherImage => f.write_str("its settings that name addresses are for another image, so they are left out"),
+            Self::LacksDirectory => f.write_str("its directory, sky.dnr, did not come with it, so its files have no numbers and cannot grow: open the folder that has both"),
             Self::HasNames => f.write_str("its files have names, and the payloads are named by offset"),
             Self::OtherSignature { signature } => {
                 write!(f, "it has streams that start with {} in place of RNC", crate::Format::ChangedSignature(*signature).signature_text().unwrap_or_default())

@@ -39,6 +39,8 @@ pub(crate) struct Node {
     pub looks_like: Option<String>,
     /// The game cannot take a longer edit.
     pub most_bytes: Option<usize>,
+    /// Where a file that has no stream lies on its disk. A manifest does not keep this.
+    pub plain_offset: usize,
     /// Its children are the files of this.
     pub bundle: Option<&'static Bundle>,
     /// The rows of the table of media that open it.
@@ -135,6 +137,7 @@ impl Node {
             renamed_from: None,
             looks_like: None,
             most_bytes: None,
+            plain_offset: 0,
             bundle: None,
             media: Vec::new(),
             media_names: Vec::new(),

@@ -15,7 +15,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 const VERSION: u64 = 1;
-const CONTENTS: &str = "rnc-mod.json";
+pub(crate) const CONTENTS: &str = "rnc-mod.json";
 
 /// How many files beside a new one are named, so that another release has one of them.
 const NEIGHBOURS: usize = 4;

@@ -101,10 +101,7 @@ pub(crate) fn track_paths(sheet: &Path, name: &str) -> [PathBuf; 2] {
 type Indexes = HashMap<usize, (usize, Vec<u8>)>;
 
 /// The indexes and the tracks of CDs, by their numbers among `paths`.
-fn indexes(
-    paths: &[PathBuf],
-    read: impl Fn(usize) -> Option<Vec<u8>>,
-) -> (Indexes, Vec<usize>) {
+fn indexes(paths: &[PathBuf], read: impl Fn(usize) -> Option<Vec<u8>>) -> (Indexes, Vec<usize>) {
     let has =
         |path: &Path, extension: &str| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension));
     let numbers: HashMap<_, _> = paths.iter().zip(0..).collect();

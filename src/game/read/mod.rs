@@ -1,7 +1,7 @@
 //! Reading: a survey makes the tree of a game, and a walk opens its nodes again.
 
 pub(crate) mod files;
-mod kinds;
+pub(crate) mod kinds;
 pub(crate) mod naming;
 pub(crate) mod survey;
 pub(crate) mod walk;

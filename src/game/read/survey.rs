@@ -11,6 +11,7 @@ use crate::game::stream::keys::Budget;
 use crate::game::stream::landmarks::{is_whole, other_signature, padding};
 use crate::game::stream::reader::Reader;
 use crate::media::container::{Container, Opening};
+use crate::media::rom::Rom;
 use crate::media::{Fault, archive};
 use crate::progress::Tracker;
 use crate::{Candidate, Header, UnpackOptions};
@@ -154,6 +155,15 @@ impl<'a> Survey<'a> {
                 Note::LeftAsItIs(Error::Unopened { format: foreign.name, advice: foreign.advice }),
             );
         }
+        if tree[id].children.is_empty() && container.is_one_leaf() {
+            tree[id].looks_like = looks_like(&container.read(0)).map(String::from);
+        }
+        if is_image && container.is_one_leaf() {
+            report.rom = Rom::recognise(&container.read(0));
+            if name.eq_ignore_ascii_case("sky.dsk") {
+                report.note(&name, Note::LacksDirectory);
+            }
+        }
         if is_image && tree[id].children.is_empty() && self.options.unpack.format.is_none() {
             let mut near = (0..container.leaves.len()).filter(|&leaf| container.outer(leaf, 0) < 64 << 20);
             let signature = near.find_map(|leaf| other_signature(&container.read(leaf)));
@@ -170,7 +180,7 @@ impl<'a> Survey<'a> {
         {
             if let Some(path) = leaf.path.clone().filter(|path| leaf.is_file && seen.insert(path.clone())) {
                 let looks_like = looks_like(&container.read(index)).map(String::from);
-                tree.add(id, Node { looks_like, ..Node::new(Role::Plain { path }, container.len(index)) });
+                tree.add(id, Node { looks_like, plain_offset: container.outer(index, 0), ..Node::new(Role::Plain { path }, container.len(index)) });
             }
         }
         Ok(())

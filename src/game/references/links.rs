@@ -223,7 +223,9 @@ impl Links {
         if self.sites.len() > 2 && effort > 0 {
             search.try_any_base(effort);
         }
-        let tables = search.finish();
+        let mut tables = search.finish();
+        // All the files of a game together have many numbers that fit a few of many streams by chance.
+        tables.retain(|table| is_own || !table.is_scant(self.sites.len()));
 
         let within = match tree[run.node].stream() {
             _ if is_own => String::new(),

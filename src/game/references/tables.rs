@@ -54,6 +54,11 @@ impl Table {
         fields.chain(markers).map(|(site, field)| (site, Reference { certainty: self.certainty, ..field }))
     }
 
+    /// Whether it leads to only a few of `all` the streams.
+    pub fn is_scant(&self, all: usize) -> bool {
+        self.sites < FEWEST_WITH_ANY_BASE && 2 * self.sites < all
+    }
+
     /// The number of each row, and its site.
     pub fn order(&self) -> Vec<(usize, usize)> {
         self.rows.iter().map(|&(at, site)| ((at - self.rows[0].0) / self.stride, site)).collect()

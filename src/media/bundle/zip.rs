@@ -21,6 +21,14 @@ fn path_of<R: io::Read>(file: &zip::read::ZipFile<R>) -> io::Result<String> {
     Ok(file.name().map_err(damaged)?.replace('\\', "/"))
 }
 
+/// The names of the files, or none if it is no zip.
+pub(crate) fn names(bytes: &[u8]) -> Vec<String> {
+    let Some(Ok(mut zip)) = (ROW.recognise)(bytes).then(|| ZipArchive::new(Cursor::new(bytes))) else {
+        return Vec::new();
+    };
+    (0..zip.len()).filter_map(|index| path_of(&zip.by_index_raw(index).ok()?).ok()).collect()
+}
+
 pub(crate) fn read(input: &mut dyn Input) -> io::Result<Vec<Member>> {
     let mut zip = ZipArchive::new(input).map_err(damaged)?;
     let sizes = (0..zip.len()).map(|index| zip.by_index_raw(index).map_or(0, |file| file.size()));

@@ -1,0 +1,59 @@
+// What the browser keeps of a user's work. Each record has a game's hash and a name as its key, so two tabs that
+// edit different assets of one game lose nothing.
+
+import type { Bytes } from "./protocol";
+
+/** A later layout of the records needs a higher number, and a migration in `onupgradeneeded`. */
+const VERSION = 1;
+const STORE = "work";
+
+/** An edited payload or a new file has its path as its name. These are the other names. */
+export const DECISIONS = "rnc.toml";
+export const LEVEL = "level";
+/** The mod that was opened last, which may say how the game is read. */
+export const MOD = "mod";
+
+export type Kept = Map<string, Bytes | string>;
+
+const database = new Promise<IDBDatabase>((resolve, reject) => {
+  const request = indexedDB.open("rnc-workbench", VERSION);
+  request.onupgradeneeded = () => request.result.createObjectStore(STORE);
+  request.onsuccess = () => resolve(request.result);
+  request.onerror = () => reject(request.error);
+});
+// Whoever uses it hears of the failure.
+database.catch(() => {});
+
+async function transact<T>(mode: IDBTransactionMode, work: (store: IDBObjectStore) => T): Promise<T> {
+  const transaction = (await database).transaction(STORE, mode);
+  const result = work(transaction.objectStore(STORE));
+  return new Promise((resolve, reject) => {
+    transaction.oncomplete = () => resolve(result);
+    transaction.onabort = () => reject(transaction.error);
+  });
+}
+
+/** An array sorts behind every text. */
+const allOf = (hash: string) => IDBKeyRange.bound([hash], [hash, []]);
+
+export async function load(hash: string): Promise<Kept> {
+  const [keys, values] = await transact("readonly", (store) => [
+    store.getAllKeys(allOf(hash)),
+    store.getAll(allOf(hash)),
+  ]);
+  return new Map(keys.result.map((key, index) => [(key as string[])[1], values.result[index]]));
+}
+
+/** A name with no value is forgotten. */
+export function keep(hash: string, records: [string, (Bytes | string)?][]): Promise<void> {
+  return transact("readwrite", (store) => {
+    for (const [name, value] of records) {
+      if (value === undefined) store.delete([hash, name]);
+      else store.put(value, [hash, name]);
+    }
+  });
+}
+
+export function forget(hash: string): Promise<unknown> {
+  return transact("readwrite", (store) => store.delete(allOf(hash)));
+}

@@ -1,0 +1,79 @@
+//! Every layout of a picture, both ways.
+
+use crate::common::payloads::{Random, noise};
+use rnc::assets::{Colours, Files, Form, Kind, Layout, Mask, Rgb, Source};
+
+fn picture(layout: Layout, depth: usize, tile: Option<[usize; 2]>, mask: Mask) -> Form {
+    let (kind, layout, depth, mask) = (Some(Kind::Picture), Some(layout), Some(depth), Some(mask));
+    Form { kind, layout, depth, tile, mask, width: Some(32), ..Form::default() }
+}
+
+fn every_layout() -> Vec<Form> {
+    let tiles = [None, Some([16, 4])];
+    let rows = [1, 2, 4, 8, 15]
+        .into_iter()
+        .flat_map(|depth| tiles.map(|tile| picture(Layout::Rows, depth, tile, Mask::None)));
+    let consoles = [
+        (Layout::MegaDrive, 4),
+        (Layout::GameBoy, 2),
+        (Layout::Snes, 2),
+        (Layout::Snes, 4),
+        (Layout::Snes, 8),
+    ];
+    let mut all: Vec<_> =
+        rows.chain(consoles.map(|(layout, depth)| picture(layout, depth, None, Mask::None))).collect();
+    all.push(Form { colours: Some(Colours::Rgb15), ..picture(Layout::Rows, 15, None, Mask::None) });
+    for layout in [Layout::Planes, Layout::Interleaved, Layout::Words] {
+        for (depth, mask) in
+            (1..=8).flat_map(|depth| [Mask::None, Mask::Clear, Mask::Solid].map(|mask| (depth, mask)))
+        {
+            all.extend(tiles.map(|tile| picture(layout, depth, tile, mask)));
+        }
+    }
+    all
+}
+
+#[test]
+fn an_untouched_picture_gives_its_bytes_and_another_gives_its_pixels() {
+    for (form, seed) in every_layout().into_iter().zip(0..) {
+        let mut random = Random(seed);
+        let form = Form { skip: Some(random.below(5)), ..form };
+        let planes = form.depth.unwrap().next_multiple_of(if form.depth == Some(15) { 16 } else { 1 })
+            + usize::from(form.mask != Some(Mask::None));
+        let len = form.skip.unwrap() + 32 * planes * (1 + random.below(3));
+        let [old, other] = [seed, seed + 1000].map(|seed| noise(seed, len, 256));
+        let palettes: [Vec<Rgb>; 1] = [(0..=255).map(|it| [it, 255 - it, it / 2]).collect()];
+        let source = |bytes| Source { form: &form, bytes, palettes: &palettes, index: &[] };
+        let import = |files: &Files| {
+            source(&old).import(files, false).unwrap_or_else(|why| panic!("{form:?}: {why:?}")).0
+        };
+        assert!(import(&source(&old).export().unwrap()) == old, "{form:?}");
+
+        let new = import(&source(&other).export().unwrap());
+        let skip = form.skip.unwrap();
+        assert!(new.len() == old.len() && new[..skip] == old[..skip], "{form:?}");
+        assert!(Source { bytes: &new, ..source(&old) }.images() == source(&other).images(), "{form:?}");
+    }
+}
+
+#[test]
+fn each_layout_has_its_bits_where_its_machine_looks() {
+    // The second pixel of the second row has the colour 5, or 1 on a Game Boy.
+    let cases = [
+        (Layout::Rows, 8, &[(33, 5)][..]),
+        (Layout::Planes, 4, &[(4, 0x40), (68, 0x40)]),
+        (Layout::Interleaved, 4, &[(16, 0x40), (24, 0x40)]),
+        (Layout::Words, 4, &[(16, 0x40), (20, 0x40)]),
+        (Layout::MegaDrive, 4, &[(4, 0x05)]),
+        (Layout::Snes, 4, &[(2, 0x40), (18, 0x40)]),
+        (Layout::GameBoy, 2, &[(2, 0x40)]),
+    ];
+    for (layout, depth, set) in cases {
+        let (form, mut bytes, mut pixels) =
+            (picture(layout, depth, None, Mask::None), vec![0; 32 * depth], vec![0; 256]);
+        set.iter().for_each(|&(at, byte)| bytes[at] = byte);
+        pixels[33] = 5 % (1 << depth);
+        let (images, _) = Source { form: &form, bytes: &bytes, palettes: &[], index: &[] }.images().unwrap();
+        assert_eq!(images[0].1.pixels, pixels, "{layout:?}");
+    }
+}
