@@ -47,26 +47,44 @@ pub fn threads() {
     }
 }
 
+/// The seconds of `rnc` and of the C ProPack for these lines, with a process for each. They take turns, so that
+/// a busy moment slows both.
+fn side_by_side(job: &str, peer: &Path, folder: &TempDir, lines: &[String]) {
+    let mut best = [f64::INFINITY; 2];
+    for _ in 0..15 {
+        for (best, program) in best.iter_mut().zip([RNC.as_ref(), peer]) {
+            fs::create_dir(folder.path().join("out")).unwrap();
+            let all = || lines.iter().for_each(|line| run(&mut command(program, folder, line)));
+            *best = best.min(1e3 * best_of(1, all) / lines.len() as f64);
+            fs::remove_dir_all(folder.path().join("out")).unwrap();
+        }
+    }
+    println!("| {job} | {:.2} | {:.2} | {:.2} x |", best[0], best[1], best[0] / best[1]);
+}
+
 pub fn start_up() {
-    const RUNS: usize = 200;
+    const RUNS: usize = 100;
 
     let Some(rows) = shared::rows("steel-sky") else { return println!("(The set steel-sky is not here.)") };
-    let from_14_kb = |stream: &Vec<u8>| rnc::Header::parse(stream).unwrap().payload_len.abs_diff(14_000);
+    let (Some(peer), assets) = (peer::path("RNC_C_PROPACK"), peer::path("RNC_ASSETS")) else { return };
     let folder = TempDir::new().unwrap();
-    fs::write(folder.path().join("in"), rows.iter().map(shared::Row::read).min_by_key(from_14_kb).unwrap())
-        .unwrap();
-    let programs = [
-        Some(("rnc", RNC.into(), "unpack in -o out")),
-        peer::path("RNC_C_PROPACK").map(|path| ("C ProPack", path, "u in out")),
-    ];
-    table_head(&["Unpacking 14 KB", "ms"]);
-    for (name, program, arguments) in programs.into_iter().flatten() {
-        let once = |_| {
-            run(&mut command(&program, &folder, arguments));
-            fs::remove_file(folder.path().join("out")).unwrap();
-        };
-        println!("| {name} | {:.2} |", 1e3 * best_of(5, || (0..RUNS).for_each(once)) / RUNS as f64);
+    let nearest = |len: usize| {
+        let distance = |stream: &Vec<u8>| rnc::Header::parse(stream).unwrap().payload_len.abs_diff(len);
+        rows.iter().map(shared::Row::read).min_by_key(distance).unwrap()
+    };
+    fs::write(folder.path().join("plain"), rnc::unpack(&nearest(1000)).unwrap()).unwrap();
+    fs::write(folder.path().join("packed"), nearest(25_000)).unwrap();
+    table_head(&["Job", "rnc, ms a file", "C ProPack, ms a file", "Ratio"]);
+    for (job, start) in [("Pack 1 KB", "p plain"), ("Unpack 25 KB", "u packed")] {
+        side_by_side(job, &peer, &folder, &Vec::from_iter((0..RUNS).map(|nth| format!("{start} out/{nth}"))));
     }
+    let Some(assets) = assets else { return };
+    let line = |(nth, entry): (usize, std::io::Result<fs::DirEntry>)| {
+        fs::copy(entry.unwrap().path(), folder.path().join(nth.to_string())).unwrap();
+        format!("p {nth} out/{nth} -m=2")
+    };
+    let lines = Vec::from_iter(fs::read_dir(assets).unwrap().enumerate().map(line));
+    side_by_side(&format!("Pack {} assets in method 2", lines.len()), &peer, &folder, &lines);
 }
 
 /// The most memory that a command held, as GNU time reports it.

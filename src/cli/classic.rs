@@ -202,7 +202,7 @@ fn write(arguments: &Arguments, verb: &str, input_len: usize, bytes: &[u8]) -> R
     });
     parent(&output).metadata().map_err(|error| explain(&output, error, CANNOT_WRITE))?;
     Pending::new(&output, bytes)
-        .and_then(Pending::commit)
+        .and_then(if output == arguments.input { Pending::commit_durably } else { Pending::commit })
         .map_err(|error| explain(&output, error, CANNOT_WRITE))?;
     say(format_args!("File successfully {verb}!"));
     say(format_args!("Original/new size: {input_len}/{} bytes", bytes.len()));

@@ -116,7 +116,11 @@ impl Plan {
 
     pub fn write(&self, job: &Job, bytes: &[u8]) -> Result<()> {
         let stage = if self.folder.is_some() { Pending::in_place_of } else { Pending::new };
-        let written = stage(&job.output, bytes).and_then(Pending::commit);
+        let written = stage(&job.output, bytes).and_then(if self.in_place {
+            Pending::commit_durably
+        } else {
+            Pending::commit
+        });
         if self.in_place { written.context("left as it was") } else { written }
     }
 

@@ -9,7 +9,7 @@ use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Component, Path, PathBuf};
 
-/// A new file up to this size is written in about the time that a thread takes to start.
+/// A file up to this size is written in about the time that a thread takes to start.
 const WRITTEN_AT_ONCE: usize = 256 << 10;
 
 /// The path with every link followed, as far as it exists.
@@ -90,7 +90,7 @@ pub fn check_no_links(root: &Path, path: &Path) -> Result<()> {
 pub struct Pending<'a> {
     path: PathBuf,
     bytes: &'a [u8],
-    temporary: Option<Temporary>,
+    temporary: Option<(Temporary, fs::File)>,
 }
 
 impl<'a> Pending<'a> {
@@ -107,20 +107,15 @@ impl<'a> Pending<'a> {
 
     /// Like [`Self::new`], but it replaces a link, which could lead outside an output folder.
     pub fn in_place_of(path: &Path, bytes: &'a [u8]) -> Result<Self> {
-        let stage = || -> io::Result<Temporary> {
-            let earlier = path.metadata();
-            if bytes.len() > WRITTEN_AT_ONCE || earlier.is_ok() {
+        let stage = || -> io::Result<_> {
+            if bytes.len() > WRITTEN_AT_ONCE {
                 clean_up_on_interrupt();
             }
             fs::create_dir_all(parent(path))?;
             let (temporary, mut file) = Temporary::file(parent(path))?;
             file.write_all(bytes)?;
-            if let Ok(earlier) = earlier {
-                file.set_permissions(earlier.permissions())?;
-                // Otherwise a power cut could lose both the old bytes and the new.
-                file.sync_data()?;
-            }
-            Ok(temporary)
+            path.metadata().map_or(Ok(()), |earlier| file.set_permissions(earlier.permissions()))?;
+            Ok((temporary, file))
         };
         let temporary = (!is_dash(path) && !is_device(path)).then(stage).transpose();
         Ok(Self {
@@ -130,9 +125,17 @@ impl<'a> Pending<'a> {
         })
     }
 
+    /// For an output that replaces its own input, where a power cut could otherwise lose both.
+    pub fn commit_durably(self) -> Result<()> {
+        clean_up_on_interrupt();
+        self.temporary.iter().try_for_each(|(_, file)| file.sync_data())?;
+        self.commit()
+    }
+
     pub fn commit(self) -> Result<()> {
-        let written = match &self.temporary {
-            Some(temporary) => {
+        let written = match self.temporary {
+            Some((temporary, file)) => {
+                drop(file);
                 let _guard = uninterrupted();
                 fs::rename(temporary.path(), &self.path)
             }

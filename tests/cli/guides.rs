@@ -31,11 +31,47 @@ fn a_game_folder() {
     dir.write("work/files/DATA/TILES.DAT", edited());
     run(&dir, &build);
     assert!(rnc::unpack(&dir.read("MODDED/DATA/TILES.DAT")).unwrap() == edited());
-    let [share] = blocks("docs/guide-folder.md", "shell");
-    run(&dir, &share);
-    dir.assert_has("THEIRS/DATA/TILES.DAT", &dir.read("MODDED/DATA/TILES.DAT"));
     run(&dir, &one_file);
     assert!(rnc::unpack(&dir.read("MODDED/DATA/TILES.DAT")).unwrap() == words());
+}
+
+#[test]
+fn a_painted_picture() {
+    if !installed("convert", "--version") {
+        return;
+    }
+    let ([extract, build], [one_file]) = (blocks("README.md", "sh"), blocks("docs/assets.md", "sh"));
+    let dir = crate::assets::game();
+    run(&dir, &extract);
+    dir.tool("convert work/assets/TITLE.RAW.png -flip work/assets/TITLE.RAW.png");
+    run(&dir, &build);
+    let top_row = |game: &str| rnc::unpack(&dir.read(format!("{game}/TITLE.RAW"))).unwrap()[..320].to_vec();
+    assert!(top_row("THEIRS") == top_row("MODDED") && top_row("THEIRS") != top_row("GAME"));
+    run(&dir, &one_file);
+    assert!(rnc::unpack(&dir.read("NEW.RAW")).unwrap() == crate::assets::screen());
+}
+
+#[test]
+fn from_an_edit_to_a_friends_game() {
+    let [extract, share, play, go_on, from_git] = blocks("docs/guide-mod.md", "sh");
+    let [text, new_text] = ["Norden", "Osten"].map(|it| format!("Das Lager liegt im {it}.\n").repeat(20));
+    let dir = Sandbox::with(&[
+        ("GAME/BRIEF.DAT", &shipped(text.as_bytes(), PackOptions::new())),
+        ("THEIRS/data/brief.dat", &rnc::pack(text.as_bytes(), &PackOptions::new()).unwrap()),
+        ("THEIRS/saved.gam", b"level 3"),
+    ]);
+    run(&dir, &extract);
+    dir.write("work/assets/BRIEF.DAT.txt", &new_text);
+    for block in [share, play, go_on] {
+        run(&dir, &block);
+    }
+    assert_eq!(rnc::unpack(&dir.read("MODDED/data/brief.dat")).unwrap(), new_text.as_bytes());
+    dir.assert_has("theirs/assets/data/brief.dat.txt", new_text.as_bytes());
+    for folder in ["work/files", "work/originals"] {
+        std::fs::remove_dir_all(dir.path(folder)).unwrap();
+    }
+    run(&dir, &from_git);
+    assert_eq!(rnc::unpack(&dir.read("AGAIN/BRIEF.DAT")).unwrap(), new_text.as_bytes());
 }
 
 #[test]

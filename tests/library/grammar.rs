@@ -367,9 +367,15 @@ fn builds(seed: u64) -> bool {
     let (old, game, work) = (layout.make(&original), Memory::new(), Memory::new());
     layout.check(&old, &old, &original);
     old.iter().for_each(|(path, bytes)| game.insert(path, bytes.clone()));
-    let is_image = layout.is_rom && layout.lone.is_none() && layout.tables.iter().all(|it| it.home == Home::Head);
+    let is_image =
+        layout.is_rom && layout.lone.is_none() && layout.tables.iter().all(|it| it.home == Home::Head);
     let (rom, source) = (std::path::Path::new("DATA"), &game);
-    game::extract(if is_image { Game::Image(source, rom) } else { Game::Folder(source) }, &work, &ReadOptions::default()).unwrap();
+    game::extract(
+        if is_image { Game::Image(source, rom) } else { Game::Folder(source) },
+        &work,
+        &ReadOptions::default(),
+    )
+    .unwrap();
     let assets: Vec<_> = work
         .entries()
         .unwrap()
@@ -405,7 +411,11 @@ fn builds(seed: u64) -> bool {
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
             match Project::open(&work).unwrap().build(&built, &options) {
                 Ok(_) => {
-                    layout.check(&old.clone().into_iter().chain(built.into_files()).collect(), &old, &contents);
+                    layout.check(
+                        &old.clone().into_iter().chain(built.into_files()).collect(),
+                        &old,
+                        &contents,
+                    );
                     true
                 }
                 Err(error) => {

@@ -11,7 +11,9 @@ use rnc::{Format, Watcher};
 use std::path::PathBuf;
 
 fn on_disk(error: anyhow::Error) -> PyErr {
-    error.downcast_ref::<game::Error>().map_or_else(|| failure(&error), |cause| classified(cause, format!("{error:#}")))
+    error
+        .downcast_ref::<game::Error>()
+        .map_or_else(|| failure(&error), |cause| classified(cause, format!("{error:#}")))
 }
 
 #[derive(FromPyObject)]
@@ -28,14 +30,18 @@ pub struct Reading {
 
 impl Reading {
     fn options<'a>(&self, watcher: Watcher<'a>) -> PyResult<ReadOptions<'a>> {
-        let signed = |text| Format::with_signature(text).ok_or_else(|| failure("a signature has three characters"));
+        let signed =
+            |text| Format::with_signature(text).ok_or_else(|| failure("a signature has three characters"));
         let format = named(self.format.as_deref().filter(|&name| name != "stored"))?;
-        let (format, unpack) = (self.signature.as_deref().map(signed).transpose()?.or(format), reading(self.key)?.ignore_crc(self.ignore_crc));
+        let (format, unpack) = (
+            self.signature.as_deref().map(signed).transpose()?.or(format),
+            reading(self.key)?.ignore_crc(self.ignore_crc),
+        );
         let mut options = ReadOptions::default();
         options.unpack = format.map_or(unpack.clone(), |format| unpack.format(format));
         (options.by_name, options.flat, options.watcher) = (self.by_name, self.flat, Some(watcher));
         options.convert = self.convert;
- Ok(options)
+        Ok(options)
     }
 }
 
@@ -61,11 +67,14 @@ impl Building {
     fn options<'a>(&self, watcher: Watcher<'a>) -> PyResult<BuildOptions<'a>> {
         let mut options = BuildOptions::default();
         options.level = named(Some(&self.level))?.unwrap_or_default();
-        (options.target, options.checksum) = (named(self.target.as_deref())?, named(self.fix_checksum.as_deref())?);
-        (options.favor_speed, options.use_padding, options.keep_length) = (self.favor_speed, self.use_padding, self.keep_length);
+        (options.target, options.checksum) =
+            (named(self.target.as_deref())?, named(self.fix_checksum.as_deref())?);
+        (options.favor_speed, options.use_padding, options.keep_length) =
+            (self.favor_speed, self.use_padding, self.keep_length);
         (options.relocate, options.expand, options.repack) = (self.relocate, self.expand, self.repack);
-        (options.unpacked, options.new_files, options.watcher) = (self.unpacked, self.new_files, Some(watcher));
-options.nearest = self.nearest;
+        (options.unpacked, options.new_files, options.watcher) =
+            (self.unpacked, self.new_files, Some(watcher));
+        options.nearest = self.nearest;
         options.free = self.free.iter().map(|&[start, end]| start..end).collect();
         Ok(options)
     }
@@ -87,30 +96,59 @@ impl Writing {
         if self.output.is_none() && self.patch.is_none() && self.mod_zip.is_none() && !self.dry_run {
             return Err(failure("name an output, a patch or a mod, or ask for a dry run"));
         }
-        Ok(Outputs { game: self.output.as_deref(), patch: self.patch.as_deref(), mod_zip: self.mod_zip.as_deref(), is_dry_run: self.dry_run, is_forced: self.force })
+        Ok(Outputs {
+            game: self.output.as_deref(),
+            patch: self.patch.as_deref(),
+            mod_zip: self.mod_zip.as_deref(),
+            is_dry_run: self.dry_run,
+            is_forced: self.force,
+        })
     }
 }
 
 #[pyfunction]
-pub fn extract(py: Python, source: PathBuf, output: PathBuf, with_mod: Option<PathBuf>, force: bool, how: Reading) -> PyResult<String> {
+pub fn extract(
+    py: Python,
+    source: PathBuf,
+    output: PathBuf,
+    with_mod: Option<PathBuf>,
+    force: bool,
+    how: Reading,
+) -> PyResult<String> {
     interruptible(py, |watcher| {
-        let (report, _) = jobs::extract(&source, &output, with_mod.as_deref(), force, &how.options(watcher)?).map_err(on_disk)?;
+        let (report, _) = jobs::extract(&source, &output, with_mod.as_deref(), force, &how.options(watcher)?)
+            .map_err(on_disk)?;
         Ok(json::report(&report).to_string())
     })
 }
 
 #[pyfunction]
-pub fn build(py: Python, folder: PathBuf, source: Option<PathBuf>, to: Writing, how: Building) -> PyResult<String> {
+pub fn build(
+    py: Python,
+    folder: PathBuf,
+    source: Option<PathBuf>,
+    to: Writing,
+    how: Building,
+) -> PyResult<String> {
     interruptible(py, |watcher| {
-        let done = jobs::build(&folder, source.as_deref(), to.outputs()?, &how.options(watcher)?).map_err(on_disk)?;
+        let done = jobs::build(&folder, source.as_deref(), to.outputs()?, &how.options(watcher)?)
+            .map_err(on_disk)?;
         Ok(json::report(&done.report).to_string())
     })
 }
 
 #[pyfunction]
-pub fn apply(py: Python, mods: Vec<PathBuf>, prefer: Vec<PathBuf>, game: PathBuf, to: Writing, how: Building) -> PyResult<String> {
+pub fn apply(
+    py: Python,
+    mods: Vec<PathBuf>,
+    prefer: Vec<PathBuf>,
+    game: PathBuf,
+    to: Writing,
+    how: Building,
+) -> PyResult<String> {
     interruptible(py, |watcher| {
-        let done = jobs::apply(&mods, &prefer, &game, to.outputs()?, &how.options(watcher)?).map_err(on_disk)?;
+        let done =
+            jobs::apply(&mods, &prefer, &game, to.outputs()?, &how.options(watcher)?).map_err(on_disk)?;
         Ok(json::report(&done.report).to_string())
     })
 }
@@ -118,17 +156,31 @@ pub fn apply(py: Python, mods: Vec<PathBuf>, prefer: Vec<PathBuf>, game: PathBuf
 #[pyfunction]
 pub fn status(py: Python, folder: PathBuf, source: Option<PathBuf>, how: Building) -> PyResult<String> {
     interruptible(py, |watcher| {
-        Ok(json::text(&looking::status(&folder, source.as_deref(), true, &how.options(watcher)?).map_err(on_disk)?.lines))
+        Ok(json::text(
+            &looking::status(&folder, source.as_deref(), true, &how.options(watcher)?)
+                .map_err(on_disk)?
+                .lines,
+        ))
     })
 }
 
 #[pyfunction]
 pub fn diff(py: Python, old: PathBuf, new: PathBuf, how: Reading) -> PyResult<String> {
-    interruptible(py, |watcher| Ok(json::text(&looking::diff(&old, &new, &how.options(watcher)?).map_err(on_disk)?)))
+    interruptible(py, |watcher| {
+        Ok(json::text(&looking::diff(&old, &new, &how.options(watcher)?).map_err(on_disk)?))
+    })
 }
 
 #[pyfunction]
-pub fn grep(py: Python, wanted: (String, bool, bool, Option<String>), game: PathBuf, how: Reading) -> PyResult<String> {
-    let query = Query { text: &wanted.0, is_hex: wanted.1, ignores_case: wanted.2, code_page: wanted.3.as_deref() };
-    interruptible(py, |watcher| Ok(json::text(&looking::grep(&query, &game, &how.options(watcher)?).map_err(on_disk)?)))
+pub fn grep(
+    py: Python,
+    wanted: (String, bool, bool, Option<String>),
+    game: PathBuf,
+    how: Reading,
+) -> PyResult<String> {
+    let query =
+        Query { text: &wanted.0, is_hex: wanted.1, ignores_case: wanted.2, code_page: wanted.3.as_deref() };
+    interruptible(py, |watcher| {
+        Ok(json::text(&looking::grep(&query, &game, &how.options(watcher)?).map_err(on_disk)?))
+    })
 }

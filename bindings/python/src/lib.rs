@@ -30,9 +30,14 @@ fn failure(error: impl Display) -> PyErr {
 fn classified(error: &game::Error, words: String) -> PyErr {
     use game::Error::{DiskFull, KeyInDoubt, KeyNotChosen, NoRoom, Stream, TooLong, WrongKey};
     match error.causes()[0].1 {
-        KeyInDoubt { .. } | KeyNotChosen { .. } | WrongKey { .. } | Stream(rnc::Error::KeyNeeded | rnc::Error::WrongKey { .. }) => RncKeyError::new_err(words),
+        KeyInDoubt { .. }
+        | KeyNotChosen { .. }
+        | WrongKey { .. }
+        | Stream(rnc::Error::KeyNeeded | rnc::Error::WrongKey { .. }) => RncKeyError::new_err(words),
         TooLong { .. } | NoRoom { .. } | DiskFull { .. } => DoesNotFitError::new_err(words),
-        game::Error::Leftover { tables, .. } => failure(format!("{words}. If they are chance, add this to rnc.toml:\n{tables}")),
+        game::Error::Leftover { tables, .. } => {
+            failure(format!("{words}. If they are chance, add this to rnc.toml:\n{tables}"))
+        }
         _ => failure(words),
     }
 }
@@ -160,7 +165,9 @@ fn parse_header(data: &[u8]) -> PyResult<(u8, usize, usize, u16, u16, u8, u8)> {
 
 #[pyfunction]
 fn info(py: Python, data: &[u8], key: i64) -> PyResult<String> {
-    py.detach(|| Ok(json::info(data, &Reader::new(&reading(key)?).guessing_format()).map_err(typed)?.to_string()))
+    py.detach(|| {
+        Ok(json::info(data, &Reader::new(&reading(key)?).guessing_format()).map_err(typed)?.to_string())
+    })
 }
 
 /// Runs `work` on `data` as an image.
@@ -183,12 +190,12 @@ fn search<T: Send>(
 fn scan(py: Python, data: &[u8], key: i64, flat: bool) -> PyResult<String> {
     search(py, data, key, flat, |game, options| {
         let mut objects = Vec::new();
-let mut add = |_: &_, found: &_| {
-    objects.push(json::found(found).to_string());
-    Ok(())
-};
-game::scan(game, &options, &mut add).map_err(typed)?;
-Ok(format!("[{}]", objects.join(",")))
+        let mut add = |_: &_, found: &_| {
+            objects.push(json::found(found).to_string());
+            Ok(())
+        };
+        game::scan(game, &options, &mut add).map_err(typed)?;
+        Ok(format!("[{}]", objects.join(",")))
     })
 }
 
@@ -212,7 +219,7 @@ mod _native {
     use super::games::{apply, build, diff, extract, grep, status};
     #[pymodule_export]
     use super::{
-        DoesNotFitError, RncError, RncKeyError, extent, info, pack, parse_header, run_program, scan,
-        unpack, verify,
+        DoesNotFitError, RncError, RncKeyError, extent, info, pack, parse_header, run_program, scan, unpack,
+        verify,
     };
 }

@@ -83,6 +83,22 @@ def test_extract_and_build(tmp_path, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def test_a_converted_text_travels_as_a_mod(tmp_path):
+    game, work, mod, modded = (tmp_path / name for name in ("game", "work", "mod.zip", "modded"))
+    game.mkdir()
+    (game / "TALK.DAT").write_bytes(rnc.pack(TEXT))
+    rnc.extract(game, work, convert=True)
+    (work / "assets/TALK.DAT.txt").write_bytes(b"Xyzzy " + TEXT)
+    assert [(line["files"], line["fits"]) for line in rnc.status(work)] == [(["assets/TALK.DAT.txt"], True)]
+    rnc.build(work, mod=mod)
+    rnc.apply(mod, game, modded)
+    assert [(it["change"], it["new"]) for it in rnc.diff(game, modded)] == [("changed", "TALK.DAT")]
+    for wanted in ["Xyzzy", b"Xyzzy"]:
+        assert [(hit["asset"], hit["offset"]) for hit in rnc.grep(wanted, modded)] == [("TALK.DAT", 0)]
+    with pytest.raises(rnc.RncError, match="already applied"):
+        rnc.apply([mod], modded, tmp_path / "twice")
+
+
 def test_another_thread_can_interrupt_a_long_pack():
     payload = slow_payload(1 << 20) * 30
     threading.Timer(0.2, _thread.interrupt_main).start()

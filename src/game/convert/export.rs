@@ -198,8 +198,10 @@ impl<'a> Exporter<'a> {
         let (near, wanted) =
             (self.palettes.get(&place.0), 1 << form.depth.unwrap_or(if is_planar { 4 } else { 8 }).min(15));
         let suits = |(_, it): (_, &Palette)| (it.colours.len() >= wanted).then_some(it.id);
-        let (before, behind) =
-            (|| near?.range(..position(tree, id)).rev().find_map(suits), || near?.range(position(tree, id)..).find_map(suits));
+        let (before, behind) = (
+            || near?.range(..position(tree, id)).rev().find_map(suits),
+            || near?.range(position(tree, id)..).find_map(suits),
+        );
         let palette = match name.as_deref() {
             Some("") => None,
             Some("<") => before(),

@@ -180,7 +180,14 @@ impl<'a> Survey<'a> {
         {
             if let Some(path) = leaf.path.clone().filter(|path| leaf.is_file && seen.insert(path.clone())) {
                 let looks_like = looks_like(&container.read(index)).map(String::from);
-                tree.add(id, Node { looks_like, plain_offset: container.outer(index, 0), ..Node::new(Role::Plain { path }, container.len(index)) });
+                tree.add(
+                    id,
+                    Node {
+                        looks_like,
+                        plain_offset: container.outer(index, 0),
+                        ..Node::new(Role::Plain { path }, container.len(index))
+                    },
+                );
             }
         }
         Ok(())

@@ -49,6 +49,8 @@ struct Searcher<'a> {
     needles: Needles,
     /// The bytes of the game and its payloads.
     total: usize,
+    /// How many times [`EFFORT`] the whole game gets.
+    efforts: f64,
     searched: Mutex<Vec<Searched>>,
 }
 
@@ -65,8 +67,8 @@ impl Visitor for Searcher<'_> {
         );
         let namesakes = self.by_stem.get(&stem).into_iter().flatten().map(|&owner| (owner, EFFORT));
         let share = || {
-            (16.0 * EFFORT as f64 * haystack.len() as f64 / (self.total * self.everywhere.len()) as f64)
-                as usize
+            (self.efforts * EFFORT as f64 * haystack.len() as f64
+                / (self.total * self.everywhere.len()) as f64) as usize
         };
         let others = self.everywhere.iter().map(|&owner| (owner, share().min(EFFORT)));
         let wanted =
@@ -104,7 +106,9 @@ pub(crate) fn search(walk: &Walk, all: &mut [Links], reach: Reach) -> Result<(),
     let owners = all.iter().enumerate().filter(|(_, links)| reach == Reach::Everywhere && is_open(links));
     let needles = Needles::new(owners.flat_map(|(owner, links)| links.needles(owner)).collect());
 
-    let searcher = Searcher { tree, all, everywhere, by_stem, needles, total, searched: Mutex::default() };
+    let efforts = if reach == Reach::Everywhere { 16.0 } else { 0.125 };
+    let searcher =
+        Searcher { tree, all, everywhere, by_stem, needles, total, efforts, searched: Mutex::default() };
     if !wanting.is_empty() || !searcher.needles.all.is_empty() {
         walk.run(&searcher)?;
     }

@@ -177,11 +177,11 @@ impl<'a> TableSearch<'a> {
                             for (at, ((first, second), third)) in
                                 (block.start..block.start + stride).zip(row(0).zip(row(1)).zip(row(2)))
                             {
-                                let [first, second, third] =
-                                    [first, second, third].map(|field| encoding.read(field).unwrap_or(0));
+                                let number = |field| encoding.read(field).unwrap_or(0);
+                                let (first, second) = (number(first), number(second));
                                 if filter.may_have(second - first)
-                                    & filter.may_have(third - second)
-                                    & filter.may_have(third - first)
+                                    && let third = number(third)
+                                    && filter.may_have(third - second) & filter.may_have(third - first)
                                     && self.steps > 0
                                 {
                                     for &from in from_site.get(&(second - first)).into_iter().flatten() {

@@ -6,7 +6,15 @@ use rnc::assets::{self, Colours, Form, Kind, Layout, Mask, Source};
 
 const KINDS: [Kind; 5] = [Kind::Picture, Kind::Sprites, Kind::Palette, Kind::Sound, Kind::Text];
 const LAYOUTS: [Layout; 9] = [
-    Layout::Iff, Layout::Runs, Layout::Rows, Layout::Planes, Layout::Interleaved, Layout::Words, Layout::MegaDrive, Layout::Snes, Layout::GameBoy,
+    Layout::Iff,
+    Layout::Runs,
+    Layout::Rows,
+    Layout::Planes,
+    Layout::Interleaved,
+    Layout::Words,
+    Layout::MegaDrive,
+    Layout::Snes,
+    Layout::GameBoy,
 ];
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -20,7 +28,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         depth: Some(depth % 17),
         tile: (tile > 0).then_some([tile % 32, tile / 32]),
         mask: Some([Mask::None, Mask::Clear, Mask::Solid][mask % 3]),
-        colours: Some([Colours::Vga, Colours::Amiga, Colours::Bgr15][mask / 3 % 3]).filter(|_| kind % KINDS.len() > 1),
+        colours: Some([Colours::Vga, Colours::Amiga, Colours::Bgr15][mask / 3 % 3])
+            .filter(|_| kind % KINDS.len() > 1),
         skip: Some(skip % 8),
         code_page: Some("cp437".into()),
         ..Form::default()

@@ -4,7 +4,9 @@
 use rnc::game::{self, BuildOptions, Game, Memory, Project, ReadOptions};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let stream = rnc::pack(&b"the bytes of a game ".repeat(9), &rnc::PackOptions::new().level(rnc::Level::Fast)).unwrap();
+    let stream =
+        rnc::pack(&b"the bytes of a game ".repeat(9), &rnc::PackOptions::new().level(rnc::Level::Fast))
+            .unwrap();
     let files = Memory::new();
     files.insert("sky.dsk", [&[0; 22][..], &stream, &[0; 4704]].concat());
     for name in ["game", "game.cue", "sky.dnr"] {
