@@ -133,7 +133,7 @@ pub fn line(place: &str, note: &Note) -> Line {
         Note::NotRaw(_) => {
             ". `rnc extract --convert` and `rnc convert` turn such a file into the game's form".into()
         }
-        Note::MoreLeftAsTheyAre { .. } => ": `rnc scan` lists them".into(),
+        Note::MoreLeftAsTheyAre { .. } | Note::Unconfirmed { .. } => ": `rnc scan` lists them".into(),
         Note::HasNames => ": --by-name uses those names, and extracts the plain files too".into(),
         Note::OtherSignature { signature, .. } => {
             format!(": try {}", format_flags(Format::ChangedSignature(*signature)).join(" "))

@@ -214,7 +214,7 @@ fn steel_skys_screens_take_the_palettes_beside_them() {
     dir.ok(&format!("extract {} -o work --convert", disk.display())).says("steel-sky");
     let converted = &dir.manifest("work")["converted"];
     for (screen, palette) in [(60110, 60111), (60112, 60113), (60114, 60115), (60081, 60080)] {
-        assert_eq!(converted[format!("files/{screen}")]["palette"], format!("files/{palette}"));
+        assert_eq!(converted[format!("files/{screen}")]["form"]["palette"], format!("files/{palette}"));
     }
     assert!(dir.read("work/assets/50007.wav").starts_with(b"RIFF"));
 }

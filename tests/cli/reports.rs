@@ -74,7 +74,7 @@ fn compare_totals_a_folder_and_fails_on_damage() {
     dir.copy_in(&project("corpus"), "corpus");
     let total = |code, arguments: &str| dir.exits(code, arguments).json().pop().unwrap()["total"].take();
     let sizes = total(0, "compare --json corpus");
-    assert!(sizes["streams"] == 16 && sizes["repacked_bytes"].as_u64() < sizes["original_bytes"].as_u64());
+    assert!(sizes["streams"] == 24 && sizes["repacked_bytes"].as_u64() < sizes["original_bytes"].as_u64());
     dir.ok("compare -l propack corpus/packed/map.bin.propack2.rnc").says("100.0%");
     dir.write("corpus/cut", &dir.read("corpus/packed/map.bin.normal.rnc")[..50]);
     assert_eq!(total(1, "compare --json corpus")["failed"], 1);

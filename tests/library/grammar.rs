@@ -89,6 +89,8 @@ struct Layout {
     /// With none, the members are a chain.
     tables: Vec<Table>,
     palette: Palette,
+    /// Other bytes lie between a palette in front and its member, for one member in this many.
+    apart_every: usize,
     /// What ends the data file.
     mark: Vec<u8>,
     states_its_length: bool,
@@ -181,6 +183,11 @@ impl Layout {
             members,
             tables,
             palette,
+            apart_every: if palette == Palette::InFront {
+                [usize::MAX, 1, 4, 5][count % 4]
+            } else {
+                usize::MAX
+            },
             mark,
             states_its_length,
             lone,
@@ -195,20 +202,24 @@ impl Layout {
         columns * table.number.width
     }
 
+    fn apart(&self, member: usize) -> usize {
+        usize::from((member + 1).is_multiple_of(self.apart_every)) * PALETTE * (1 + member % 3)
+    }
+
     fn head(&self) -> usize {
         if self.is_rom { 0x400 } else { 4 * usize::from(self.states_its_length) }
     }
 
     fn table_bytes(&self, table: &Table, places: &[(usize, usize)], end: usize) -> Vec<u8> {
         let address = |at: usize| table.number.write(table.base + at);
-        let row = |&(at, len): &(usize, usize)| {
+        let row = |(member, &(at, len)): (usize, &(usize, usize))| {
             let length = if let Length::Column { unit } = table.length {
                 table.number.write(len.div_ceil(unit))
             } else {
                 Vec::new()
             };
             let palette = match self.palette {
-                Palette::InFront => address(at - PALETTE),
+                Palette::InFront => address(at - PALETTE - self.apart(member)),
                 Palette::Behind => address((at + len).next_multiple_of(self.align)),
                 _ => Vec::new(),
             };
@@ -219,20 +230,21 @@ impl Layout {
             .iter()
             .filter(|_| table.length == Length::Array)
             .flat_map(|(_, len)| table.number.write(*len));
-        places.iter().flat_map(row).chain(last.into_iter().flatten()).chain(array).collect()
+        places.iter().enumerate().flat_map(row).chain(last.into_iter().flatten()).chain(array).collect()
     }
 
     fn make(&self, contents: &[Vec<u8>]) -> Files {
         let count = contents.len();
         let in_head = self.tables.iter().find(|it| it.home == Home::Head);
         let table_len =
-            in_head.map_or(0, |table| self.table_bytes(table, &vec![(PALETTE, 0); count], 0).len());
+            in_head.map_or(0, |table| self.table_bytes(table, &vec![(4 * PALETTE, 0); count], 0).len());
         let mut data = if self.is_rom { noise(5, 0x1000, 256) } else { vec![0; self.head() + table_len] };
         let (mut places, align) =
             (Vec::new(), |data: &mut Vec<u8>| data.resize(data.len().next_multiple_of(self.align), 0));
         for (member, content) in contents.iter().enumerate() {
             align(&mut data);
             data.extend((self.palette == Palette::InFront).then(|| palette(member)).into_iter().flatten());
+            data.extend(noise(4, self.apart(member), 256));
             let bytes = if self.members[member] { shipped(content) } else { content.clone() };
             places.push((data.len(), bytes.len()));
             data.extend(bytes);

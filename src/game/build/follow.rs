@@ -31,10 +31,12 @@ pub(super) fn pokes(
     });
     let of_others = links.pointers.iter().filter_map(|(position, it)| {
         let site = links.sites.partition_point(|site| site.position <= *position).checked_sub(1)?;
-        let (from, to, is_gone) = &all.trails[site];
-        let went_along = (from.contains(position) || *position == from.end && from.end == links.len)
-            && (*is_gone || !it.is_doubt);
-        went_along.then(|| (site, it, [*position, to + position - from.start].map(Site::point)))
+        let (from, to, _) =
+            all.trails[site..].as_flattened().iter().skip(1).take(2).find(|(from, _, is_gone)| {
+                (from.contains(position) || *position == from.end && from.end == links.len)
+                    && (*is_gone || !it.is_doubt)
+            })?;
+        Some((site, it, [*position, to + position - from.start].map(Site::point)))
     });
     let (mut pokes, mut headers, mut stale) = (Vec::new(), Vec::new(), Vec::new());
     for (site, reference, [old, new]) in of_streams.chain(of_others).filter(|(.., [old, new])| old != new) {

@@ -60,8 +60,9 @@ impl Item<'_> {
 pub(super) struct Arrangement {
     pub placement: Placement,
     pub sites: Vec<Site>,
-    /// For each stream: the old bytes behind it that went with it, where to, and whether they are gone from where they were.
-    pub trails: Vec<(Range<usize>, usize, bool)>,
+    /// The old bytes in front of each stream and behind it that went with it, where to, and whether they are gone from
+    /// where they were.
+    pub trails: Vec<[(Range<usize>, usize, bool); 2]>,
 }
 
 #[derive(Clone, Copy)]
@@ -108,15 +109,17 @@ impl Placer<'_> {
                 (if shift == 0 { Vec::new() } else { slot.old().into() }, Report::default())
             });
             report.append(notes);
-            let mut trail = (old.end()..old.end(), old.end(), false);
+            let [mut head, mut trail] = [old.position, old.end()].map(|at| (at..at, at, false));
             match fate(index) {
                 Some((block, fate)) if fate.has_left || fate.is_cleared => {
                     let (along, behind) =
                         (if fate.has_left { &block.carried } else { &block.own }, old.position + block.slot);
                     placement.cleared.extend(fate.is_cleared.then(|| block.own.clone()));
-                    placement
-                        .copies
-                        .push((along.start..old.position, along.start.saturating_add_signed(shift)));
+                    head = (
+                        along.start..old.position,
+                        along.start.saturating_add_signed(shift),
+                        fate.is_cleared,
+                    );
                     trail = (
                         behind..along.end,
                         behind.saturating_add_signed(shift + fate.growth),
@@ -137,8 +140,11 @@ impl Placer<'_> {
                 }
                 _ => placement.cleared.extend(is_new.then(|| old.position..old.end())),
             }
-            placement.copies.extend((!trail.0.is_empty()).then(|| (trail.0.clone(), trail.1)));
-            all.trails.push(trail);
+            let beside = [head, trail];
+            placement
+                .copies
+                .extend(beside.iter().filter(|it| !it.0.is_empty()).map(|it| (it.0.clone(), it.1)));
+            all.trails.push(beside);
             if is_new || shift != 0 {
                 let (position, payload_len) = (
                     old.position.saturating_add_signed(shift),

@@ -13,7 +13,7 @@ use crate::game::read::walk::{Visitor, Walk};
 use crate::game::stored::decisions::{Decisions, TEMPLATE};
 use crate::game::stored::manifest::Manifest;
 use crate::progress::Tracker;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Mutex;
 
 /// The most failed candidates that are reported one by one.
@@ -95,6 +95,9 @@ pub(super) fn read(
         survey(game, options, wants_references, &mut |path, found, report| {
             tally.add(found, &path.display().to_string(), report)
         })?;
+    for (file, &places) in tally.unconfirmed.iter().take(FAILURES_SHOWN) {
+        report.note(file, Note::Unconfirmed { places });
+    }
     if tally.failures > FAILURES_SHOWN {
         report.note(
             report.files[0].display().to_string(),
@@ -200,16 +203,22 @@ pub(super) fn fingerprint(
 #[derive(Default)]
 struct Tally {
     failures: usize,
+    /// By file.
+    unconfirmed: BTreeMap<String, usize>,
     /// Each key is reported once.
     keys: HashSet<String>,
 }
 
 impl Tally {
-    fn add(&mut self, found: &Found, place: &str, report: &mut Report) -> Result<(), Error> {
-        let place = || format!("{place} at {:#x}", found.offset);
+    fn add(&mut self, found: &Found, file: &str, report: &mut Report) -> Result<(), Error> {
+        let place = || format!("{file} at {:#x}", found.offset);
         match (&found.failure, &found.keys) {
             (Some(Error::Stream(error @ crate::Error::PayloadTooLarge { .. })), _) => {
                 return Err(error.clone().into());
+            }
+            // Programs are full of these, in the names of files and in the code that unpacks.
+            (Some(Error::Stream(crate::Error::Unconfirmed { .. })), _) => {
+                *self.unconfirmed.entry(file.into()).or_default() += 1
             }
             (Some(failure), _) => {
                 self.failures += 1;

@@ -255,6 +255,10 @@ pub enum Note {
     AlreadyApplied,
     OtherImage,
     LacksDirectory,
+    #[non_exhaustive]
+    Unconfirmed {
+        places: usize,
+    },
 }
 
 impl Note {
@@ -275,6 +279,7 @@ impl Note {
                 | Self::ChecksumFixed { .. }
                 | Self::KeyRecovered(_)
                 | Self::HasNames
+                | Self::Unconfirmed { .. }
                 | Self::Applied(_)
                 | Self::AlreadyApplied
                 | Self::OtherSignature { .. }
@@ -327,6 +332,7 @@ impl Display for Note {
             Self::AlreadyApplied => Error::AlreadyApplied.fmt(f),
             Self::OtherImage => f.write_str("its settings that name addresses are for another image, so they are left out"),
             Self::LacksDirectory => f.write_str("its directory, sky.dnr, did not come with it, so its files have no numbers and cannot grow: open the folder that has both"),
+            Self::Unconfirmed { places } => write!(f, "the letters RNC stand in {} where no stream could be confirmed", count(*places, "place")),
             Self::HasNames => f.write_str("its files have names, and the payloads are named by offset"),
             Self::OtherSignature { signature } => {
                 write!(f, "it has streams that start with {} in place of RNC", crate::Format::ChangedSignature(*signature).signature_text().unwrap_or_default())

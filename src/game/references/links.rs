@@ -199,7 +199,8 @@ impl Links {
         }
         let streams = addresses().map(|(site, _)| site).collect::<HashSet<_>>().len();
         self.indexes.extend(find.description.map(|text| (text, streams)));
-        self.claimed.extend(find.pointers.iter().flat_map(|(_, pointer)| pointer.places()));
+        self.claimed
+            .extend(find.pointers.iter().filter(|(_, it)| !it.is_doubt).flat_map(|(_, it)| it.places()));
         self.pointers.extend(find.pointers);
         self.keeps_banks |= find.keeps_banks;
         self.add(find.fields);
@@ -246,7 +247,7 @@ impl Links {
                     target,
                     Reference {
                         place: Place { node: run.node, at: run.outer(field.place.at) },
-                        table: Some(run.outer(start)),
+                        table: (!field.is_doubt).then(|| run.outer(start)),
                         ..field
                     },
                 )

@@ -168,6 +168,10 @@ fn take_doubts(
     all: &mut [Links],
 ) {
     claimed.extend(all.iter().flat_map(|links| &links.claimed));
+    for links in all.iter_mut() {
+        links.pointers.retain(|(_, it)| !it.is_doubt || !it.places().any(|place| claimed.contains(&place)));
+    }
+    claimed.extend(all.iter().flat_map(|links| &links.pointers).flat_map(|(_, it)| it.places()));
     let is_payload = |leaf: &Searched| usize::from(tree[leaf.key.0].stream().is_some());
     let mut crowds = [Crowd::default(), Crowd::default()];
     searched.iter().for_each(|leaf| crowds[is_payload(leaf)].add(&leaf.crowd));
@@ -208,6 +212,14 @@ fn take_doubts(
                     && leaf.positions.binary_search(&links.sites[site].position).is_ok() =>
                 {
                     false
+                }
+                // Members of an indexed file seldom point at each other, and each has a chance to seem to.
+                Holds::Address
+                    if tree[leaf.key.0].parent == links.node
+                        && !links.is_rom
+                        && links.has(site, Holds::Address) =>
+                {
+                    sighting.is_in_code || expected * (links.sites.len() as f64) < ADDRESS_CHANCE
                 }
                 Holds::Address => expected < ADDRESS_CHANCE,
                 Holds::Sector => {

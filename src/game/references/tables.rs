@@ -318,17 +318,37 @@ impl<'a> TableSearch<'a> {
         has_shape && is_long_enough && evidence >= tries.log2() + MARGIN_BITS
     }
 
+    /// The position that the field at `at` leads to, if that is behind a stream and in none.
+    fn pointer(&self, address: Reference, at: usize) -> Option<(usize, Reference)> {
+        let value = address.encoding?.read(self.haystack.bytes.get(at..)?).filter(|&it| it != 0)?;
+        let position = usize::try_from(value - address.base).ok()?;
+        let before = self.sites[..self.sites.partition_point(|site| site.position <= position)].last()?;
+        (before.end()..=self.len).contains(&position).then_some((position, address.at(at)))
+    }
+
+    /// How a table holds the address of any byte. One that falls short of its streams leads to what lies in front
+    /// of them, so its other rows count from the base that it falls short of.
+    fn address(&self, table: &Table, all: &[Table]) -> Reference {
+        let gap = |&(_, site): &Row| Some(self.sites[site].position - self.sites[site.checked_sub(1)?].end());
+        let gap = table.rows.iter().filter_map(gap).min().unwrap_or(0) as i64;
+        let others = all.iter().filter(|it| it.encoding == table.encoding).map(|it| it.base);
+        let bases = others.chain(table.encoding.usual_bases().iter().copied());
+        let base = bases.filter(|base| (0..=gap).contains(&(base - table.base))).max();
+        Reference { certainty: table.certainty, base: base.unwrap_or(table.base), ..table.columns[0].1 }
+    }
+
+    /// The other numbers of a table's rows that could lead to bytes in no stream.
+    fn doubts(&self, table: &Table, address: Reference) -> Vec<(usize, Reference)> {
+        let (width, first, last) = (address.width(), table.rows[0].0, table.rows[table.rows.len() - 1].0);
+        let places = (first..=last)
+            .step_by(table.stride)
+            .flat_map(|row| (row..row + table.stride).step_by(width).skip(1));
+        places.filter_map(|at| self.pointer(Reference { is_doubt: true, ..address }, at)).collect()
+    }
+
     /// The rows between and behind those of streams that lead to other bytes of the leaf, such as plain files.
-    fn pointers(&self, table: &Table) -> Vec<(usize, Reference)> {
-        let (sites, field) = (self.sites, Reference { certainty: table.certainty, ..table.columns[0].1 });
-        let pointer = |at: usize| {
-            let position = usize::try_from(
-                table.encoding.read(self.haystack.bytes.get(at..)?).filter(|&it| it != 0)? - table.base,
-            )
-            .ok()?;
-            let before = sites[..sites.partition_point(|site| site.position <= position)].last()?;
-            (before.end()..=self.len).contains(&position).then_some((position, field.at(at)))
-        };
+    fn pointers(&self, table: &Table, address: Reference) -> Vec<(usize, Reference)> {
+        let (sites, pointer) = (self.sites, |at| self.pointer(address, at));
         let between =
             table.rows.windows(2).flat_map(|pair| (pair[0].0..pair[1].0).step_by(table.stride).skip(1));
         let mut pointers: Vec<_> = between.filter_map(pointer).collect();
@@ -383,9 +403,14 @@ impl<'a> TableSearch<'a> {
                 }
                 None => {
                     claimed.extend(bytes.into_iter().map(|place| (place, kept.len())));
-                    kept.push(Table { pointers: self.pointers(&table), ..table });
+                    kept.push(table);
                 }
             }
+        }
+        for nth in 0..kept.len() {
+            let address = self.address(&kept[nth], &kept);
+            kept[nth].pointers =
+                [self.pointers(&kept[nth], address), self.doubts(&kept[nth], address)].concat();
         }
         kept
     }

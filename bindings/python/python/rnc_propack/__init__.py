@@ -138,11 +138,24 @@ def _objects(text: str) -> list[dict[str, Any]]:
 
 
 def _reading(**given: object) -> dict[str, object]:
-    return {"format": None, "signature": None} | dict.fromkeys(("by_name", "convert", "ignore_crc"), False) | given
+    return (
+        {"format": None, "signature": None}
+        | dict.fromkeys(("by_name", "convert", "ignore_crc"), False)
+        | given
+    )
 
 
 def _building(**given: object) -> dict[str, object]:
-    flags = ("favor_speed", "use_padding", "keep_length", "relocate", "repack", "unpacked", "new_files", "nearest")
+    flags = (
+        "favor_speed",
+        "use_padding",
+        "keep_length",
+        "relocate",
+        "repack",
+        "unpacked",
+        "new_files",
+        "nearest",
+    )
     values = {"level": "normal", "target": None, "free": [], "expand": None, "fix_checksum": None}
     return values | dict.fromkeys(flags, False) | given
 
@@ -162,7 +175,15 @@ def extract(
     force: bool = False,
 ) -> Report:
     """Does what `rnc extract` does with the flags of these names."""
-    how = _reading(key=key, by_name=by_name, convert=convert, flat=flat, format=format, signature=signature, ignore_crc=ignore_crc)
+    how = _reading(
+        key=key,
+        by_name=by_name,
+        convert=convert,
+        flat=flat,
+        format=format,
+        signature=signature,
+        ignore_crc=ignore_crc,
+    )
     return _report(_native.extract(source, output, mod, force, how))
 
 
@@ -190,7 +211,21 @@ def build(
     force: bool = False,
 ) -> Report:
     """Does what `rnc build` does with the flags of these names."""
-    how = _building(level=level, favor_speed=favor_speed, target=target, use_padding=use_padding, keep_length=keep_length, relocate=relocate, free=list(free), expand=expand, fix_checksum=fix_checksum, repack=repack, unpacked=unpacked, new_files=new_files, nearest=nearest)
+    how = _building(
+        level=level,
+        favor_speed=favor_speed,
+        target=target,
+        use_padding=use_padding,
+        keep_length=keep_length,
+        relocate=relocate,
+        free=list(free),
+        expand=expand,
+        fix_checksum=fix_checksum,
+        repack=repack,
+        unpacked=unpacked,
+        new_files=new_files,
+        nearest=nearest,
+    )
     to = {"output": output, "patch": patch, "mod": mod, "dry_run": dry_run, "force": force}
     return _report(_native.build(folder, source, to, how))
 
@@ -208,10 +243,14 @@ def apply(
     """Does what `rnc apply` does, with one mod or patch or with several."""
     given, winners = ([it] if isinstance(it, (str, os.PathLike)) else list(it) for it in (mods, prefer))
     to = {"output": output, "patch": None, "mod": None, "dry_run": False, "force": force}
-    return _report(_native.apply(given, winners, game, to, _building(use_padding=use_padding, relocate=relocate)))
+    return _report(
+        _native.apply(given, winners, game, to, _building(use_padding=use_padding, relocate=relocate))
+    )
 
 
-def status(folder: StrPath, *, source: StrPath | None = None, use_padding: bool = False, relocate: bool = False) -> list[dict[str, Any]]:
+def status(
+    folder: StrPath, *, source: StrPath | None = None, use_padding: bool = False, relocate: bool = False
+) -> list[dict[str, Any]]:
     """The fields of `rnc status --json` for each edited, new and missing asset."""
     return _objects(_native.status(folder, source, _building(use_padding=use_padding, relocate=relocate)))
 
@@ -221,7 +260,15 @@ def diff(old: StrPath, new: StrPath, *, key: int = 0, flat: bool = False) -> lis
     return _objects(_native.diff(old, new, _reading(key=key, flat=flat)))
 
 
-def grep(wanted: str | bytes, game: StrPath, *, ignore_case: bool = False, code_page: str | None = None, key: int = 0, flat: bool = False) -> list[dict[str, Any]]:
+def grep(
+    wanted: str | bytes,
+    game: StrPath,
+    *,
+    ignore_case: bool = False,
+    code_page: str | None = None,
+    key: int = 0,
+    flat: bool = False,
+) -> list[dict[str, Any]]:
     """The fields of `rnc grep --json` for each hit of a text, or of bytes."""
     text, is_hex = (wanted, False) if isinstance(wanted, str) else (wanted.hex(), True)
     return _objects(_native.grep((text, is_hex, ignore_case, code_page), game, _reading(key=key, flat=flat)))
