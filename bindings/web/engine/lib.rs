@@ -70,7 +70,10 @@ fn answer(request: &Request) -> Result<Value, Error> {
             "machines": overview::MACHINES.map(|(target, machine)| [target.name(), machine]),
             "code_pages": CODE_PAGES.map(|it| it.0),
         }),
-        "sample" => sample::game()?.into_iter().for_each(|(path, bytes)| host::write(&path, &bytes)).into(),
+        "sample" => {
+            sample::game()?.into_iter().for_each(|(path, bytes)| host::write(&path, &bytes));
+            ().into()
+        }
         "roles" => GIVEN
             .files()?
             .into_iter()

@@ -18,11 +18,14 @@ const PAIR_BITS: u32 = 13;
 /// How to search for one method.
 #[derive(Clone, Copy)]
 pub(crate) struct Tuning {
-    /// The most links followed at a position. Twice as many gain 0.3% and cost a tenth of the speed.
+    /// The links followed at a position. Twice as many gain 0.3% and cost a tenth of the speed.
     pub depth: usize,
     /// How many doublings of the distance one more byte of length is worth.
     pub byte_worth: u64,
 }
+
+/// A match longer than this gets more links than [`Tuning::depth`].
+const WORTH_MORE: usize = 10;
 
 const RING: usize = 1 << u16::BITS;
 const _: () = assert!(METHOD1_WINDOW + CHUNK_SIZE <= RING);
@@ -128,18 +131,32 @@ impl<'a> Chains<'a> {
             probe.rank(near(pair)).max(probe.rank(near(triple)))
         };
         let (mut link, mut nearer) = (self.earlier[anchor % RING], 0);
-        for _ in 0..tuning.depth {
+        let mut follow = || {
             let distance = back(anchor, link);
-            if distance <= nearer || distance > reach {
-                break;
+            (distance > nearer && distance <= reach).then(|| {
+                (link, nearer) = (self.earlier[usize::from(link)], distance);
+                distance
+            })
+        };
+        let length = |rank: u64| probe.limit.min(usize::from((rank >> 16) as u16));
+        'search: {
+            for _ in 0..tuning.depth {
+                let Some(distance) = follow() else { break 'search };
+                best = best.max(probe.rank(distance));
             }
-            (link, nearer) = (self.earlier[usize::from(link)], distance);
-            best = best.max(probe.rank(distance));
+            // A long match spares the search of all its positions, so it can afford a link for each. Repetitive data needs them.
+            let mut spent = WORTH_MORE;
+            while spent < length(best)
+                && let Some(distance) = follow()
+            {
+                spent += 1;
+                let ending = at + length(best) - 7;
+                if word(data, ending - distance) == word(data, ending) {
+                    best = best.max(probe.rank(distance));
+                }
+            }
         }
-        Found {
-            length: probe.limit.min(usize::from((best >> 16) as u16)),
-            distance: usize::from(best as u16),
-        }
+        Found { length: length(best), distance: usize::from(best as u16) }
     }
 }
 

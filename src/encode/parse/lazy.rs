@@ -32,7 +32,7 @@ trait Prices {
 struct Method1;
 
 impl Prices for Method1 {
-    const TUNING: Tuning = Tuning { depth: 10, byte_worth: 5 };
+    const TUNING: Tuning = Tuning { depth: 8, byte_worth: 5 };
     const PAIR_WINDOW: usize = 1536;
     const CHEAPER_THAN_A_LITERAL: u32 = 4;
 
@@ -45,7 +45,7 @@ impl Prices for Method1 {
 struct Method2;
 
 impl Prices for Method2 {
-    const TUNING: Tuning = Tuning { depth: 14, byte_worth: 12 };
+    const TUNING: Tuning = Tuning { depth: 12, byte_worth: 12 };
     const PAIR_WINDOW: usize = PAIR_WINDOW;
     const CHEAPER_THAN_A_LITERAL: u32 = 0;
 

@@ -51,7 +51,7 @@ impl<'a> Replacement<'a> {
     }
 }
 
-/// Writes an image with one new stream, as [`Project::build`](super::Project::build) would.
+/// Writes an image with one new stream, as [`Project::build`](crate::game::Project::build) would.
 pub fn replace(
     game: Game,
     replacement: &Replacement,

@@ -156,7 +156,13 @@ def _building(**given: object) -> dict[str, object]:
         "new_files",
         "nearest",
     )
-    values = {"level": "normal", "target": None, "free": [], "expand": None, "fix_checksum": None}
+    values: dict[str, object] = {
+        "level": "normal",
+        "target": None,
+        "free": [],
+        "expand": None,
+        "fix_checksum": None,
+    }
     return values | dict.fromkeys(flags, False) | given
 
 
