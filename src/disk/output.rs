@@ -137,7 +137,7 @@ impl<'a> Pending<'a> {
             Some((temporary, file)) => {
                 drop(file);
                 let _guard = uninterrupted();
-                fs::rename(temporary.path(), &self.path)
+                fs::rename(temporary.path(), &self.path).map(|()| temporary.keep())
             }
             None if is_dash(&self.path) => {
                 io::stdout().write_all(self.bytes).and_then(|()| io::stdout().flush())

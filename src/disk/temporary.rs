@@ -85,7 +85,7 @@ impl Temporary {
         Ok((Self(path), made))
     }
 
-    /// Leaves it where it is, because it holds what must not be lost.
+    /// Removes nothing, because it was renamed or holds what must not be lost.
     pub fn keep(self) {
         lock(&LIVE).retain(|path| *path != self.0);
         std::mem::forget(self);

@@ -43,23 +43,30 @@ impl Rings {
 /// Chains of indexed positions, newest first. `ROW` has how far back the next position is, or more than any window.
 struct Links<const HEADS: usize, const ROW: usize> {
     /// The newest position plus [`RING`], so that 0 is out of every window.
-    heads: Box<[u32; HEADS]>,
+    heads: Box<[u32]>,
 }
 
 impl<const HEADS: usize, const ROW: usize> Links<HEADS, ROW> {
-    fn new() -> Self {
-        Self { heads: table() }
+    /// A short payload gets fewer heads, as clearing them all would take longer than packing it. Chains then hold more
+    /// positions that do not match, but each byte still has a head of its own.
+    fn new(payload_len: usize) -> Self {
+        Self { heads: alloc::vec![0; payload_len.clamp(256, HEADS).next_power_of_two()].into() }
+    }
+
+    #[inline(always)]
+    fn slot(&self, head: usize) -> usize {
+        head & (self.heads.len() - 1)
     }
 
     #[inline(always)]
     fn insert(&mut self, rings: &mut Rings, head: usize, at: usize) {
-        let newest = core::mem::replace(&mut self.heads[head], (at + RING) as u32);
+        let newest = core::mem::replace(&mut self.heads[self.slot(head)], (at + RING) as u32);
         rings.set(ROW, at, (at + RING - newest as usize).min(RING - 1));
     }
 
     #[inline(always)]
     fn chain(&self, head: usize) -> Chain {
-        Chain { newest: self.heads[head] as usize, row: ROW }
+        Chain { newest: self.heads[self.slot(head)] as usize, row: ROW }
     }
 }
 
@@ -115,13 +122,13 @@ impl<'a> Index<'a> {
             first_longest: dialect == Dialect::FirstLongest,
             every_position: dialect == Dialect::EveryPosition,
             horizon: 0,
-            quads: Links::new(),
-            triples: Links::new(),
-            pairs: Links::new(),
-            runs: Links::new(),
-            run_ends: Links::new(),
-            run_tails: Links::new(),
-            longer_runs: Links::new(),
+            quads: Links::new(data.len()),
+            triples: Links::new(data.len()),
+            pairs: Links::new(data.len()),
+            runs: Links::new(data.len()),
+            run_ends: Links::new(data.len()),
+            run_tails: Links::new(data.len()),
+            longer_runs: Links::new(data.len()),
             rings: Rings(table()),
             known_run: 0..0,
         }
