@@ -433,7 +433,7 @@ impl Job<'_> {
         {
             let new = slot.can_be_unpacked().then_some(Natural {
                 payload_len: payload.len(),
-                stream: payload,
+                stream: payload.into(),
                 level: options.level,
             });
             let new = new.ok_or_else(|| {

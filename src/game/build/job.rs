@@ -8,7 +8,7 @@ use crate::game::references::Links;
 use crate::media::bundle::Member;
 use crate::progress::Tracker;
 use std::collections::{HashMap, HashSet};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 /// The files that each disk or bundle gains.
 pub(crate) type Added = HashMap<NodeId, Vec<Member>>;
@@ -19,7 +19,7 @@ pub(crate) type Sizes = Mutex<HashMap<NodeId, (usize, Option<usize>)>>;
 /// A stream that was packed, before any padding.
 #[derive(Clone)]
 pub(super) struct Natural {
-    pub stream: Vec<u8>,
+    pub stream: Arc<[u8]>,
     pub level: Level,
     pub payload_len: usize,
 }

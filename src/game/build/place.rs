@@ -207,7 +207,7 @@ impl Placer<'_> {
             ));
         } else if item.is_unpacked {
             report.changes.push(Change::Plain { name, old_bytes: own, new_bytes: needed });
-            return Ok(Some((natural.stream, report)));
+            return Ok(Some((natural.stream.to_vec(), report)));
         }
         let must_keep = slot.must_keep_length(options);
         let (wanted, is_required) = match planned {

@@ -151,7 +151,7 @@ impl<'a> Slot<'a> {
         let Packed { stream, level, .. } = fit.pack_hardest(payload, settings, &job.tracker)?;
         Ok(lock(&job.cache)
             .entry(key)
-            .or_insert(Natural { stream, level, payload_len: payload.len() })
+            .or_insert(Natural { stream: stream.into(), level, payload_len: payload.len() })
             .clone())
     }
 
@@ -165,7 +165,7 @@ impl<'a> Slot<'a> {
         match payload.and_then(|payload| self.cached(&payload, &Fit::default(), &settings, job)) {
             Err(error) if error.is_cancelled() => Err(error),
             packed => Ok(packed.ok().filter(|it| {
-                it.stream.len() < stream.len() && self.check(&mut it.stream.clone(), options).is_ok()
+                it.stream.len() < stream.len() && self.check(&mut it.stream.to_vec(), options).is_ok()
             })),
         }
     }
@@ -174,7 +174,7 @@ impl<'a> Slot<'a> {
     pub fn padded(&self, natural: &Natural, len: usize, options: &BuildOptions) -> Result<Vec<u8>, Error> {
         let settings = self.settings(options).level(natural.level);
         if len == natural.stream.len() {
-            return Ok(natural.stream.clone());
+            return Ok(natural.stream.to_vec());
         }
         let payload = crate::unpack_with(&natural.stream, &settings.reading())?;
         Ok(match settings.format.has_blocks() {
@@ -222,7 +222,8 @@ impl<'a> Slot<'a> {
     pub fn too_long(&self, natural: &Natural, room: usize, cures: Vec<Cure>, job: &Job) -> Error {
         let (settings, Natural { stream, level, .. }) = (self.settings(job.options), natural.clone());
         let payload = crate::unpack_with(&stream, &settings.reading()).unwrap_or_default();
-        too_long(&Packed { stream, level, notes: Vec::new() }, room, &payload, &settings, cures, &job.tracker)
+        let packed = Packed { stream: stream.to_vec(), level, notes: Vec::new() };
+        too_long(&packed, room, &payload, &settings, cures, &job.tracker)
     }
 
     /// A stream this close behind another may be found by adding the length and rounding up.

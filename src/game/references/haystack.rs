@@ -1,5 +1,6 @@
 //! The bytes in which references are sought, and what makes that quick.
 
+use super::targets::Targets;
 use crate::game::model::{Encoding, Site};
 use crate::game::read::walk::Run;
 use crate::media::gaps;
@@ -27,12 +28,12 @@ impl<'a> Haystack<'a> {
     }
 
     /// Each place that holds a site's address. Zeros are everywhere, so they do not count.
-    pub fn hits(&self, sites: &[Site], encoding: Encoding, base: i64) -> Vec<(usize, usize)> {
+    pub fn hits(&self, targets: &Targets, encoding: Encoding, base: i64) -> Vec<(usize, usize)> {
         /// Enough for any table, and a bound on the work that a run of equal numbers can cause.
         const MOST: usize = 1 << 17;
 
+        let (sites, filter) = (targets.sites, targets.positions());
         let (mut hits, last) = (Vec::new(), sites.last().map_or(0, |site| site.position));
-        let filter = Filter::of(sites.iter().map(|site| site.position as i64), sites.len());
         with_constant(
             encoding,
             #[inline(always)]

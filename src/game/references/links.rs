@@ -3,6 +3,7 @@
 use super::haystack::Haystack;
 use super::lone::Needle;
 use super::tables::{Table, TableSearch};
+use super::targets::Targets;
 use super::{arrays, chains, columns};
 use crate::game::model::{Certainty, Encoding, Holds, NodeId, Place, Reference, Site, Tree};
 use crate::game::read::walk::Run;
@@ -131,7 +132,7 @@ impl Links {
                     .map(|(index, site)| (index, own(column.at(site.position - distance)))),
             );
         }
-        for find in links.look_in(tree, run, &Haystack::of(run), EFFORT / (nth + 1)) {
+        for find in links.look_in(tree, run, &Haystack::of(run), &Targets::new(sites), EFFORT / (nth + 1)) {
             links.take(find);
         }
         let is_file = |run: &Range<usize>| {
@@ -207,12 +208,19 @@ impl Links {
     }
 
     /// The tables in a leaf, this one or another, that lead to these streams. The likeliest come first.
-    pub(super) fn look_in(&self, tree: &Tree, run: &Run, haystack: &Haystack, effort: usize) -> Vec<Find> {
+    pub(super) fn look_in(
+        &self,
+        tree: &Tree,
+        run: &Run,
+        haystack: &Haystack,
+        targets: &Targets,
+        effort: usize,
+    ) -> Vec<Find> {
         let (is_own, file) = ((run.node, run.index) == (self.node, self.leaf), file_of(tree, run));
         if self.sites.len() < 2 && !self.is_bullfrog || haystack.ranges.is_empty() {
             return Vec::new();
         }
-        let mut search = TableSearch::new(haystack, &self.sites, self.len);
+        let mut search = TableSearch::new(haystack, targets, self.len);
         if self.is_bullfrog && !is_own && stem(&file) == stem(&self.file) {
             search.try_bullfrog();
         }
@@ -260,8 +268,9 @@ impl Links {
                 keeps_banks,
             }
         };
-        let in_order: Vec<_> = (0..self.sites.len()).map(|site| (site, site)).collect();
-        let mut orders: Vec<_> = tables.iter().map(Table::order).chain([in_order]).collect();
+        let has_room = 2 * self.sites.len() <= haystack.bytes.len();
+        let in_order = has_room.then(|| (0..self.sites.len()).map(|site| (site, site)).collect());
+        let mut orders: Vec<_> = tables.iter().map(Table::order).chain(in_order).collect();
         orders.dedup();
         let arrays =
             orders.iter().flat_map(|order| arrays::find(haystack, &self.sites, order)).map(|fields| {

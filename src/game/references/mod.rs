@@ -9,6 +9,7 @@ mod links;
 mod lone;
 mod search;
 mod tables;
+mod targets;
 
 pub(crate) use claims::{Claims, named_pointer};
 pub(crate) use links::Links;

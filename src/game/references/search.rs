@@ -3,6 +3,7 @@
 use super::haystack::Haystack;
 use super::links::{EFFORT, Find, Links, file_of, stem};
 use super::lone::{Crowd, Needle, Needles, Sighting};
+use super::targets::Targets;
 use crate::game::model::{Error, Holds, NodeId, Place, ROOT, Reference, Tree, lock};
 use crate::game::read::walk::{Run, Visitor, Walk};
 use std::collections::{HashMap, HashSet};
@@ -43,6 +44,7 @@ struct Searched {
 struct Searcher<'a> {
     tree: &'a Tree,
     all: &'a [Links],
+    targets: Vec<Targets<'a>>,
     /// The links to find tables for everywhere, and those to find them for in files of their own name.
     everywhere: Vec<usize>,
     by_stem: HashMap<String, Vec<usize>>,
@@ -75,7 +77,7 @@ impl Visitor for Searcher<'_> {
             namesakes.chain(others).filter(|&(owner, _)| key != (self.all[owner].node, self.all[owner].leaf));
         let look = |(owner, effort): (usize, usize)| {
             self.all[owner]
-                .look_in(self.tree, run, &haystack, effort)
+                .look_in(self.tree, run, &haystack, &self.targets[owner], effort)
                 .into_iter()
                 .map(move |find| (owner, find))
         };
@@ -107,8 +109,18 @@ pub(crate) fn search(walk: &Walk, all: &mut [Links], reach: Reach) -> Result<(),
     let needles = Needles::new(owners.flat_map(|(owner, links)| links.needles(owner)).collect());
 
     let efforts = if reach == Reach::Everywhere { 16.0 } else { 0.125 };
-    let searcher =
-        Searcher { tree, all, everywhere, by_stem, needles, total, efforts, searched: Mutex::default() };
+    let targets = all.iter().map(|links| Targets::new(&links.sites)).collect();
+    let searcher = Searcher {
+        tree,
+        all,
+        targets,
+        everywhere,
+        by_stem,
+        needles,
+        total,
+        efforts,
+        searched: Mutex::default(),
+    };
     if !wanting.is_empty() || !searcher.needles.all.is_empty() {
         walk.run(&searcher)?;
     }

@@ -4,7 +4,8 @@
 //! like it in fewer than one search of a thousand.
 
 use super::columns::{self, Column, Row};
-use super::haystack::{Filter, Haystack, is_counter, site_at, with_constant};
+use super::haystack::{Haystack, is_counter, site_at, with_constant};
+use super::targets::Targets;
 use crate::game::model::{Certainty, Encoding, Holds, Place, Reference, Site};
 use std::collections::{HashMap, HashSet};
 
@@ -20,9 +21,6 @@ const MARGIN_BITS: f64 = 10.0;
 
 /// What a row that leads to no stream takes from the evidence.
 const MISS_BITS: f64 = 3.0;
-
-/// The most sites whose distances from each other are all known. Beyond it, only neighbours' are.
-const ALL_PAIRS_UP_TO: usize = 600;
 
 pub(super) struct Table {
     pub encoding: Encoding,
@@ -76,6 +74,7 @@ impl Table {
 
 pub(super) struct TableSearch<'a> {
     haystack: &'a Haystack<'a>,
+    targets: &'a Targets<'a>,
     sites: &'a [Site],
     /// The length of the leaf that has them.
     len: usize,
@@ -87,13 +86,14 @@ pub(super) struct TableSearch<'a> {
 }
 
 impl<'a> TableSearch<'a> {
-    pub fn new(haystack: &'a Haystack<'a>, sites: &'a [Site], len: usize) -> Self {
+    pub fn new(haystack: &'a Haystack<'a>, targets: &'a Targets<'a>, len: usize) -> Self {
         Self {
             haystack,
-            sites,
+            targets,
+            sites: targets.sites,
             len,
             walked: HashSet::new(),
-            steps: (1 << 18) + 256 * sites.len(),
+            steps: (1 << 18) + 256 * targets.sites.len(),
             found: Vec::new(),
         }
     }
@@ -116,7 +116,7 @@ impl<'a> TableSearch<'a> {
         for &encoding in encodings.iter().filter(|_| self.sites.len() > 1) {
             let shifts = [0].into_iter().chain((header_bytes > 0).then_some(header_bytes as i64));
             for base in shifts.flat_map(|shift| encoding.usual_bases().iter().map(move |base| base - shift)) {
-                let hits = self.haystack.hits(self.sites, encoding, base);
+                let hits = self.haystack.hits(self.targets, encoding, base);
                 // Real data has far more small and round numbers than noise has.
                 let rate =
                     hits.len().saturating_sub(2 * self.sites.len()) as f64 / self.haystack.len() as f64;
@@ -143,20 +143,8 @@ impl<'a> TableSearch<'a> {
     /// encoding and stride. Where that is not all of them, it misses a short table.
     pub fn try_any_base(&mut self, effort: usize) {
         let (sites, bytes) = (self.sites, self.haystack.bytes);
-        let reach = if sites.len() <= ALL_PAIRS_UP_TO { sites.len() } else { 3 };
-        let mut from_site: HashMap<i64, Vec<usize>> = HashMap::new();
-        for (from, to) in (0..sites.len()).flat_map(|from| {
-            (from.saturating_sub(reach)..sites.len().min(from + reach)).map(move |to| (from, to))
-        }) {
-            let starts =
-                from_site.entry(sites[to].position as i64 - sites[from].position as i64).or_default();
-            // Streams in equal slots all have the same distances, and a few starts find the table.
-            if starts.len() < 8 {
-                starts.push(from);
-            }
-        }
-        from_site.remove(&0);
-        let filter = Filter::of(from_site.keys().copied(), from_site.len());
+        let distances = self.targets.distances();
+        let filter = &distances.filter;
         let (haystack, len) = (self.haystack, self.haystack.len());
         for encoding in Encoding::LINEAR {
             for stride in encoding.width()..=LONGEST_ROW_WITH_ANY_BASE {
@@ -184,7 +172,7 @@ impl<'a> TableSearch<'a> {
                                     && filter.may_have(third - second) & filter.may_have(third - first)
                                     && self.steps > 0
                                 {
-                                    for &from in from_site.get(&(second - first)).into_iter().flatten() {
+                                    for from in distances.starts(second - first) {
                                         let base = first - sites[from].position as i64;
                                         if third != first && site_at(sites, third - base).is_some() {
                                             self.grow(at, stride, encoding, base, 0.0);
