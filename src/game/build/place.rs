@@ -13,6 +13,10 @@ use crate::game::stream::landmarks::padding;
 use crate::media::{Growth, merge};
 use crate::{Level, threads};
 use std::ops::Range;
+use std::sync::Arc;
+
+/// A stream as it is written, and what the user should hear of it.
+type Finished = (Arc<[u8]>, Report);
 
 /// A game would not look for anything behind so many blank bytes.
 const LONG_PADDING: usize = 16;
@@ -106,7 +110,7 @@ impl Placer<'_> {
             let (old, is_new) = (slot.site, stream.is_some());
             let shift = fate(index).map_or(0, |(_, fate)| fate.shift);
             let (bytes, notes) = stream.unwrap_or_else(|| {
-                (if shift == 0 { Vec::new() } else { slot.old().into() }, Report::default())
+                (if shift == 0 { Arc::default() } else { slot.old().into() }, Report::default())
             });
             report.append(notes);
             let [mut head, mut trail] = [old.position, old.end()].map(|at| (at..at, at, false));
@@ -179,11 +183,7 @@ impl Placer<'_> {
 
     /// The new bytes of a stream, if it has any. `planned` is a new slot: its length, whether the stream must fill
     /// it, and whether it lies elsewhere.
-    fn stream(
-        &self,
-        index: usize,
-        planned: Option<(usize, bool, bool)>,
-    ) -> Result<Option<(Vec<u8>, Report)>, Error> {
+    fn stream(&self, index: usize, planned: Option<(usize, bool, bool)>) -> Result<Option<Finished>, Error> {
         let (item, options, mut report) = (&self.items[index], self.job.options, Report::default());
         let (slot, own) = (&item.slot, item.slot.site.stream_len);
         let mut natural = item.new.clone();
@@ -207,7 +207,7 @@ impl Placer<'_> {
             ));
         } else if item.is_unpacked {
             report.changes.push(Change::Plain { name, old_bytes: own, new_bytes: needed });
-            return Ok(Some((natural.stream.to_vec(), report)));
+            return Ok(Some((natural.stream, report)));
         }
         let must_keep = slot.must_keep_length(options);
         let (wanted, is_required) = match planned {
@@ -250,7 +250,8 @@ impl Placer<'_> {
             },
             None => Change::Squeezed { name, old_bytes: own, new_bytes: stream.len() },
         });
-        Ok(Some((stream, report)))
+        // Most streams need no finishing, and a repacked game should not hold each of them twice.
+        Ok(Some((if stream == *natural.stream { natural.stream } else { stream.into() }, report)))
     }
 
     /// A plan has made sure that a stream fits.

@@ -3,6 +3,7 @@
 use crate::UnpackOptions;
 use crate::game::model::{Certainty, Error, Place};
 use std::ops::Range;
+use std::sync::Arc;
 
 /// A field that must follow its stream.
 #[derive(Clone, PartialEq)]
@@ -34,7 +35,7 @@ impl Poke {
 pub(super) struct Written {
     pub name: String,
     pub position: usize,
-    pub bytes: Vec<u8>,
+    pub bytes: Arc<[u8]>,
     /// What reads it, if it is packed.
     pub reading: Option<UnpackOptions>,
 }
@@ -62,8 +63,8 @@ impl Placement {
         bytes.resize(self.len, self.filler);
         for (to, new) in copies
             .iter()
-            .map(|(to, copy)| (*to, copy))
-            .chain(self.streams.iter().map(|it| (it.position, &it.bytes)))
+            .map(|(to, copy)| (*to, &copy[..]))
+            .chain(self.streams.iter().map(|it| (it.position, &it.bytes[..])))
         {
             bytes.get_mut(to..to + new.len()).ok_or_else(overlap)?.copy_from_slice(new);
         }
