@@ -144,9 +144,10 @@ impl<'a> Chains<'a> {
                 let Some(distance) = follow() else { break 'search };
                 best = best.max(probe.rank(distance));
             }
-            // A long match spares the search of all its positions, so it can afford a link for each. Repetitive data needs them.
+            // A long match spares the search of all its positions, so it can afford a link for each, unless it
+            // cannot grow. Repetitive data needs them.
             let mut spent = WORTH_MORE;
-            while spent < length(best)
+            while (spent + 1..probe.limit).contains(&length(best))
                 && let Some(distance) = follow()
             {
                 spent += 1;
