@@ -3,6 +3,7 @@ import array
 import dataclasses
 import multiprocessing
 import random
+import signal
 import subprocess
 import sys
 import threading
@@ -101,6 +102,8 @@ def test_a_converted_text_travels_as_a_mod(tmp_path):
 
 def test_another_thread_can_interrupt_a_long_pack():
     payload = slow_payload(1 << 20) * 30
+    # A shell's background job inherits an ignored SIGINT, and Python then installs no handler.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         rnc.pack(payload, level="max")
