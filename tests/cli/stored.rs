@@ -1,4 +1,4 @@
-//! Extract folders that a release wrote. They are never regenerated: a new manifest version adds its own.
+//! Extract folders and mods that a release wrote. They are never regenerated: a new version adds its own.
 
 use crate::common::{project, sha256};
 use crate::sandbox::Sandbox;
@@ -43,5 +43,24 @@ fn version_2_keeps_its_references_and_its_disk() {
         dir.write("work/files/TMAPS.DAT.streams/0000044d.bin", "edited ".repeat(20));
         dir.ok("build work -f -o out").says("rewrote");
         dir.ok("verify out");
+    }
+}
+
+#[test]
+fn version_3_keeps_its_edited_text_and_the_first_mod_format_gives_the_same() {
+    let (dir, manifest) = stored("manifest-3-folder");
+    assert_eq!(manifest["version"], 3);
+    dir.ok("build work -o built");
+    for file in manifest["files"].as_array().unwrap() {
+        let original = format!("work/originals/{}", file["sha256"].as_str().unwrap());
+        if dir.path(&original).exists() {
+            dir.write(format!("game/{}", file["path"].as_str().unwrap()), dir.read(original));
+        }
+    }
+    dir.write("mod.zip", std::fs::read(project("tests/data/mod-1.zip")).unwrap());
+    dir.ok("apply mod.zip game -o modded");
+    for game in ["built", "modded"] {
+        dir.ok(&format!("unpack {game}/STORY.DAT -f -o story"));
+        dir.assert_has("story", b"Die Kobolde sind m\x81de.\n");
     }
 }
