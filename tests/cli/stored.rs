@@ -7,7 +7,7 @@ use serde_json::Value;
 fn stored(name: &str) -> (Sandbox, Value) {
     let dir = Sandbox::new();
     dir.copy_in(&project("tests/data").join(name), "work");
-    let manifest = serde_json::from_slice(&dir.read("work/rnc-manifest.json")).unwrap();
+    let manifest = dir.manifest("work");
     (dir, manifest)
 }
 
