@@ -11,6 +11,8 @@ pub struct Cue {
     data_file: usize,
     /// Where each later track of that file has a time, and the sector that it says.
     later: Vec<(Range<usize>, usize)>,
+    /// The first of those times is that of an `INDEX 00`.
+    has_pregap: bool,
 }
 
 impl Cue {
@@ -23,6 +25,7 @@ impl Cue {
             Some(bytes).filter(|bytes| bytes.len() <= Self::LONGEST)?.split_inclusive(|&byte| byte == b'\n');
         let (mut files, mut later): (Vec<(_, String)>, _) = (Vec::new(), Vec::new());
         let (mut data_file, mut is_later, mut end) = (None, false, 0);
+        let mut has_pregap = false;
         for line in lines {
             end += line.len();
             let line_end = end - (line.len() - line.trim_ascii_end().len());
@@ -42,12 +45,13 @@ impl Cue {
                 b"TRACK" if data_file.is_some() => is_later = true,
                 b"TRACK" if last_word.starts_with(b"MODE") => data_file = Some(files.len().checked_sub(1)?),
                 b"INDEX" if is_later && data_file.map(|it| &files[it].1) == files.last().map(|it| &it.1) => {
+                    has_pregap |= later.is_empty() && matches!(line[first..last].trim_ascii(), b"0" | b"00");
                     later.extend(sector(&last_word).map(|sector| (start + last + 1..line_end, sector)));
                 }
                 _ => {}
             }
         }
-        Some(Self { bytes: bytes.into(), data_file: data_file?, files, later })
+        Some(Self { bytes: bytes.into(), data_file: data_file?, files, later, has_pregap })
     }
 
     /// The name of that file, without any folder in front.
@@ -88,6 +92,10 @@ impl Cue {
     /// The sector of the data file at which the data track ends, if another track follows there.
     pub(super) fn next_track(&self) -> Option<usize> {
         self.later.iter().map(|(_, sector)| *sector).find(|&sector| sector > 0)
+    }
+
+    pub(super) fn has_pregap(&self) -> bool {
+        self.has_pregap
     }
 
     pub(super) fn with_later_tracks_moved(&self, by: usize) -> Vec<u8> {

@@ -2,8 +2,8 @@
 
 use super::cue::Cue;
 use super::{
-    Changed, DEEPEST_FOLDER, Effects, Fault, Growth, Move, Opened, Part, Refusal, Volume, join, latin1,
-    little_endian,
+    Changed, DEEPEST_FOLDER, Effects, Fault, Growth, Move, Opened, Part, Refusal, Volume, WrittenFile, join,
+    latin1, little_endian,
 };
 use bitvec::prelude::*;
 use std::collections::BTreeMap;
@@ -247,6 +247,22 @@ fn set(image: &mut [u8], at: usize, value: usize) {
 }
 
 impl Disc {
+    /// Where the data track ends, if another follows it in the image.
+    fn track_end(&self, image: &[u8]) -> Option<usize> {
+        let cue = self.cue.as_ref()?;
+        let next = cue.next_track()?;
+        if cue.has_pregap() {
+            return Some(next);
+        }
+        // The next track's silence may lie in front of its start all the same, and new sectors must go before that.
+        let volume_end =
+            little_endian(image, self.descriptors[0] + VOLUME_SIZE, 4).saturating_add_signed(self.base);
+        let ends =
+            self.files.iter().map(|file| file.place.end).chain(self.records.iter().map(|record| record + 1));
+        let in_use = ends.map(|end| end.div_ceil(SECTOR)).filter(|&end| end <= next).max().unwrap_or(next);
+        Some(volume_end.min(next.saturating_sub(RUN_OUT)).max(in_use))
+    }
+
     /// Gives the data track `count` more sectors, and moves all that lies behind it. Returns the first.
     fn add_sectors(
         &self,
@@ -258,7 +274,7 @@ impl Disc {
         const MOST: usize = 99 * 60 * 75;
 
         let sectors = image.len().div_ceil(SECTOR);
-        let end = self.cue.as_ref().and_then(Cue::next_track).unwrap_or(sectors);
+        let end = self.track_end(image).unwrap_or(sectors);
         let last_record = self.records.iter().max().copied().unwrap_or(0);
         if !(last_record / SECTOR + 1..=sectors).contains(&end) {
             return Err(Refusal::Because("its cue sheet does not fit its file system"));
@@ -328,6 +344,8 @@ impl Volume for Disc {
                 image[start..][..file.place.len()].fill(0);
             }
             image[start..][..bytes.len()].copy_from_slice(&bytes);
+            let old = file.place.start / SECTOR..sectors(file.place.end);
+            effects.written.push(WrittenFile { old, last: sectors(start + bytes.len()) - 1 });
             file.records.iter().for_each(|record| set(image, record + SIZE, bytes.len()));
         }
         Ok(())

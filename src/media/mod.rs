@@ -1,23 +1,24 @@
 //! What streams lie in: archives, disks, CDs, ROM dumps and packed programs.
 //!
 //! A medium recognises its bytes, opens them, and puts changes back. Each is one file and one row of
-//! [`MEDIA`]. [`container`] applies the table until only plain bytes are left. A [`bundle`] compresses its files,
-//! so those have no offset in it.
+//! [`MEDIA`]. A [`bundle`] compresses its files, so those have no offset in it.
 
 mod amiga;
 pub(crate) mod archive;
 pub(crate) mod bundle;
-pub(crate) mod container;
 pub(crate) mod cue;
 mod cut;
 mod dump;
 mod fat;
 pub(crate) mod foreign;
+mod hunks;
 mod iso;
+pub(crate) mod medium;
 pub(crate) mod program;
 mod raw_cd;
 pub(crate) mod rom;
-pub(crate) mod sky;
+mod sensible;
+mod sky;
 mod spare;
 
 use std::borrow::Cow;
@@ -25,20 +26,62 @@ use std::ops::Range;
 
 /// The first row that recognises the bytes wins. Manifests have these names, so a row that would open more
 /// than it did needs a new one.
-const MEDIA: &[(&str, Opener)] = &[
-    ("cd-2448", Opener::Form(raw_cd::open_2448)),
-    ("raw-cd", Opener::Form(raw_cd::open_2352)),
-    ("cd-2336", Opener::Form(raw_cd::open_2336)),
-    ("dump", Opener::Form(dump::open)),
-    ("cut-disk", Opener::Form(cut::open)),
-    (sky::ID, Opener::Volume(sky::open)),
-    (archive::ID, Opener::Volume(|bytes, _| archive::open(bytes))),
-    ("amiga", Opener::Volume(|bytes, _| amiga::open(bytes))),
-    ("iso-tracks", Opener::Volume(iso::open_tracks)),
-    ("iso", Opener::Volume(iso::open)),
-    ("fat", Opener::Volume(|bytes, _| fat::open(bytes))),
-    ("program", Opener::Volume(|bytes, _| program::open(bytes))),
+const MEDIA: &[Row] = &[
+    Row::form("cd-2448", raw_cd::open_2448),
+    Row::form("raw-cd", raw_cd::open_2352),
+    Row::form("cd-2336", raw_cd::open_2336),
+    Row::form("dump", dump::open),
+    Row::form("cut-disk", cut::open),
+    Row { index: Some(IndexFile { beside: "dsk", extension: "dnr" }), ..Row::volume("sky", sky::open) },
+    Row::volume(archive::ID, |bytes, _| archive::open(bytes)),
+    Row::volume("sensible", |bytes, _| sensible::open(bytes)),
+    Row::volume("amiga", |bytes, _| amiga::open(bytes)),
+    Row::volume("iso-tracks", iso::open_tracks),
+    Row::volume("iso", iso::open),
+    Row::volume("fat", |bytes, _| fat::open(bytes)),
+    Row::volume("program", |bytes, _| program::open(bytes)),
+    Row::volume("hunks", |bytes, _| hunks::open(bytes)),
+    Row { is_implied: true, ..Row::volume("sky-alone", |bytes, _| sky::open_alone(bytes)) },
 ];
+
+pub(crate) struct Row {
+    pub id: &'static str,
+    opener: Opener,
+    pub index: Option<IndexFile>,
+    /// Manifests before version 4 do not name it, though their games were read so.
+    pub is_implied: bool,
+}
+
+/// The extensions of a medium and of its directory, which is a file of its own.
+pub(crate) struct IndexFile {
+    pub beside: &'static str,
+    pub extension: &'static str,
+}
+
+impl Row {
+    const fn form(id: &'static str, open: OpenForm) -> Self {
+        Self { id, opener: Opener::Form(open), index: None, is_implied: false }
+    }
+
+    const fn volume(id: &'static str, open: OpenVolume) -> Self {
+        Self { id, opener: Opener::Volume(open), index: None, is_implied: false }
+    }
+
+    fn open_volume(&self, bytes: &[u8], index: Option<&[u8]>) -> Option<Opened> {
+        match self.opener {
+            Opener::Volume(open) => open(bytes, index),
+            Opener::Form(_) => None,
+        }
+    }
+}
+
+pub(crate) fn rows() -> &'static [Row] {
+    MEDIA
+}
+
+pub(crate) fn index_files() -> impl Iterator<Item = &'static IndexFile> {
+    MEDIA.iter().filter_map(|row| row.index.as_ref())
+}
 
 type OpenForm = fn(&mut Cow<[u8]>) -> Option<Box<dyn Form>>;
 
@@ -53,7 +96,7 @@ enum Opener {
 
 /// Whether the row of this name rearranges the bytes that it opens.
 pub(crate) fn rearranges(id: &str) -> bool {
-    MEDIA.iter().any(|(name, opener)| *name == id && matches!(opener, Opener::Form(_)))
+    MEDIA.iter().any(|row| row.id == id && matches!(row.opener, Opener::Form(_)))
 }
 
 /// A medium that holds one run of bytes in another order, or with other bytes among them.
@@ -82,14 +125,19 @@ trait Volume: Send + Sync {
     }
     /// Makes an empty file or folder in `folder`, which exists.
     fn create(&self, _image: &mut [u8], _folder: &str, _name: &str, _is_folder: bool) -> Result<(), Refusal> {
-        Err(Refusal::Because("only a folder, a zip, and an Amiga or FAT disk can gain a file"))
+        Err(TAKES_NO_FILES)
     }
     fn has_folder(&self, _path: &str) -> bool {
         true
     }
 }
 
-type Changed = Vec<(usize, Vec<u8>)>;
+/// New bytes, each with the number of what gets them.
+pub(crate) type Changed = Vec<(usize, Vec<u8>)>;
+
+const UNREADABLE: Refusal = Refusal::Because("the changed medium does not read back as it should");
+pub(crate) const TAKES_NO_FILES: Refusal =
+    Refusal::Because("only a folder, a zip, and an Amiga or FAT disk can gain a file");
 
 /// What closing did beside changing the bytes.
 #[derive(Default)]
@@ -100,6 +148,14 @@ pub(crate) struct Effects {
     pub moves: Vec<Move>,
     /// The sectors that a CD gained.
     added_sectors: Range<usize>,
+    /// The files on a CD that were written.
+    written: Vec<WrittenFile>,
+}
+
+/// A file's sectors in the image as it was, and its last one now.
+struct WrittenFile {
+    old: Range<usize>,
+    last: usize,
 }
 
 pub(crate) struct Move {
@@ -131,6 +187,8 @@ pub(crate) enum Fault {
     Bitmap,
     /// A block of the file with this path has a wrong checksum.
     Block(String),
+    /// A file that it needs did not come with it. This says which, and what to do.
+    Lacking(&'static str),
 }
 
 impl Opened {
@@ -147,18 +205,35 @@ impl Opened {
     }
 }
 
-struct Part {
+/// What a medium's directory says of one of its files.
+#[derive(Clone)]
+pub(crate) struct Part {
     /// With `/` between its folders. It is as the medium has it, and not safe as a path.
-    path: Option<String>,
+    pub path: Option<String>,
+    /// Its path is a number that the game uses, and no name that people gave it.
+    pub is_numbered: bool,
     extents: Vec<Range<usize>>,
-    growth: Growth,
+    pub growth: Growth,
     /// Its first sector, on a CD.
-    sector: Option<usize>,
+    pub sector: Option<usize>,
+    /// It is one stream behind a header of this length. The medium keeps all that leads to that stream right.
+    pub header_len: usize,
+    /// Where the medium has addresses of this part's bytes, in 32 bits with the high byte first.
+    pub pointers: Vec<usize>,
 }
 
 impl Part {
     fn new(path: Option<String>, extents: Vec<Range<usize>>, growth: Growth) -> Self {
-        Self { path, extents, growth, sector: None }
+        Self { path, is_numbered: false, extents, growth, sector: None, header_len: 0, pointers: Vec::new() }
+    }
+
+    /// One that has no name, and lies in one place.
+    fn stretch(place: Range<usize>, growth: Growth) -> Self {
+        Self::new(None, vec![place], growth)
+    }
+
+    pub fn len(&self) -> usize {
+        self.extents.iter().map(Range::len).sum()
     }
 }
 
@@ -172,6 +247,8 @@ pub(crate) enum Growth {
     UpTo(usize),
     /// Up to this where it is, and further if it may move.
     Moving(usize),
+    /// It can gain longs from this offset on, and none of its bytes may move.
+    Appending(usize),
     /// It is a stream behind a program's own unpacking code.
     Program(program::Limits),
 }
@@ -185,6 +262,17 @@ impl Growth {
             Self::Moving(_) if may_move => Some(usize::MAX),
             Self::UpTo(most) | Self::Moving(most) => Some(most),
             _ => None,
+        }
+    }
+
+    fn check(self, old_len: usize, new_len: usize) -> Result<(), Refusal> {
+        match self {
+            Self::UpTo(most) if new_len > most => Err(Refusal::Full { missing: new_len - most }),
+            Self::Barred(why) if new_len != old_len => Err(Refusal::Because(why)),
+            Self::Fixed if new_len != old_len => {
+                Err(Refusal::Because("one of its files cannot change its length"))
+            }
+            _ => Ok(()),
         }
     }
 }

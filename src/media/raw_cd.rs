@@ -1,6 +1,6 @@
 //! CDs in raw sectors (ECMA-130). Opening leaves the 2,048 data bytes of each.
 
-use super::{Effects, Form, Refusal};
+use super::{Effects, Form, Refusal, WrittenFile};
 use std::borrow::Cow;
 
 const RAW: usize = 2352;
@@ -20,7 +20,13 @@ const SUBHEADER: usize = 16;
 const SUBMODE: usize = 18;
 const P_PARITY: usize = 0x81C;
 const Q_PARITY: usize = 0x8C8;
+
+/// Bits of the submode.
 const FORM_2: u8 = 0x20;
+const END_OF_RECORD_AND_FILE: u8 = 0x81;
+
+const NOT_PLAIN: Refusal =
+    Refusal::Because("the change lies in audio or form 2 sectors, which must stay as they are");
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -129,6 +135,17 @@ impl RawCd {
         &self.frames[(sector * len).min(self.frames.len() - len)..][..len]
     }
 
+    /// The sectors that now end a file, and did not before. One that has only shrunk gets a mark if it had one.
+    fn new_ends(&self, effects: &Effects) -> Vec<usize> {
+        let had_mark =
+            |sector: usize| self.frame(sector)[SUBMODE - self.skipped()] & END_OF_RECORD_AND_FILE != 0;
+        let is_new = |file: &&WrittenFile| {
+            effects.added_sectors.contains(&file.last)
+                || file.last + 1 < file.old.end && had_mark(file.old.end - 1)
+        };
+        effects.written.iter().filter(is_new).map(|file| file.last).collect()
+    }
+
     /// The frame of a data sector that lies `ahead` sectors behind the one with the frame `before`.
     fn new_frame(&self, before: &[u8], ahead: usize) -> Vec<u8> {
         /// The subheader of a sector that has data, twice.
@@ -193,18 +210,29 @@ impl Form for RawCd {
                 "its later tracks would have to move: extract it through its cue sheet",
             ));
         }
+        let mut old_sectors = effects.written.iter().flat_map(|file| file.old.clone());
+        if old_sectors.any(|sector| self.kind(self.frame(sector)) == Kind::Other) {
+            return Err(NOT_PLAIN);
+        }
+        let new_ends = self.new_ends(effects);
         bytes.reserve_exact(sectors * len + self.tail.len() - bytes.len());
         bytes.resize(sectors * len, 0);
         for index in (0..sectors).rev() {
-            let (data, shift) =
-                (index * DATA..(index + 1) * DATA, if index < added.end { 0 } else { added.len() });
-            let (frame, is_changed): (Cow<[u8]>, _) = match added.contains(&index) {
+            let data = index * DATA..(index + 1) * DATA;
+            let shift = if index < added.end { 0 } else { added.len() };
+            let (mut frame, mut is_changed): (Cow<[u8]>, _) = match added.contains(&index) {
                 true => (self.new_frame(last, index + 1 - added.start).into(), true),
                 false => (
                     self.frame(index - shift).into(),
                     crc32fast::hash(&bytes[data.clone()]) != self.hashes[index - shift],
                 ),
             };
+            if new_ends.contains(&index) && self.kind(&frame) == Kind::Mode2Form1 {
+                [SUBMODE, SUBMODE + 4]
+                    .iter()
+                    .for_each(|at| frame.to_mut()[at - self.skipped()] |= END_OF_RECORD_AND_FILE);
+                is_changed = true;
+            }
             let (kind, start) = (self.kind(&frame), self.data_start(&frame));
             bytes.copy_within(data, index * len + start);
             let sector = &mut bytes[index * len..][..len];
@@ -214,9 +242,7 @@ impl Form for RawCd {
                 advance(sector, shift);
             }
             if is_changed && kind == Kind::Other {
-                return Err(Refusal::Because(
-                    "the change lies in audio or form 2 sectors, which must stay as they are",
-                ));
+                return Err(NOT_PLAIN);
             } else if is_changed || shift > 0 && kind == Kind::Mode1 {
                 let (mut raw, kept) = ([0; RAW], RAW.min(len));
                 raw[RAW - kept..].copy_from_slice(&sector[..kept]);

@@ -49,6 +49,16 @@ pub enum Console {
 }
 
 impl Console {
+    /// Its name in flags and in `rnc.toml`.
+    pub(crate) const fn id(self) -> &'static str {
+        match self {
+            Self::MegaDrive => "megadrive",
+            Self::Snes => "snes",
+            Self::N64 => "n64",
+            Self::GameBoy => "gameboy",
+        }
+    }
+
     /// Its name, such as `Mega Drive`.
     pub const fn name(self) -> &'static str {
         match self {
@@ -141,6 +151,10 @@ impl Rom {
         Ok(Self { console, skip, header })
     }
 
+    pub fn is_lorom(&self) -> bool {
+        self.console == Console::Snes && self.header == LOROM
+    }
+
     /// The bytes that the console itself reads: the vectors, the header and any boot code.
     pub fn header(&self) -> std::ops::Range<usize> {
         match self.console {
@@ -148,16 +162,6 @@ impl Rom {
             Console::Snes => self.skip + self.header..self.skip + self.header + 0x40,
             Console::N64 => 0..N64_BOOT_CODE.end,
             Console::GameBoy => 0..GAME_BOY_HEADER_SUM + 3,
-        }
-    }
-
-    /// The size of the banks that a stream may not cross.
-    pub fn bank(&self) -> Option<usize> {
-        match self.console {
-            Console::Snes if self.header == LOROM => Some(32 << 10),
-            Console::Snes => Some(64 << 10),
-            Console::GameBoy => Some(16 << 10),
-            _ => None,
         }
     }
 

@@ -12,6 +12,7 @@ pub(super) const ROW: Bundle = Bundle {
     is_wrapper: true,
     recognise: |head| matches!(head, [0x1F, 0x8B, 8, 0..0x20, ..]),
     read,
+    folders: |_| Ok(Vec::new()),
     write: Some(write),
 };
 

@@ -35,6 +35,8 @@ pub(crate) struct Bundle {
     pub is_wrapper: bool,
     recognise: fn(&[u8]) -> bool,
     pub read: fn(&mut dyn Input) -> io::Result<Vec<Member>>,
+    /// The paths of the folders that it lists.
+    folders: fn(&mut dyn Input) -> io::Result<Vec<String>>,
     pub write: Option<Write>,
 }
 
@@ -42,7 +44,22 @@ impl Bundle {
     /// `original` with these members. What we cannot write becomes a zip.
     pub fn rewrite(&self, original: &mut dyn Input, members: &[Member]) -> io::Result<Vec<u8>> {
         original.rewind()?;
-        self.write.map_or_else(|| zip::write(None, members), |write| write(Some(original), members))
+        match self.write {
+            Some(write) => write(Some(original), members),
+            None => zip::write_with(&self.folders(original)?, None, members),
+        }
+    }
+
+    /// The paths of the folders that `input` lists, which may be empty ones.
+    pub fn folders(&self, input: &mut dyn Input) -> io::Result<Vec<String>> {
+        input.rewind()?;
+        let paths = (self.folders)(input)?;
+        Ok(paths
+            .iter()
+            .map(|path| path.trim_end_matches('/'))
+            .filter(|path| !path.is_empty())
+            .map(String::from)
+            .collect())
     }
 }
 
@@ -51,6 +68,9 @@ pub(crate) static BUNDLES: [Bundle; 5] = [zip::ROW, gzip::ROW, msa::ROW, lha::RO
 pub(crate) fn recognise(head: &[u8]) -> Option<&'static Bundle> {
     BUNDLES.iter().find(|bundle| (bundle.recognise)(head))
 }
+
+const HAS_PASSWORD: &str = "it has a password: extract it first, with 7-Zip";
+const OTHER_METHOD: &str = "it is packed in a way that rnc does not read: extract it first, with 7-Zip";
 
 fn damaged(reason: impl ToString) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, reason.to_string())

@@ -11,6 +11,7 @@ pub(super) const ROW: Bundle = Bundle {
     is_wrapper: true,
     recognise: |head| matches!(head, [0x0E, 0x0F, 0, 8..=40, 0, 0 | 1, 0, 0, 0, 30..=90, ..]),
     read,
+    folders: |_| Ok(Vec::new()),
     write: Some(write),
 };
 

@@ -4,83 +4,13 @@
 
 use super::{Limits, Program, stream_at};
 use crate::media::big_endian;
-use std::ops::Range;
-
-const HEADER: usize = 0x3F3;
-const CODE: usize = 0x3E9;
-const DATA: usize = 0x3EA;
-const BSS: usize = 0x3EB;
-const RELOCATIONS: usize = 0x3EC;
-const END: usize = 0x3F2;
-
-/// The top two bits of a type or size say what kind of memory is wanted.
-const VALUE: usize = 0x3FFF_FFFF;
+use crate::media::hunks::{self, END, HEADER, Hunk, RELOCATIONS, VALUE};
 
 /// The two old sizes in front of a hunk's stream.
 const OLD_SIZES: usize = 8;
 
-struct Hunk {
-    memory: usize,
-    kind: usize,
-    /// In longs.
-    len: usize,
-    bytes: Range<usize>,
-    /// The offsets to correct, for each hunk that they point into.
-    relocations: Vec<(usize, Range<usize>)>,
-}
-
-struct Longs<'a> {
-    file: &'a [u8],
-    at: usize,
-}
-
-impl Longs<'_> {
-    fn skip(&mut self, count: usize) -> Option<Range<usize>> {
-        let start = self.at;
-        self.at = count.checked_mul(4)?.checked_add(start).filter(|&end| end <= self.file.len())?;
-        Some(start..self.at)
-    }
-
-    fn next(&mut self) -> Option<usize> {
-        self.skip(1).map(|long| big_endian(self.file, long.start, 4))
-    }
-
-    fn hunk(&mut self, memory: usize) -> Option<Hunk> {
-        let (kind, len) = (self.next()?, self.next()?);
-        let bytes = match kind & VALUE {
-            CODE | DATA => self.skip(len & VALUE)?,
-            BSS => self.skip(0)?,
-            _ => return None,
-        };
-        let mut hunk = Hunk { memory, kind, len, bytes, relocations: Vec::new() };
-        loop {
-            let before = self.at;
-            match self.next().map(|kind| kind & VALUE) {
-                Some(RELOCATIONS) => {
-                    while let count @ 1.. = self.next()? {
-                        hunk.relocations.push((self.next()?, self.skip(count)?));
-                    }
-                }
-                Some(END) => return Some(hunk),
-                // The loader does not insist on the end mark.
-                _ => {
-                    self.at = before;
-                    return Some(hunk);
-                }
-            }
-        }
-    }
-}
-
-fn hunks(file: &[u8]) -> Option<Vec<Hunk>> {
-    let mut longs = Longs { file, at: 0 };
-    let [HEADER, 0, count, 0, _] = [(); 5].map(|()| longs.next().unwrap_or(1)) else { return None };
-    let sizes = longs.skip(count)?;
-    sizes.step_by(4).map(|at| longs.hunk(big_endian(file, at, 4))).collect()
-}
-
 pub(super) fn recognise(file: &[u8]) -> Option<Program> {
-    let hunks = hunks(file)?;
+    let (hunks, _) = hunks::parse(file)?;
     let (first, rest) = hunks.split_first()?;
     // It reserves a return address and saves the registers, and later compares with the signature.
     let code = &file[first.bytes.clone()];
@@ -105,7 +35,7 @@ pub(super) fn recognise(file: &[u8]) -> Option<Program> {
 fn restore(file: &[u8], program: &Program, payloads: Vec<Vec<u8>>) -> Option<Vec<u8>> {
     let longs =
         |values: &[usize]| values.iter().flat_map(|&value| (value as u32).to_be_bytes()).collect::<Vec<_>>();
-    let hunks = hunks(file)?.split_off(1);
+    let hunks = hunks::parse(file)?.0.split_off(1);
     let (mut head, mut body) = (longs(&[HEADER, 0, hunks.len(), 0, hunks.len() - 1]), Vec::new());
     let mut packed = program.streams.iter().zip(payloads).peekable();
     for hunk in hunks {
