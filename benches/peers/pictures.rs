@@ -1,6 +1,6 @@
 //! How well a bare picture's layout is found: on IFF pictures stripped to their pixels, and on music and code.
 
-use rnc::assets::{self, Form, Image, Kind, Layout, Raster, Source};
+use rnc::assets::{self, Form, Image, Kind, Layout, Material, Raster, detect};
 use std::collections::BTreeSet;
 
 const LAYOUTS: [Layout; 4] = [Layout::Rows, Layout::Planes, Layout::Interleaved, Layout::Words];
@@ -28,7 +28,7 @@ pub fn detection() {
     let payloads: BTreeSet<_> = files.map(|bytes| rnc::unpack(&bytes).unwrap_or(bytes)).collect();
     let iff = Form { kind: Some(Kind::Picture), layout: Some(Layout::Iff), ..Form::default() };
     let read = |bytes: &Vec<u8>| {
-        let (mut images, _) = Source { form: &iff, bytes, palettes: &[], index: &[] }.images().ok()?;
+        let mut images = Material::new(&iff, bytes).images().ok()?;
         let image = images.pop()?.1;
         let depth =
             image.pixels.iter().filter(|&&it| it != assets::CLEAR).max()?.checked_ilog2()? as usize + 1;
@@ -49,7 +49,7 @@ pub fn detection() {
                 stripped(image, *depth, layout, width / step * step)
             });
             let is_right = |(image, bytes): (Image, Vec<u8>)| {
-                assets::detect(&bytes).is_some_and(|form| {
+                detect::picture(&bytes, Default::default()).is_some_and(|form| {
                     Raster::new(&form, bytes.len()).is_ok_and(|it| it.read(&bytes) == image)
                 })
             };
@@ -64,8 +64,9 @@ pub fn detection() {
     let music = payloads.iter().filter(|it| it.get(1080..1084) == Some(b"M.K."));
     let code = payloads.iter().filter(|it| it.starts_with(b"\0\0\x03\xF3"));
     // `extract` would know both kinds by their signatures, so this is what it does with music and code that have none.
-    let [music, code] = [music.collect::<Vec<_>>(), code.collect()]
-        .map(|all| (all.iter().filter(|it| assets::detect(it).is_some()).count(), all.len()));
+    let [music, code] = [music.collect::<Vec<_>>(), code.collect()].map(|all| {
+        (all.iter().filter(|it| detect::picture(it, Default::default()).is_some()).count(), all.len())
+    });
     for (name, (taken, all)) in
         [("Music", music), ("Programs", code), ("Both", (music.0 + code.0, music.1 + code.1))]
     {

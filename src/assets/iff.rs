@@ -1,7 +1,7 @@
 //! IFF files: their chunks, and the pictures of Deluxe Paint.
 
 use super::image::{CLEAR, Image, MOST_PIXELS, Rgb};
-use super::{Form, Layout, Raster, Unfit, unfit};
+use super::{Colours, Form, Layout, PalettePlace, Raster, Unfit, palette, unfit};
 use crate::media::big_endian;
 use std::ops::Range;
 
@@ -16,9 +16,10 @@ const EXTRA_HALF_BRITE: usize = 0x80;
 pub(super) fn chunk(file: &[u8], name: &[u8; 4]) -> Option<Range<usize>> {
     let mut at = FORM_HEADER;
     loop {
-        let (own, len) = (file.get(at..at.checked_add(8)?)?, big_endian(file, at + 4, 4));
+        let header = file.get(at..at.checked_add(8)?)?;
+        let len = big_endian(header, 4, 4);
         let place = at + 8..(at + 8).saturating_add(len).min(file.len());
-        if own.starts_with(name) {
+        if header.starts_with(name) {
             return Some(place);
         }
         at = place.end + len % 2;
@@ -30,7 +31,8 @@ pub(super) fn with_chunk(file: &[u8], place: &Range<usize>, bytes: &[u8]) -> Vec
     if bytes.len() == place.len() {
         return [&file[..place.start], bytes, &file[place.end..]].concat();
     }
-    let (behind, pad) = (&file[(place.end + place.len() % 2).min(file.len())..], &[0][..bytes.len() % 2]);
+    let behind = &file[(place.end + place.len() % 2).min(file.len())..];
+    let pad = &[0][..bytes.len() % 2];
     let mut new =
         [&file[..place.start - 4], &(bytes.len() as u32).to_be_bytes(), bytes, pad, behind].concat();
     let len = (big_endian(file, 4, 4) + new.len()).saturating_sub(file.len()) as u32;
@@ -38,93 +40,146 @@ pub(super) fn with_chunk(file: &[u8], place: &Range<usize>, bytes: &[u8]) -> Vec
     new
 }
 
+/// Where an IFF picture has its colours.
+pub fn palette_in(file: &[u8]) -> Option<PalettePlace> {
+    let place = chunk(file, b"CMAP").filter(|place| file.starts_with(b"FORM") && place.len() >= 3)?;
+    // Early programs put the Amiga's four bits into the top of each byte.
+    let colours = if Colours::Rgb4.fits(&file[place.clone()], 2) { Colours::Rgb4 } else { Colours::Rgb };
+    Some(PalettePlace {
+        within: None,
+        at: place.start,
+        colours: Some(colours),
+        count: Some((place.len() / 3).min(256)),
+    })
+}
+
+/// The fields of `BMHD`.
+struct Header {
+    width: usize,
+    height: usize,
+    depth: usize,
+    has_mask: bool,
+    is_packed: bool,
+    is_chunky: bool,
+}
+
+impl Header {
+    fn read(file: &[u8]) -> Result<Self, Unfit> {
+        let fields = chunk(file, b"BMHD").map(|place| &file[place]).unwrap_or_default();
+        let &[_, _, _, _, _, _, _, _, depth, masking, packing, ..] = fields else {
+            return Err(unfit("it is an IFF file with no rows of pixels"));
+        };
+        let is_chunky = &file[8..FORM_HEADER] == b"PBM ";
+        let width = big_endian(fields, 0, 2);
+        let height = big_endian(fields, 2, 2);
+        if !(1..=8).contains(&depth) || packing > 1 || width * height > MOST_PIXELS {
+            return Err(unfit("it is an IFF picture of a kind that rnc does not read"));
+        }
+        let has_mask = masking == 1 && !is_chunky;
+        Ok(Self { width, height, depth: depth.into(), has_mask, is_packed: packing == 1, is_chunky })
+    }
+}
+
 pub(super) struct Picture<'a> {
     file: &'a [u8],
+    header: Header,
     body: Range<usize>,
     /// The body unpacked, and where its pixels lie. A mask counts as the highest plane.
     rows: Vec<u8>,
     raster: Raster,
-    /// The bytes that are packed on their own, if any are.
-    packed_row: Option<usize>,
-    width: usize,
-    pub has_mask: bool,
-    pub palette: Vec<Rgb>,
+    is_half_brite: bool,
 }
 
 impl<'a> Picture<'a> {
     pub fn read(file: &'a [u8]) -> Result<Self, Unfit> {
-        let (header, body) = chunk(file, b"BMHD")
-            .zip(chunk(file, b"BODY"))
-            .filter(|it| it.0.len() >= 11)
-            .ok_or_else(|| unfit("it is an IFF file with no rows of pixels"))?;
-        let [width, height] = [0, 2].map(|at| big_endian(file, header.start + at, 2));
-        let [depth, masking, packing] = [8, 9, 10].map(|at| usize::from(file[header.start + at]));
-        let (is_chunky, mode) =
-            (&file[8..FORM_HEADER] == b"PBM ", chunk(file, b"CAMG").map(|it| big_endian(file, it.start, 4)));
-        let mut palette: Vec<Rgb> =
-            chunk(file, b"CMAP").map(|it| file[it].as_chunks().0.into()).unwrap_or_default();
-        // Early programs wrote no mode, and six planes with 16 colours then mean HAM.
-        if mode.map_or(depth == 6 && palette.len() == 16, |mode| mode & HOLD_AND_MODIFY != 0 && depth > 4) {
+        let header = Header::read(file)?;
+        let body = chunk(file, b"BODY").ok_or_else(|| unfit("it is an IFF file with no rows of pixels"))?;
+        // Early programs wrote no mode. With six planes, the number of colours then tells it.
+        let mode = match (chunk(file, b"CAMG"), header.depth, palette_in(file).and_then(|place| place.count))
+        {
+            (Some(place), ..) => big_endian(file, place.start, 4),
+            (None, 6, Some(16)) => HOLD_AND_MODIFY,
+            (None, 6, Some(32)) => EXTRA_HALF_BRITE,
+            _ => 0,
+        };
+        if mode & HOLD_AND_MODIFY != 0 && header.depth > 4 {
             return Err(unfit("it is a HAM picture, whose pixels have no colours of their own"));
-        } else if !(1..=8).contains(&depth) || packing > 1 || width * height > MOST_PIXELS {
-            return Err(unfit("it is an IFF picture of a kind that rnc does not read"));
         }
-        if depth == 6 && mode.map_or(palette.len() == 32, |mode| mode & EXTRA_HALF_BRITE != 0) {
-            palette.resize(32, [0; 3]);
-            palette.extend(palette.clone().into_iter().map(|colour| colour.map(|part| part / 2)));
-        }
-        let grey = |index: usize| [(255 * index / ((1 << depth) - 1)) as u8; 3];
-        let palette =
-            (0..1 << depth).map(|index| palette.get(index).copied().unwrap_or(grey(index))).collect();
-
-        let has_mask = masking == 1 && !is_chunky;
-        let (layout, stored, planes) = match is_chunky {
-            true => (Layout::Rows, width.next_multiple_of(2), 8),
-            false => (Layout::Interleaved, width.next_multiple_of(16), depth + usize::from(has_mask)),
+        let (layout, width, planes) = match header.is_chunky {
+            true => (Layout::Rows, header.width.next_multiple_of(2), 8),
+            false => (
+                Layout::Interleaved,
+                header.width.next_multiple_of(16),
+                header.depth + usize::from(header.has_mask),
+            ),
         };
-        let len = stored / 2 * planes * height / 4;
-        let rows = if packing == 0 {
-            file[body.clone()].get(..len).map(Vec::from)
-        } else {
-            unpack(&file[body.clone()], len)
-        };
+        let len = width / 2 * planes * header.height / 4;
+        let stored = &file[body.clone()];
+        let rows = if header.is_packed { unpack(stored, len) } else { stored.get(..len).map(Vec::from) };
         let rows = rows.ok_or_else(|| unfit("its rows of pixels are cut short"))?;
-        let form = Form { layout: Some(layout), width: Some(stored), depth: Some(planes), ..Form::default() };
-        let packed_row = (packing == 1).then_some(if is_chunky { stored } else { stored / 8 });
-        Ok(Self { file, body, raster: Raster::new(&form, len)?, rows, packed_row, width, has_mask, palette })
+        let form = Form { layout: Some(layout), width: Some(width), depth: Some(planes), ..Form::default() };
+        let is_half_brite = header.depth == 6 && mode & EXTRA_HALF_BRITE != 0;
+        Ok(Self { file, header, body, raster: Raster::new(&form, len)?, rows, is_half_brite })
+    }
+
+    pub fn depth(&self) -> usize {
+        self.header.depth
+    }
+
+    pub fn has_mask(&self) -> bool {
+        self.header.has_mask
+    }
+
+    /// Its own colours, and the same as plain bytes, which is how earlier releases showed them.
+    pub fn own_palettes(&self) -> Vec<Vec<Rgb>> {
+        let Some(PalettePlace { at, colours: Some(colours), count: Some(count), .. }) = palette_in(self.file)
+        else {
+            return Vec::new();
+        };
+        [colours, Colours::Rgb].map(|format| format.decode_all(&self.file[at..][..3 * count])).into()
+    }
+
+    /// With the darker half that the Amiga adds.
+    pub fn shown(&self, mut colours: Vec<Rgb>) -> Vec<Rgb> {
+        if self.is_half_brite {
+            colours.resize(32, [0; 3]);
+            colours.extend(colours.clone().into_iter().map(|colour| colour.map(|part| part / 2)));
+        }
+        colours.extend(palette::greys(1 << self.depth()).into_iter().skip(colours.len()));
+        colours
+    }
+
+    /// The bit of the mask in a stored pixel.
+    fn solid(&self) -> u16 {
+        if self.has_mask() { 1 << self.depth() } else { 0 }
     }
 
     pub fn image(&self) -> Image {
-        let (stored, solid) = (self.raster.read(&self.rows), self.palette.len() as u16);
-        let pixel = |&pixel: &u16| if self.has_mask && pixel < solid { CLEAR } else { pixel % solid };
-        Image {
-            width: self.width,
-            height: stored.height,
-            pixels: stored
-                .pixels
-                .chunks(stored.width)
-                .flat_map(|row| &row[..self.width])
-                .map(pixel)
-                .collect(),
+        let mut image = self.raster.read(&self.rows).left_part(self.header.width);
+        for pixel in &mut image.pixels {
+            *pixel = if *pixel < self.solid() { CLEAR } else { *pixel % (1 << self.depth()) };
         }
+        image
     }
 
     /// The file with these pixels, packed as it was.
     pub fn with(&self, image: &Image) -> Result<Vec<u8>, Unfit> {
-        let (mut stored, old, mut rows) = (self.raster.read(&self.rows), self.image(), self.rows.clone());
-        let solid = if self.has_mask { self.palette.len() as u16 } else { 0 };
+        let old = self.image();
+        let mut stored = self.raster.read(&self.rows);
         for (at, &pixel) in image.pixels.iter().enumerate().filter(|&(at, pixel)| *pixel != old.pixels[at]) {
-            stored.pixels[at / self.width * stored.width + at % self.width] =
-                if pixel == CLEAR { 0 } else { pixel | solid };
+            let at = at / image.width * stored.width + at % image.width;
+            stored.pixels[at] = if pixel == CLEAR { 0 } else { pixel | self.solid() };
         }
+        let mut rows = self.rows.clone();
         self.raster.write(&mut rows, &stored)?;
-        Ok(match self.packed_row {
-            _ if rows == self.rows => self.file.into(),
-            Some(len) => {
-                with_chunk(self.file, &self.body, &rows.chunks(len).flat_map(pack).collect::<Vec<_>>())
-            }
-            None => with_chunk(self.file, &(self.body.start..self.body.start + rows.len()), &rows),
-        })
+        if rows == self.rows {
+            return Ok(self.file.into());
+        }
+        if !self.header.is_packed {
+            return Ok(with_chunk(self.file, &(self.body.start..self.body.start + rows.len()), &rows));
+        }
+        let packed_alone = if self.header.is_chunky { stored.width } else { stored.width / 8 };
+        Ok(with_chunk(self.file, &self.body, &rows.chunks(packed_alone).flat_map(pack).collect::<Vec<_>>()))
     }
 }
 
@@ -146,17 +201,15 @@ fn pack(mut row: &[u8]) -> Vec<u8> {
     let mut packed = Vec::new();
     while let Some(&first) = row.first() {
         let near = &row[..row.len().min(128)];
-        let run = near.iter().take_while(|&&byte| byte == first).count();
-        let len = if run > 2 {
-            run
+        let mut len = near.iter().take_while(|&&byte| byte == first).count();
+        if len > 2 {
+            packed.extend([(257 - len) as u8, first]);
         } else {
-            near.windows(3).position(|it| it[0] == it[1] && it[1] == it[2]).unwrap_or(near.len())
-        };
-        packed.extend(if run > 2 {
-            vec![(257 - run) as u8, first]
-        } else {
-            [&[len as u8 - 1], &row[..len]].concat()
-        });
+            let starts_run = |three: &[u8]| three[0] == three[1] && three[1] == three[2];
+            len = near.windows(3).position(starts_run).unwrap_or(near.len());
+            packed.push(len as u8 - 1);
+            packed.extend(&row[..len]);
+        }
         row = &row[len..];
     }
     packed

@@ -1,6 +1,4 @@
-//! A picture as the game's own numbers, and how a colour becomes one of them.
-
-use super::{Colours, palette};
+//! A picture as the game's own numbers.
 
 pub type Rgb = [u8; 3];
 
@@ -18,61 +16,27 @@ pub struct Image {
     pub pixels: Vec<u16>,
 }
 
-/// The colours that a picture can have.
-pub(super) struct Paints {
-    /// The present palette comes first. They are empty for 15-bit colour.
-    pub palettes: Vec<Vec<Rgb>>,
-    pub direct: Colours,
-    pub has_mask: bool,
-    pub takes_nearest: bool,
+impl Image {
+    pub fn rows(&self) -> impl Iterator<Item = &[u16]> {
+        self.pixels.chunks(self.width.max(1))
+    }
+
+    pub fn get(&self, x: usize, y: usize) -> Option<u16> {
+        (x < self.width && y < self.height).then(|| self.pixels[y * self.width + x])
+    }
+
+    /// Its first `width` columns.
+    pub fn left_part(&self, width: usize) -> Self {
+        Self {
+            width,
+            height: self.height,
+            pixels: self.rows().flat_map(|row| &row[..width]).copied().collect(),
+        }
+    }
 }
 
-impl Paints {
-    pub fn is_direct(&self) -> bool {
-        self.palettes[0].is_empty()
-    }
-
-    pub fn colour(&self, number: u16) -> Rgb {
-        if self.is_direct() {
-            palette::decode(self.direct, &number.to_le_bytes())
-        } else {
-            self.palettes[0].get(usize::from(number)).copied().unwrap_or_default()
-        }
-    }
-
-    /// Whether `number` has this colour, or had it when the picture was written out.
-    pub fn shows(&self, number: u16, colour: Rgb) -> bool {
-        if self.is_direct() {
-            self.colour(number) == colour
-        } else {
-            self.palettes.iter().any(|it| it.get(usize::from(number)) == Some(&colour))
-        }
-    }
-
-    pub fn number(&self, colour: Rgb) -> Option<u16> {
-        if self.is_direct() {
-            return palette::encode(self.direct, colour)
-                .first_chunk()
-                .map(|bytes| u16::from_le_bytes(*bytes) & 0x7FFF);
-        }
-        // The eye weighs green most.
-        let distance = |other: &Rgb| {
-            [3, 4, 2]
-                .iter()
-                .zip(other)
-                .zip(colour)
-                .map(|((weight, a), b)| weight * u32::from(a.abs_diff(b)).pow(2))
-                .sum::<u32>()
-        };
-        let nearest = || {
-            self.palettes[0]
-                .iter()
-                .enumerate()
-                .min_by_key(|(_, other)| distance(other))
-                .map(|(index, _)| index)
-        };
-        let exact =
-            self.palettes.iter().find_map(|palette| palette.iter().position(|&other| other == colour));
-        exact.or_else(|| nearest().filter(|_| self.takes_nearest)).map(|index| index as u16)
-    }
+/// How unlike two colours look. The eye weighs green most.
+pub(super) fn distance(a: Rgb, b: Rgb) -> u32 {
+    let square = |part: usize| u32::from(a[part].abs_diff(b[part])).pow(2);
+    3 * square(0) + 4 * square(1) + 2 * square(2)
 }

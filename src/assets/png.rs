@@ -1,123 +1,254 @@
 //! Pictures as PNG files.
 
-use super::image::{CLEAR, Image, MOST_PIXELS, Paints};
-use super::{Unfit, unfit};
+use super::image::{CLEAR, Image, MOST_PIXELS, Rgb, distance};
+use super::{Colours, Unfit, unfit};
 use png::{BitDepth, ColorType, Compression, Decoder, Encoder, Limits, Transformations};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io::Cursor;
+
+/// The colour of the entry that stands for clear pixels.
+const CLEAR_COLOUR: Rgb = [255, 0, 255];
+
+/// The colours that a picture can have.
+pub(super) struct Paints {
+    /// The present palette, and then those that an earlier PNG may have. All are empty for 15-bit colour.
+    pub palettes: Vec<Vec<Rgb>>,
+    /// What a PNG has if it was written while the picture had no palette.
+    pub greys: Vec<Rgb>,
+    pub direct: Colours,
+    pub has_mask: bool,
+    pub takes_nearest: bool,
+}
+
+impl Paints {
+    pub fn present(&self) -> &[Rgb] {
+        &self.palettes[0]
+    }
+
+    fn is_direct(&self) -> bool {
+        self.present().is_empty()
+    }
+
+    pub fn rgba(&self, number: u16) -> [u8; 4] {
+        let [red, green, blue] = match self.is_direct() {
+            true => self.direct.decode(&number.to_le_bytes()),
+            false => self.present().get(usize::from(number)).copied().unwrap_or_default(),
+        };
+        [red, green, blue, if number == CLEAR { 0 } else { 255 }]
+    }
+
+    /// Whether `number` has this colour, or had it when the picture was written out.
+    fn shows(&self, number: u16, colour: Rgb) -> bool {
+        match self.is_direct() {
+            _ if number == CLEAR => false,
+            true => self.rgba(number).starts_with(&colour),
+            false => self.palettes.iter().any(|palette| palette.get(usize::from(number)) == Some(&colour)),
+        }
+    }
+
+    fn number(&self, colour: Rgb) -> Option<u16> {
+        if self.is_direct() {
+            let mut word = [0; 2];
+            self.direct.encode(colour, &mut word);
+            return Some(u16::from_le_bytes(word));
+        }
+        let exact = self.palettes.iter().find_map(|palette| palette.iter().position(|&own| own == colour));
+        let number = match exact {
+            None if self.takes_nearest => {
+                (0..self.present().len()).min_by_key(|&nth| distance(self.present()[nth], colour))
+            }
+            exact => exact,
+        };
+        number.map(|number| number as u16)
+    }
+
+    /// Whether a PNG's palette is still one that we wrote. An editor may have cut it, or filled it up.
+    fn wrote(&self, palette: &[Rgb]) -> bool {
+        let is_it = |own: &Vec<Rgb>| own.iter().zip(palette).all(|(a, b)| a == b);
+        let is_telling = palette.len() >= self.greys.len().min(3);
+        !self.is_direct() && is_telling && self.palettes.iter().chain([&self.greys]).any(is_it)
+    }
+}
 
 /// It is indexed, with the game's own numbers, unless no number is left for what is clear.
 pub(super) fn write(image: &Image, paints: &Paints) -> Result<Vec<u8>, Unfit> {
-    let (mut file, mut palette) = (Vec::new(), paints.palettes[0].clone());
+    let mut file = Vec::new();
     let mut encoder = Encoder::new(&mut file, image.width as u32, image.height as u32);
     encoder.set_compression(Compression::Fast);
     encoder.set_depth(BitDepth::Eight);
-    let mut is_used = [false; 257];
-    image.pixels.iter().for_each(|&pixel| is_used[usize::from(pixel).min(256)] = true);
-    let spare =
-        if palette.len() < 256 { Some(palette.len()) } else { is_used[..256].iter().position(|used| !used) };
-    let data: Vec<_> = match spare.filter(|_| is_used[256]) {
-        clear if !paints.is_direct() && clear.is_some() == is_used[256] => {
-            if let Some(clear) = clear {
-                palette.resize(palette.len().max(clear + 1), [255, 0, 255]);
-                encoder.set_trns([vec![255; clear], vec![0]].concat());
-            }
-            encoder.set_color(ColorType::Indexed);
-            encoder.set_palette(palette.concat());
-            image
-                .pixels
-                .iter()
-                .map(|&pixel| if pixel == CLEAR { clear.unwrap_or(0) as u8 } else { pixel as u8 })
-                .collect()
+    let has_clear = image.pixels.contains(&CLEAR);
+    let clear = if has_clear { spare_number(image, paints.present().len()) } else { None };
+    let data: Vec<u8> = if paints.is_direct() || has_clear && clear.is_none() {
+        encoder.set_color(ColorType::Rgba);
+        image.pixels.iter().flat_map(|&pixel| paints.rgba(pixel)).collect()
+    } else {
+        let mut palette = paints.present().to_vec();
+        if let Some(clear) = clear {
+            palette.resize(palette.len().max(clear + 1), CLEAR_COLOUR);
+            encoder.set_trns([vec![255; clear], vec![0]].concat());
         }
-        _ => {
-            encoder.set_color(ColorType::Rgba);
-            let rgba =
-                |&pixel: &u16| paints.colour(pixel).into_iter().chain([if pixel == CLEAR { 0 } else { 255 }]);
-            image.pixels.iter().flat_map(rgba).collect()
-        }
+        encoder.set_color(ColorType::Indexed);
+        encoder.set_palette(palette.concat());
+        let clear = clear.unwrap_or(0) as u8;
+        image.pixels.iter().map(|&pixel| if pixel == CLEAR { clear } else { pixel as u8 }).collect()
     };
-    encoder
-        .write_header()
-        .and_then(|mut writer| writer.write_image_data(&data).and_then(|()| writer.finish()))
-        .map_err(unfit)?;
+    let mut writer = encoder.write_header().map_err(unfit)?;
+    writer.write_image_data(&data).and_then(|()| writer.finish()).map_err(unfit)?;
     Ok(file)
 }
 
-fn decode(file: &[u8], transformations: Transformations) -> Result<(png::OutputInfo, Vec<u8>), Unfit> {
-    let mut decoder = Decoder::new_with_limits(Cursor::new(file), Limits { bytes: 4 * MOST_PIXELS });
-    decoder.set_transformations(transformations);
-    let damaged = |error| unfit(format!("it is not a PNG file that can be read: {error}"));
-    let mut reader = decoder.read_info().map_err(damaged)?;
-    let mut data = vec![
-        0;
-        reader
-            .output_buffer_size()
-            .filter(|&size| size <= 4 * MOST_PIXELS)
-            .ok_or_else(|| unfit("it is too large"))?
-    ];
-    Ok((reader.next_frame(&mut data).map_err(damaged)?, data))
+fn spare_number(image: &Image, colours: usize) -> Option<usize> {
+    if colours < 256 {
+        return Some(colours);
+    }
+    let mut is_used = [false; 257];
+    image.pixels.iter().for_each(|&pixel| is_used[usize::from(pixel).min(256)] = true);
+    is_used[..256].iter().position(|is_used| !is_used)
 }
 
-/// The numbers for an edit of `old`. It must have the same size, or else no side longer than `longest_side`.
-pub(super) fn read(
-    file: &[u8],
-    old: &Image,
-    paints: &Paints,
-    longest_side: Option<usize>,
-) -> Result<Image, Unfit> {
-    let (info, data) = decode(file, Transformations::normalize_to_color8())?;
-    let (width, height) = (info.width as usize, info.height as usize);
-    match longest_side {
-        None if (width, height) != (old.width, old.height) => {
-            return Err(unfit(format!(
-                "it has {width} x {height} pixels, and must have {} x {}",
-                old.width, old.height
-            )));
-        }
-        Some(most) if width.max(height) > most => {
-            return Err(unfit(format!("it has {width} x {height} pixels, and may have {most} each way")));
-        }
-        _ => {}
+/// The size that a PNG must have.
+#[derive(Clone, Copy)]
+pub(super) enum Size {
+    Exactly { width: usize, height: usize },
+    NoSideOver(usize),
+}
+
+impl Size {
+    pub fn of(image: &Image) -> Self {
+        Self::Exactly { width: image.width, height: image.height }
     }
-    // An editor may have renumbered the palette, so its numbers count only where they agree with the colour.
-    let (stored, numbers) = decode(file, Transformations::IDENTITY)?;
-    let numbers = if (stored.color_type, stored.bit_depth) == (ColorType::Indexed, BitDepth::Eight) {
-        numbers
-    } else {
-        Vec::new()
-    };
-    let mut known = HashMap::new();
-    let number = |(at, sample): (usize, &[u8])| {
-        let (x, y) = (at % width, at / width);
-        let (colour, alpha) = match *sample {
-            [grey] => ([grey; 3], 255),
-            [grey, alpha] => ([grey; 3], alpha),
-            [red, green, blue, ref alpha @ ..] => ([red, green, blue], alpha.first().copied().unwrap_or(255)),
-            [] => ([0; 3], 0),
-        };
-        let before = (x < old.width && y < old.height).then(|| old.pixels[y * old.width + x]);
-        match before
-            .into_iter()
-            .chain(numbers.get(at).map(|&it| it.into()))
-            .find(|&it| it != CLEAR && paints.shows(it, colour))
-        {
-            _ if alpha < 128 && paints.has_mask => Ok(CLEAR),
-            _ if alpha < 128 && !paints.takes_nearest => {
-                Err(unfit(format!("the pixel at {x}, {y} is clear, and this picture has no mask")))
+
+    fn check(self, own_width: usize, own_height: usize) -> Result<(), Unfit> {
+        let rule = match self {
+            Self::Exactly { width, height } if (own_width, own_height) != (width, height) => {
+                format!("must have {width} x {height}")
             }
-            Some(same) => Ok(same),
-            None => known.entry(colour).or_insert_with(|| paints.number(colour)).ok_or(Unfit::Colour {
-                colour,
-                x,
-                y,
-            }),
+            Self::NoSideOver(most) if own_width.max(own_height) > most => format!("may have {most} each way"),
+            _ => return Ok(()),
+        };
+        Err(unfit(format!("it has {own_width} x {own_height} pixels, and {rule}")))
+    }
+}
+
+pub(super) struct Png {
+    pub width: usize,
+    pub height: usize,
+    pub pixels: Vec<[u8; 4]>,
+    /// These are empty unless it is indexed.
+    palette: Vec<Rgb>,
+    numbers: Vec<u8>,
+}
+
+fn damaged(error: png::DecodingError) -> Unfit {
+    unfit(format!("it is not a PNG file that can be read: {error}"))
+}
+
+fn opaque(&[red, green, blue, alpha]: &[u8; 4]) -> Option<Rgb> {
+    (alpha >= 128).then_some([red, green, blue])
+}
+
+fn to_rgba(sample: &[u8]) -> [u8; 4] {
+    match *sample {
+        [grey] => [grey, grey, grey, 255],
+        [grey, alpha] => [grey, grey, grey, alpha],
+        [red, green, blue] => [red, green, blue, 255],
+        _ => sample.try_into().unwrap_or_default(),
+    }
+}
+
+impl Png {
+    /// The size is checked before any pixel is read.
+    pub fn decode(file: &[u8], size: Size) -> Result<Self, Unfit> {
+        let open = |transformations| {
+            let mut decoder = Decoder::new_with_limits(Cursor::new(file), Limits { bytes: 4 * MOST_PIXELS });
+            decoder.set_transformations(transformations);
+            decoder.read_info().map_err(damaged)
+        };
+        let mut reader = open(Transformations::normalize_to_color8())?;
+        let width = reader.info().width as usize;
+        let height = reader.info().height as usize;
+        size.check(width, height)?;
+        let mut data = vec![0; reader.output_buffer_size().unwrap_or(0)];
+        let frame = reader.next_frame(&mut data).map_err(damaged)?;
+        let pixels: Vec<_> =
+            data[..frame.buffer_size()].chunks(frame.color_type.samples()).map(to_rgba).collect();
+        if pixels.len() != width * height {
+            return Err(unfit("it is an animation, and must be one picture"));
         }
-    };
-    let pixels = data[..info.buffer_size()]
-        .chunks(info.color_type.samples())
-        .enumerate()
-        .map(number)
-        .collect::<Result<_, _>>()?;
-    Ok(Image { width, height, pixels })
+        let mut png = Self { width, height, pixels, palette: Vec::new(), numbers: Vec::new() };
+        if reader.info().color_type == ColorType::Indexed {
+            png.palette = reader.info().palette.as_deref().unwrap_or_default().as_chunks().0.into();
+            let frame = open(Transformations::IDENTITY)?.next_frame(&mut data).map_err(damaged)?;
+            let bits = frame.bit_depth as usize;
+            for row in data.chunks(frame.line_size).take(height) {
+                png.numbers.extend((0..width).map(|x| row[x * bits / 8] << (x * bits % 8) >> (8 - bits)));
+            }
+        }
+        Ok(png)
+    }
+
+    /// The game's numbers for an edit of `old`.
+    pub fn to_image(&self, old: &Image, paints: &Paints) -> Result<Image, Unfit> {
+        let has_our_numbers = paints.wrote(&self.palette);
+        let mut known = HashMap::new();
+        let mut pixels = Vec::with_capacity(self.pixels.len());
+        for (at, pixel) in self.pixels.iter().enumerate() {
+            let x = at % self.width;
+            let y = at / self.width;
+            let colour = match opaque(pixel) {
+                Some(colour) => colour,
+                None if paints.has_mask => {
+                    pixels.push(CLEAR);
+                    continue;
+                }
+                None if paints.takes_nearest => [pixel[0], pixel[1], pixel[2]],
+                None => {
+                    return Err(unfit(format!(
+                        "the pixel at {x}, {y} is clear, and this picture has no mask"
+                    )));
+                }
+            };
+            let own = self.numbers.get(at).map(|&number| u16::from(number));
+            let number = match own {
+                Some(own) if has_our_numbers && usize::from(own) < paints.present().len() => Some(own),
+                // Of several numbers with this colour, a pixel keeps the one that it had.
+                _ => old.get(x, y).into_iter().chain(own).find(|&number| paints.shows(number, colour)),
+            };
+            let number = number.or_else(|| *known.entry(colour).or_insert_with(|| paints.number(colour)));
+            pixels.push(number.ok_or(Unfit::Colour { colour, x, y })?);
+        }
+        Ok(Image { width: self.width, height: self.height, pixels })
+    }
+
+    /// `old` with this PNG's colours in it. If there are too many, they are reduced.
+    pub fn own_palette(&self, old: &[Rgb]) -> Vec<Rgb> {
+        let used: BTreeSet<Rgb> = self.pixels.iter().filter_map(opaque).collect();
+        let fits_as_it_is = !self.numbers.is_empty()
+            && self
+                .numbers
+                .iter()
+                .zip(&self.pixels)
+                .all(|(&number, pixel)| usize::from(number) < old.len() || pixel[3] < 128);
+        let mut palette = old.to_vec();
+        if fits_as_it_is {
+            palette.iter_mut().zip(&self.palette).for_each(|(entry, colour)| *entry = *colour);
+            return palette;
+        }
+        let mut wanted = if used.len() <= old.len() { used } else { self.reduced(old.len()) };
+        // A colour that stays keeps its number. The darkest new one comes first, as number 0 is often the border.
+        let free: Vec<_> = (0..old.len()).filter(|&nth| !wanted.remove(&old[nth])).collect();
+        let mut wanted = Vec::from_iter(wanted);
+        wanted.sort_by_key(|&colour| distance(colour, [0; 3]));
+        free.into_iter().zip(wanted).for_each(|(nth, colour)| palette[nth] = colour);
+        palette
+    }
+
+    fn reduced(&self, count: usize) -> BTreeSet<Rgb> {
+        use exoquant::{Color, Histogram, SimpleColorSpace, generate_palette, optimizer::KMeans};
+        let colours =
+            self.pixels.iter().filter_map(opaque).map(|[red, green, blue]| Color::new(red, green, blue, 255));
+        let palette =
+            generate_palette(&colours.collect::<Histogram>(), &SimpleColorSpace::default(), &KMeans, count);
+        palette.into_iter().map(|colour| [colour.r, colour.g, colour.b]).collect()
+    }
 }

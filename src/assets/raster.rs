@@ -3,6 +3,22 @@
 use super::image::{CLEAR, Image, MOST_PIXELS};
 use super::{Form, Layout, Mask, Unfit, unfit};
 
+const LONGEST_SIDE: usize = 1 << 14;
+
+/// The depth of pixels that are colours. Each takes 16 bits.
+const DIRECT: usize = 15;
+
+/// Each bit of a byte as a byte of its own, the top bit first.
+const SPREAD: [u64; 256] = {
+    let mut table = [0; 256];
+    let mut byte = 0;
+    while byte < 256 {
+        table[byte] = ((byte as u64).wrapping_mul(0x8040_2010_0804_0201) >> 7) & 0x0101_0101_0101_0101;
+        byte += 1;
+    }
+    table
+};
+
 /// Where the pixels of a picture lie in some bytes.
 #[derive(Debug, Clone, Copy)]
 pub struct Raster {
@@ -11,54 +27,98 @@ pub struct Raster {
     pub height: usize,
     pub depth: usize,
     /// A picture that has no tiles is one tile.
-    tile: [usize; 2],
+    tile_width: usize,
+    pub(super) tile_height: usize,
+    /// The last row of tiles may have fewer than the others.
+    tiles: usize,
     mask: Mask,
     skip: usize,
+}
+
+/// What a layout's name stands for.
+struct Meaning {
+    layout: Layout,
+    depth: usize,
+    tile: Option<[usize; 2]>,
+}
+
+fn meaning(layout: Layout) -> Result<Meaning, Unfit> {
+    let console = |layout, depth| Ok(Meaning { layout, depth, tile: Some([8, 8]) });
+    match layout {
+        Layout::MegaDrive => console(Layout::Rows, 4),
+        Layout::GameBoy => console(Layout::Interleaved, 2),
+        Layout::Snes => console(Layout::Snes, 4),
+        Layout::Rows => Ok(Meaning { layout, depth: 8, tile: None }),
+        Layout::Planes | Layout::WholePlanes | Layout::Interleaved | Layout::Words => {
+            Ok(Meaning { layout, depth: 4, tile: None })
+        }
+        _ => Err(unfit("that layout is not one of bare pixels")),
+    }
 }
 
 impl Raster {
     /// For a payload of `len` bytes. What is left behind the last whole row or tile is no part of it.
     pub fn new(form: &Form, len: usize) -> Result<Self, Unfit> {
-        let (layout, depth, tile) = match form.layout.unwrap_or(Layout::Rows) {
-            Layout::MegaDrive => (Layout::Rows, 4, Some([8, 8])),
-            Layout::GameBoy => (Layout::Interleaved, 2, Some([8, 8])),
-            Layout::Snes => (Layout::Snes, 4, Some([8, 8])),
-            Layout::Iff | Layout::Runs => return Err(unfit("that layout is not one of bare pixels")),
-            layout => (layout, if layout == Layout::Rows { 8 } else { 4 }, None),
+        let usual = meaning(form.layout.unwrap_or(Layout::Rows))?;
+        let tile = match form.tile {
+            Some([0, 0]) | None => usual.tile,
+            tile => tile,
         };
-        let (depth, tile, mask) = (
-            form.depth.unwrap_or(depth),
-            form.tile.filter(|&it| it != [0, 0]).or(tile),
-            form.mask.unwrap_or(Mask::None),
-        );
-        let (skip, width) = (
-            form.skip.unwrap_or(0),
-            form.width.unwrap_or(tile.map_or(320, |[width, _]| width.saturating_mul(16))),
-        );
-        let (is_depth, step) = match layout {
-            Layout::Rows => (matches!(depth, 1 | 2 | 4 | 8 | 15) && mask == Mask::None, 1),
-            Layout::Snes => (matches!(depth, 2 | 4 | 8) && mask == Mask::None, 8),
-            _ => (matches!(depth, 1..=8), if layout == Layout::Words { 16 } else { 8 }),
-        };
+        let width = form.width.unwrap_or(tile.map_or(320, |[width, _]| width.saturating_mul(16)));
         let [tile_width, tile_height] = tile.unwrap_or([width, 1]);
-        let is_size = |side: &usize| (1..=1 << 14).contains(side);
-        if !is_depth
-            || ![width, tile_width, tile_height].iter().all(is_size)
-            || tile_width % step != 0
-            || width % tile_width != 0
-        {
-            return Err(unfit("its layout cannot have that depth, width or mask"));
-        }
-        let mut raster =
-            Self { layout, width, height: 0, depth, tile: [tile_width, tile_height], mask, skip };
-        let tiles = (8 * len.saturating_sub(skip) as u64
-            / (tile_width as u64 * tile_height as u64 * raster.bits() as u64)) as usize;
+        let depth = match form.depth {
+            Some(16) => DIRECT,
+            depth => depth.unwrap_or(usual.depth),
+        };
+        let mask = form.mask.unwrap_or(Mask::None);
+        let skip = form.skip.unwrap_or(0);
+        let mut raster = Self {
+            layout: usual.layout,
+            width,
+            height: 0,
+            depth,
+            tile_width,
+            tile_height,
+            tiles: 1,
+            mask,
+            skip,
+        };
+        raster.check()?;
+
+        let tile_bits = tile_width as u64 * tile_height as u64 * raster.bits() as u64;
+        let tiles = (8 * len.saturating_sub(skip) as u64 / tile_bits) as usize;
         let rows = tiles.div_ceil(width / tile_width).saturating_mul(tile_height);
         raster.height = form.height.unwrap_or(rows);
-        raster.tile[1] = if tile.is_some() { tile_height } else { raster.height };
-        match (1..=rows.min(MOST_PIXELS / width)).contains(&raster.height) {
-            true => Ok(raster),
-            false => Err(unfit(format!("its {len} bytes do not give a picture of that size"))),
+        match tile {
+            Some(_) => raster.tiles = tiles,
+            None => raster.tile_height = raster.height,
+        }
+        if !(1..=rows.min(MOST_PIXELS / width)).contains(&raster.height) {
+            return Err(unfit(format!("its {len} bytes do not give a picture of that size")));
+        }
+        Ok(raster)
+    }
+
+    fn check(&self) -> Result<(), Unfit> {
+        let (depths, step): (&[usize], usize) = match self.layout {
+            Layout::Rows => (&[1, 2, 4, 8, DIRECT], 1),
+            Layout::Snes => (&[2, 4, 8], 8),
+            Layout::Words => (&[1, 2, 3, 4, 5, 6, 7, 8], 16),
+            _ => (&[1, 2, 3, 4, 5, 6, 7, 8], 8),
+        };
+        let sides = [self.width, self.tile_width, self.tile_height];
+        if !depths.contains(&self.depth) {
+            Err(unfit(format!("in this layout, the depth must be one of {depths:?}")))
+        } else if self.has_mask() && matches!(self.layout, Layout::Rows | Layout::Snes) {
+            Err(unfit("this layout cannot have a mask"))
+        } else if sides.iter().any(|side| !(1..=LONGEST_SIDE).contains(side)) {
+            Err(unfit(format!("a width or a tile's side must be from 1 to {LONGEST_SIDE}")))
+        } else if !self.tile_width.is_multiple_of(step) {
+            Err(unfit(format!("in this layout, the width must be a multiple of {step}")))
+        } else if !self.width.is_multiple_of(self.tile_width) {
+            Err(unfit(format!("the width must be a multiple of the tile's, which is {}", self.tile_width)))
+        } else {
+            Ok(())
         }
     }
 
@@ -66,85 +126,138 @@ impl Raster {
         self.mask != Mask::None
     }
 
+    pub fn has_tiles(&self) -> bool {
+        self.tiles > 1
+    }
+
+    pub(super) fn is_planar(&self) -> bool {
+        self.layout != Layout::Rows
+    }
+
     /// The bits that each pixel takes.
     fn bits(&self) -> usize {
-        if self.depth == 15 { 16 } else { self.depth + usize::from(self.has_mask()) }
+        if self.depth == DIRECT { 16 } else { self.depth + usize::from(self.has_mask()) }
     }
 
-    /// The bit at which a pixel starts, counted from the top bit of the first byte.
-    fn start(&self, x: usize, y: usize) -> usize {
-        let ([width, height], bits) = (self.tile, self.bits());
-        let tile = 8 * self.skip + (y / height * (self.width / width) + x / width) * width * height * bits;
-        let (x, y) = (x % width, y % height);
-        tile + match self.layout {
-            Layout::Planes => y * width + x,
-            Layout::Interleaved => y * width * bits + x,
-            Layout::Words => (y * width + (x & !15)) * bits + (x & 15),
+    /// The bit at which a pixel starts, counted from the top bit of the first byte. One behind the last tile has none.
+    fn start(&self, x: usize, y: usize) -> Option<usize> {
+        let tile = y / self.tile_height * (self.width / self.tile_width) + x / self.tile_width;
+        let bits = if self.layout == Layout::WholePlanes { 1 } else { self.bits() };
+        let first = 8 * self.skip + tile * self.tile_width * self.tile_height * bits;
+        (tile < self.tiles).then(|| first + self.in_tile(x % self.tile_width, y % self.tile_height))
+    }
+
+    fn in_tile(&self, x: usize, y: usize) -> usize {
+        let width = self.tile_width;
+        match self.layout {
+            Layout::Planes | Layout::WholePlanes => y * width + x,
+            Layout::Interleaved => y * width * self.bits() + x,
+            Layout::Words => (y * width + (x & !15)) * self.bits() + (x & 15),
             Layout::Snes => 2 * y * width + x,
-            _ => (y * width + x) * bits,
+            _ => (y * width + x) * self.bits(),
         }
     }
 
-    /// How far from there each of its bits lies: the mask's if there is one, and then the lowest first.
+    /// How far from a pixel's start its nth stored bit lies.
+    fn stored_bit(&self, nth: usize) -> usize {
+        let area = self.tile_width * self.tile_height;
+        match self.layout {
+            Layout::Planes => nth * area,
+            Layout::WholePlanes => nth * area * self.tiles,
+            Layout::Interleaved => nth * self.tile_width,
+            Layout::Words => nth * 16,
+            Layout::Snes => nth / 2 * 2 * area + nth % 2 * self.tile_width,
+            _ if self.depth == DIRECT => nth ^ 7,
+            _ => self.depth - 1 - nth,
+        }
+    }
+
+    /// The same for each bit of its number, the lowest first.
     fn planes(&self) -> Vec<usize> {
-        let [width, height] = self.tile;
-        let plane = |plane: usize| match self.layout {
-            Layout::Planes => plane * width * height,
-            Layout::Interleaved => plane * width,
-            Layout::Words => plane * 16,
-            Layout::Snes => plane / 2 * 2 * width * height + plane % 2 * width,
-            _ if self.depth == 15 => plane ^ 7,
-            _ => self.depth - 1 - plane,
-        };
-        (0..self.depth + usize::from(self.has_mask())).map(plane).collect()
+        let first = usize::from(matches!(self.mask, Mask::Clear | Mask::Solid));
+        (first..first + self.depth).map(|nth| self.stored_bit(nth)).collect()
     }
 
-    /// The pixels of one row. Those of a last row of tiles that the bytes lack are 0.
-    pub fn row(&self, bytes: &[u8], y: usize, pixels: &mut Vec<u16>) {
-        let (planes, byte) = (self.planes(), |bit: usize| bytes.get(bit / 8).copied().unwrap_or(0));
-        if (self.layout, self.depth) == (Layout::Rows, 8) {
-            let tiles = (0..self.width).step_by(self.tile[0]).map(|x| self.start(x, y));
-            return pixels.extend(
-                tiles.flat_map(|start| (0..self.tile[0]).map(move |x| u16::from(byte(start + 8 * x)))),
-            );
-        }
-        // Eight pixels of a plane share a byte.
-        let group = if self.layout == Layout::Rows { 1 } else { 8 };
-        for start in (0..self.width).step_by(group).map(|x| self.start(x, y)) {
-            let mut values = [0; 8];
-            for (nth, plane) in planes.iter().enumerate() {
-                let bits = u16::from(byte(start + plane)) << ((start + plane) % 8);
-                values.iter_mut().enumerate().for_each(|(x, value)| *value |= (bits >> (7 - x) & 1) << nth);
+    /// The same for its mask, and whether a 1 there means clear.
+    fn mask_plane(&self) -> Option<(usize, bool)> {
+        match self.mask {
+            Mask::None => None,
+            Mask::Clear | Mask::Solid => Some((self.stored_bit(0), self.mask == Mask::Clear)),
+            Mask::ClearLast | Mask::SolidLast => {
+                Some((self.stored_bit(self.depth), self.mask == Mask::ClearLast))
             }
-            pixels.extend(values[..group].iter().map(|&value| match self.mask {
-                Mask::None => value,
-                mask if (value & 1 == 1) == (mask == Mask::Clear) => CLEAR,
-                _ => value >> 1,
-            }));
+        }
+    }
+
+    /// Adds the pixels of some rows. Those behind the last tile are 0.
+    pub(super) fn read_rows(&self, bytes: &[u8], rows: std::ops::Range<usize>, pixels: &mut Vec<u16>) {
+        let planes = self.planes();
+        for y in rows {
+            for left in (0..self.width).step_by(self.tile_width) {
+                let Some(start) = self.start(left, y) else {
+                    pixels.resize(pixels.len() + self.tile_width, 0);
+                    continue;
+                };
+                match bytes.get(start / 8..start / 8 + self.tile_width) {
+                    _ if self.is_planar() => self.read_planar(bytes, start, &planes, pixels),
+                    Some(row) if self.depth == 8 => pixels.extend(row.iter().map(|&byte| u16::from(byte))),
+                    _ => self.read_chunky(bytes, start, &planes, pixels),
+                }
+            }
+        }
+    }
+
+    /// One row of a tile, eight pixels at a time.
+    fn read_planar(&self, bytes: &[u8], row_start: usize, planes: &[usize], pixels: &mut Vec<u16>) {
+        let mask = self.mask_plane();
+        for x in (0..self.tile_width).step_by(8) {
+            let start = row_start + self.in_tile(x, 0);
+            let spread =
+                |plane: usize| SPREAD[usize::from(bytes.get((start + plane) / 8).copied().unwrap_or(0))];
+            let numbers = planes.iter().rev().fold(0, |numbers, &plane| numbers << 1 | spread(plane));
+            let mut group = numbers.to_le_bytes().map(u16::from);
+            if let Some((plane, one_is_clear)) = mask {
+                for (pixel, bit) in group.iter_mut().zip(spread(plane).to_le_bytes()) {
+                    if (bit == 1) == one_is_clear {
+                        *pixel = CLEAR;
+                    }
+                }
+            }
+            pixels.extend(group);
+        }
+    }
+
+    fn read_chunky(&self, bytes: &[u8], row_start: usize, planes: &[usize], pixels: &mut Vec<u16>) {
+        let bit = |at: usize| bytes.get(at / 8).map_or(0, |byte| u16::from(byte >> (7 - at % 8) & 1));
+        for start in (0..self.tile_width).map(|x| row_start + x * self.bits()) {
+            pixels.push(planes.iter().rev().fold(0, |number, plane| number << 1 | bit(start + plane)));
         }
     }
 
     pub fn read(&self, bytes: &[u8]) -> Image {
         let mut pixels = Vec::with_capacity(self.width * self.height);
-        (0..self.height).for_each(|y| self.row(bytes, y, &mut pixels));
+        self.read_rows(bytes, 0..self.height, &mut pixels);
         Image { width: self.width, height: self.height, pixels }
     }
 
     /// Writes the pixels that differ. `image` has this raster's size.
     pub fn write(&self, bytes: &mut [u8], image: &Image) -> Result<(), Unfit> {
-        let (planes, old) = (self.planes(), self.read(bytes));
+        let planes = self.planes();
+        let old = self.read(bytes);
         for (at, &pixel) in image.pixels.iter().enumerate().filter(|&(at, pixel)| *pixel != old.pixels[at]) {
-            let (x, y) = (at % self.width, at / self.width);
-            let value = match self.mask {
-                Mask::None => pixel,
-                mask if pixel == CLEAR => u16::from(mask == Mask::Clear),
-                mask => pixel << 1 | u16::from(mask == Mask::Solid),
-            };
-            for (nth, bit) in planes.iter().map(|plane| self.start(x, y) + plane).enumerate() {
-                let byte = bytes
-                    .get_mut(bit / 8)
-                    .ok_or_else(|| unfit(format!("the pixel at {x}, {y} lies behind the last tile")))?;
-                *byte = *byte & !(0x80 >> (bit % 8)) | ((value >> nth) as u8 & 1) << (7 - bit % 8);
+            let x = at % self.width;
+            let y = at / self.width;
+            let number = if pixel == CLEAR { 0 } else { pixel };
+            let of_number = planes.iter().enumerate().map(|(nth, &plane)| (plane, number >> nth & 1 == 1));
+            let of_mask =
+                self.mask_plane().map(|(plane, one_is_clear)| (plane, (pixel == CLEAR) == one_is_clear));
+            let start = self
+                .start(x, y)
+                .ok_or_else(|| unfit(format!("the pixel at {x}, {y} lies behind the last tile")))?;
+            for (plane, is_set) in of_number.chain(of_mask) {
+                let byte = &mut bytes[(start + plane) / 8];
+                let bit = 0x80 >> ((start + plane) % 8);
+                *byte = if is_set { *byte | bit } else { *byte & !bit };
             }
         }
         Ok(())

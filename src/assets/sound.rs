@@ -1,9 +1,8 @@
-//! Sound of 8 bits and one channel, bare or in an 8SVX file, as WAV.
+//! A game's sound: bare samples of 8 bits, an 8SVX file or a WAV file.
 
-use super::{Form, Layout, Unfit, iff, unfit};
+use super::wav::{Spec, Wav};
+use super::{Form, Imported, Layout, Unfit, iff, unfit};
 use crate::media::big_endian;
-use hound::{SampleFormat, WavReader, WavSpec, WavWriter};
-use std::io::Cursor;
 use std::ops::Range;
 
 /// The fields of `VHDR`.
@@ -13,76 +12,86 @@ const RATE: usize = 12;
 const OCTAVES: usize = 14;
 const PACKING: usize = 15;
 
-/// Where the samples lie, what they are as WAV, and what makes one signed.
-fn samples(form: &Form, bytes: &[u8]) -> Result<(Range<usize>, WavSpec, u8), Unfit> {
-    let spec = |sample_rate: u32| WavSpec {
-        channels: 1,
-        sample_rate: sample_rate.clamp(1, 1 << 20),
-        bits_per_sample: 8,
-        sample_format: SampleFormat::Int,
-    };
-    if form.layout != Some(Layout::Iff) {
-        let flip = if form.signed == Some(true) { 0 } else { 0x80 };
-        return Ok((
-            form.skip.unwrap_or(0).min(bytes.len())..bytes.len(),
-            spec(form.rate.unwrap_or(11_025)),
-            flip,
-        ));
+/// What `CHAN` has for two channels.
+const STEREO: usize = 6;
+
+/// Samples of 8 bits and one channel.
+struct Samples {
+    place: Range<usize>,
+    rate: u32,
+    is_signed: bool,
+    /// Where an 8SVX file has its `VHDR`.
+    header: Option<usize>,
+}
+
+impl Samples {
+    fn find(form: &Form, bytes: &[u8]) -> Result<Self, Unfit> {
+        if form.layout != Some(Layout::Iff) {
+            let place = form.skip.unwrap_or(0).min(bytes.len())..bytes.len();
+            return Ok(Self {
+                place,
+                rate: form.rate.unwrap_or(11_025),
+                is_signed: form.signed == Some(true),
+                header: None,
+            });
+        }
+        let is_stereo =
+            iff::chunk(bytes, b"CHAN").is_some_and(|place| big_endian(bytes, place.start, 4) == STEREO);
+        let is_plain = |header: &[u8]| header.len() > PACKING && header[OCTAVES] <= 1 && header[PACKING] == 0;
+        match (iff::chunk(bytes, b"VHDR"), iff::chunk(bytes, b"BODY")) {
+            (Some(header), Some(place)) if is_plain(&bytes[header.clone()]) && !is_stereo => {
+                let rate = big_endian(bytes, header.start + RATE, 2) as u32;
+                Ok(Self { place, rate, is_signed: true, header: Some(header.start) })
+            }
+            _ => Err(unfit("it is an IFF sound of a kind that rnc does not read")),
+        }
     }
-    let is_stereo = iff::chunk(bytes, b"CHAN").is_some_and(|it| big_endian(bytes, it.start, 4) == 6);
-    let is_plain = |header: &Range<usize>| {
-        header.len() > PACKING
-            && bytes[header.start + OCTAVES] <= 1
-            && bytes[header.start + PACKING] == 0
-            && !is_stereo
-    };
-    let found = iff::chunk(bytes, b"VHDR").filter(is_plain).zip(iff::chunk(bytes, b"BODY"));
-    let (header, body) = found.ok_or_else(|| unfit("it is an IFF sound of a kind that rnc does not read"))?;
-    Ok((body, spec(big_endian(bytes, header.start + RATE, 2) as u32), 0))
+
+    fn spec(&self) -> Spec {
+        Spec { rate: self.rate.clamp(1, 1 << 20), channels: 1, bits: 8, is_float: false }
+    }
+
+    /// From the game's samples to those of a WAV file, or back.
+    fn flipped(&self, samples: &[u8]) -> Vec<u8> {
+        let flip = if self.is_signed { 0x80 } else { 0 };
+        samples.iter().map(|sample| sample ^ flip).collect()
+    }
+
+    fn replaced(&self, old: &[u8], new: &[u8]) -> Vec<u8> {
+        let Some(header) = self.header else { return [&old[..self.place.start], new].concat() };
+        let mut bytes = old.to_vec();
+        if new.len() != self.place.len() {
+            // The part that repeats is the end, and keeps its length if it can.
+            let repeated = big_endian(old, header + REPEATED, 4).min(new.len());
+            let lengths = [new.len() - repeated, repeated].map(|len| (len as u32).to_be_bytes());
+            bytes[header + PLAYED_ONCE..][..8].copy_from_slice(lengths.as_flattened());
+        }
+        iff::with_chunk(&bytes, &self.place, new)
+    }
 }
 
 pub(super) fn export(form: &Form, bytes: &[u8]) -> Result<Vec<u8>, Unfit> {
-    let (place, spec, flip) = samples(form, bytes)?;
-    let mut file = Cursor::new(Vec::with_capacity(place.len() + 64));
-    let mut writer = WavWriter::new(&mut file, spec).map_err(unfit)?;
-    bytes[place]
-        .iter()
-        .try_for_each(|byte| writer.write_sample((byte ^ flip) as i8))
-        .and_then(|()| writer.finalize())
-        .map_err(unfit)?;
-    Ok(file.into_inner())
+    if form.layout == Some(Layout::Wav) {
+        return Ok(bytes.into());
+    }
+    let samples = Samples::find(form, bytes)?;
+    Ok(Wav { spec: samples.spec(), data: &samples.flipped(&bytes[samples.place.clone()]) }.write())
 }
 
-pub(super) fn import(form: &Form, old: &[u8], file: &[u8]) -> Result<Vec<u8>, Unfit> {
-    let (place, wanted, flip) = samples(form, old)?;
-    let damaged = |error| unfit(format!("it is not a WAV file that can be read: {error}"));
-    let reader = WavReader::new(file).map_err(damaged)?;
-    if reader.spec() != wanted {
-        let words = |it: WavSpec| {
-            format!(
-                "{} Hz, {} bits and {}",
-                it.sample_rate,
-                it.bits_per_sample,
-                crate::names::count(it.channels.into(), "channel")
-            )
-        };
-        return Err(unfit(format!("it has {}, and must have {}", words(reader.spec()), words(wanted))));
+pub(super) fn import(form: &Form, old: &[u8], file: &[u8]) -> Result<Imported, Unfit> {
+    let is_wav = form.layout == Some(Layout::Wav);
+    if is_wav && file == old {
+        return Ok(Imported { bytes: old.into(), remark: None });
     }
-    let new: Vec<_> = reader
-        .into_samples::<i8>()
-        .map(|sample| sample.map(|it| it as u8 ^ flip))
-        .collect::<Result<_, _>>()
-        .map_err(damaged)?;
-    let Some(header) = iff::chunk(old, b"VHDR").filter(|_| form.layout == Some(Layout::Iff)) else {
-        return Ok([&old[..place.start], &new].concat());
+    let new = Wav::read(file)?;
+    let (spec, bytes) = if is_wav {
+        // A game that has compressed WAV files takes plain ones too.
+        let spec = Wav::read(old).map_or(Spec { bits: 16, is_float: false, ..new.spec }, |old| old.spec);
+        (spec, Wav { spec, data: &new.converted(spec)? }.write())
+    } else {
+        let samples = Samples::find(form, old)?;
+        (samples.spec(), samples.replaced(old, &samples.flipped(&new.converted(samples.spec())?)))
     };
-    let mut bytes = old.to_vec();
-    if new.len() != place.len() {
-        // The part that repeats is the end, and keeps its length if it can.
-        let repeated = big_endian(old, header.start + REPEATED, 4).min(new.len());
-        bytes[header.start + PLAYED_ONCE..][..8].copy_from_slice(
-            [new.len() - repeated, repeated].map(|it| (it as u32).to_be_bytes()).as_flattened(),
-        );
-    }
-    Ok(iff::with_chunk(&bytes, &place, &new))
+    let remark = (new.spec != spec).then(|| format!("converted from {} to {spec}", new.spec));
+    Ok(Imported { bytes, remark })
 }

@@ -1,116 +1,89 @@
-//! Text in a game's code page, as UTF-8.
+//! A payload that is all text, as UTF-8.
 
-use super::{Form, Unfit, unfit};
-use yore::CodePage;
-use yore::code_pages::{CP437, CP850, CP852, CP866, CP1250, CP1251, CP1252};
-
-/// The Amiga's is Latin-1, whose letters are the first 256 of Unicode.
-pub const CODE_PAGES: [(&str, Option<&dyn CodePage>); 8] = [
-    ("cp437", Some(&CP437)),
-    ("cp850", Some(&CP850)),
-    ("cp852", Some(&CP852)),
-    ("cp866", Some(&CP866)),
-    ("cp1250", Some(&CP1250)),
-    ("cp1251", Some(&CP1251)),
-    ("cp1252", Some(&CP1252)),
-    ("latin-1", None),
-];
+use super::letters::Letters;
+use super::{Material, Unfit, unfit};
+use std::collections::HashMap;
 
 /// Stands for a zero inside a text, which would make git call it binary.
-const ZERO: char = '\u{2400}';
-
-/// The letter of each byte. With no code page, there is only ASCII.
-pub struct Letters(Vec<char>, String);
-
-impl Letters {
-    pub fn of(code_page: Option<&str>) -> Result<Self, Unfit> {
-        let Some(name) = code_page else {
-            return Ok(Self((0..128).map(char::from).collect(), String::new()));
-        };
-        let unknown = || {
-            unfit(format!("the code page {name:?} is not one of {}", CODE_PAGES.map(|it| it.0).join(", ")))
-        };
-        let (_, page) = CODE_PAGES
-            .iter()
-            .find(|(own, _)| own.eq_ignore_ascii_case(name) || own[2..] == *name)
-            .ok_or_else(unknown)?;
-        let letter =
-            |byte: u8| page.and_then(|page| page.decode(&[byte]).ok()?.chars().next()).unwrap_or(byte.into());
-        Ok(Self((0..=255).map(letter).collect(), name.into()))
-    }
-
-    pub fn letter(&self, byte: u8) -> Option<char> {
-        self.0.get(usize::from(byte)).copied()
-    }
-
-    pub fn encode(&self, text: &str) -> Result<Vec<u8>, Unfit> {
-        let byte = |(at, letter): (usize, char)| {
-            let lacks = || match self.1.is_empty() {
-                true => Unfit::CodePage,
-                false => unfit(format!(
-                    "line {} has {letter:?}, which {} lacks",
-                    1 + text[..at].matches('\n').count(),
-                    self.1
-                )),
-            };
-            if letter == ZERO {
-                Ok(0)
-            } else {
-                self.0.iter().position(|&it| it == letter).map(|byte| byte as u8).ok_or_else(lacks)
-            }
-        };
-        text.char_indices().map(byte).collect()
-    }
-}
+const ZERO: &str = "\u{2400}";
 
 /// The text, and the zeros that close it.
 fn split(bytes: &[u8]) -> (&[u8], &[u8]) {
     bytes.split_at(bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1))
 }
 
-pub(super) fn export(form: &Form, bytes: &[u8]) -> Result<String, Unfit> {
-    let letters = Letters::of(form.code_page.as_deref())?;
-    split(bytes)
-        .0
-        .iter()
-        .map(|&byte| if byte == 0 { Ok(ZERO) } else { letters.letter(byte).ok_or(Unfit::CodePage) })
-        .collect()
+fn decode(letters: &Letters, mut bytes: &[u8]) -> Result<String, Unfit> {
+    if letters.is_table() {
+        return Ok(letters.escaped(bytes).replace("{0D}\n", "\r\n").replace("{09}", "\t"));
+    }
+    let mut text = String::new();
+    while !bytes.is_empty() {
+        let (letter, len) = letters.first(bytes).ok_or(Unfit::CodePage)?;
+        text += if letter == "\0" { ZERO } else { letter };
+        bytes = &bytes[len..];
+    }
+    Ok(text)
 }
 
-fn without_end(line: &[u8]) -> &[u8] {
-    line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")).unwrap_or(line)
+pub(super) fn export(letters: &Letters, bytes: &[u8]) -> Result<String, Unfit> {
+    decode(letters, split(bytes).0)
 }
 
-/// An editor may have changed every line's end. So the lines that stayed keep theirs, and new ones get the usual one.
-pub(super) fn import(form: &Form, old: &[u8], file: &[u8]) -> Result<Vec<u8>, Unfit> {
-    let text = std::str::from_utf8(file)
-        .ok()
-        .filter(|text| !text.contains('\0'))
-        .ok_or_else(|| unfit("it must be saved as UTF-8"))?;
-    let (new, (old, zeros)) = (
-        Letters::of(form.code_page.as_deref())?.encode(text.strip_prefix('\u{feff}').unwrap_or(text))?,
-        split(old),
-    );
-    let [old, new] =
-        [old, &new].map(|bytes| bytes.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
-    let has_returns = 2 * old.iter().filter(|line| line.ends_with(b"\r\n")).count()
-        > old.iter().filter(|line| line.ends_with(b"\n")).count();
-    let line = |(nth, line): (usize, &&[u8])| {
-        let is_same = |it: &&&[u8]| {
-            without_end(it) == without_end(line) && it.ends_with(b"\n") == line.ends_with(b"\n")
-        };
-        let same = [Some(nth), (nth + old.len()).checked_sub(new.len())]
-            .into_iter()
-            .flatten()
-            .find_map(|at| old.get(at).filter(is_same));
-        let end: &[u8] = if !line.ends_with(b"\n") {
-            b""
-        } else if has_returns {
-            b"\r\n"
-        } else {
-            b"\n"
-        };
-        same.map_or_else(|| [without_end(line), end].concat(), |it| it.to_vec())
-    };
-    Ok(new.iter().enumerate().flat_map(line).chain(zeros.iter().copied()).collect())
+/// The words of a file that a user saved.
+pub(super) fn utf8(file: &[u8]) -> Result<&str, Unfit> {
+    match std::str::from_utf8(file) {
+        Ok(text) if !text.contains('\0') => Ok(text.strip_prefix('\u{feff}').unwrap_or(text)),
+        _ => Err(unfit("it must be saved as UTF-8")),
+    }
+}
+
+/// An editor may have changed every line's end, so those do not count.
+fn plain_end(line: &str) -> String {
+    line.strip_suffix("\r\n").map_or(line.into(), |words| format!("{words}\n"))
+}
+
+/// The lines that stayed keep their bytes, and new ones get the usual end.
+pub(super) fn import(material: &Material, file: &[u8]) -> Result<Vec<u8>, Unfit> {
+    let (old, zeros) = split(material.bytes);
+    let letters = material.new_letters;
+    let line_break = material.letters.encode("\n", false).map_or(b'\n', |code| code[0]);
+    let old_lines: Vec<_> = old.split_inclusive(|&byte| byte == line_break).collect();
+    // A text that could not be read with its letters has no line that stays.
+    let old_words = |line: &&[u8]| decode(material.letters, line).ok().map(|words| plain_end(&words));
+    let old_words: Vec<_> = old_lines.iter().map(old_words).collect();
+    let anywhere: HashMap<_, _> =
+        old_words.iter().zip(&old_lines).filter_map(|(words, line)| Some((words.as_ref()?, *line))).collect();
+    let has_returns = 2 * old_lines.iter().filter(|line| line.ends_with(b"\r\n")).count()
+        > old_lines.iter().filter(|line| line.ends_with(b"\n")).count();
+
+    let mut bytes = Vec::new();
+    let mut faults = Vec::new();
+    for (nth, line) in utf8(file)?.split_inclusive('\n').map(plain_end).enumerate() {
+        let in_place = old_words.get(nth).is_some_and(|words| words.as_ref() == Some(&line));
+        if let Some(same) = if in_place { old_lines.get(nth) } else { anywhere.get(&line) } {
+            bytes.extend(*same);
+            continue;
+        }
+        let line = if has_returns { line.replace('\n', "\r\n") } else { line };
+        match letters.encode(&line.replace(ZERO, "\0"), letters.is_table()) {
+            Ok(new) => bytes.extend(new),
+            Err(lacking) => faults.push(letters.lacks(&format!("line {}", nth + 1), &lacking)),
+        }
+    }
+    Unfit::unless_any(faults)?;
+    bytes.extend(zeros);
+    if !material.letters.is_table() && shifts_data(material.bytes, &bytes) {
+        return Err(unfit(
+            "it is a program or other data, and this edit would shift its bytes. Keep each length, or give it `kind = \"strings\"`",
+        ));
+    }
+    Ok(bytes)
+}
+
+/// Whether `old` has many bytes that no text has, and some of those are no longer in their places.
+fn shifts_data(old: &[u8], new: &[u8]) -> bool {
+    let is_data = |byte: &u8| matches!(byte, 1..=8 | 14..=25 | 28..=31);
+    let is_program = old.starts_with(b"MZ") || old.starts_with(b"\0\0\x03\xF3");
+    let is_mixed = is_program || 50 * old.iter().filter(|byte| is_data(byte)).count() > old.len();
+    is_mixed && (old.len() != new.len() || old.iter().zip(new).any(|(old, new)| is_data(old) && old != new))
 }

@@ -1,7 +1,7 @@
 //! Every layout of a picture, both ways.
 
 use crate::common::payloads::{Random, noise};
-use rnc::assets::{Colours, Files, Form, Kind, Layout, Mask, Rgb, Source};
+use rnc::assets::{Colours, Files, Form, Kind, Layout, Mask, Material, Rgb};
 
 fn picture(layout: Layout, depth: usize, tile: Option<[usize; 2]>, mask: Mask) -> Form {
     let (kind, layout, depth, mask) = (Some(Kind::Picture), Some(layout), Some(depth), Some(mask));
@@ -23,10 +23,10 @@ fn every_layout() -> Vec<Form> {
     let mut all: Vec<_> =
         rows.chain(consoles.map(|(layout, depth)| picture(layout, depth, None, Mask::None))).collect();
     all.push(Form { colours: Some(Colours::Rgb15), ..picture(Layout::Rows, 15, None, Mask::None) });
-    for layout in [Layout::Planes, Layout::Interleaved, Layout::Words] {
-        for (depth, mask) in
-            (1..=8).flat_map(|depth| [Mask::None, Mask::Clear, Mask::Solid].map(|mask| (depth, mask)))
-        {
+    for layout in [Layout::Planes, Layout::WholePlanes, Layout::Interleaved, Layout::Words] {
+        for (depth, mask) in (1..=8).flat_map(|depth| {
+            [Mask::None, Mask::Clear, Mask::Solid, Mask::SolidLast].map(|mask| (depth, mask))
+        }) {
             all.extend(tiles.map(|tile| picture(layout, depth, tile, mask)));
         }
     }
@@ -43,16 +43,16 @@ fn an_untouched_picture_gives_its_bytes_and_another_gives_its_pixels() {
         let len = form.skip.unwrap() + 32 * planes * (1 + random.below(3));
         let [old, other] = [seed, seed + 1000].map(|seed| noise(seed, len, 256));
         let palettes: [Vec<Rgb>; 1] = [(0..=255).map(|it| [it, 255 - it, it / 2]).collect()];
-        let source = |bytes| Source { form: &form, bytes, palettes: &palettes, index: &[] };
+        let source = |bytes| Material { palettes: &palettes, ..Material::new(&form, bytes) };
         let import = |files: &Files| {
-            source(&old).import(files, false).unwrap_or_else(|why| panic!("{form:?}: {why:?}")).0
+            source(&old).import(&files[".png"], false).unwrap_or_else(|why| panic!("{form:?}: {why:?}")).bytes
         };
         assert!(import(&source(&old).export().unwrap()) == old, "{form:?}");
 
         let new = import(&source(&other).export().unwrap());
         let skip = form.skip.unwrap();
         assert!(new.len() == old.len() && new[..skip] == old[..skip], "{form:?}");
-        assert!(Source { bytes: &new, ..source(&old) }.images() == source(&other).images(), "{form:?}");
+        assert!(Material { bytes: &new, ..source(&old) }.images() == source(&other).images(), "{form:?}");
     }
 }
 
@@ -73,7 +73,7 @@ fn each_layout_has_its_bits_where_its_machine_looks() {
             (picture(layout, depth, None, Mask::None), vec![0; 32 * depth], vec![0; 256]);
         set.iter().for_each(|&(at, byte)| bytes[at] = byte);
         pixels[33] = 5 % (1 << depth);
-        let (images, _) = Source { form: &form, bytes: &bytes, palettes: &[], index: &[] }.images().unwrap();
+        let images = Material::new(&form, &bytes).images().unwrap();
         assert_eq!(images[0].1.pixels, pixels, "{layout:?}");
     }
 }

@@ -1,0 +1,160 @@
+//! Finds what may be palettes in a program, and judges how well one fits a picture.
+//!
+//! In a picture with its true colours, neighbouring pixels are far more alike than any two pixels are.
+
+use crate::assets::{Colours, Image, Rgb};
+use std::collections::BTreeMap;
+
+/// About so many pairs of unlike neighbours stand for a picture.
+const SAMPLED: usize = 1024;
+
+/// Some bytes give no more candidates than this.
+const MOST_CANDIDATES: usize = 4096;
+
+/// Two numbers, and how often they occur together.
+struct Pair {
+    numbers: [u8; 2],
+    weight: f32,
+}
+
+/// Which numbers of a picture lie next to each other.
+pub struct Neighbours {
+    near: Vec<Pair>,
+    /// The same numbers, paired by chance.
+    far: Vec<Pair>,
+    /// How many colours a palette must have.
+    pub needs: usize,
+}
+
+fn weighed(pairs: impl Iterator<Item = [u8; 2]>) -> Vec<Pair> {
+    let mut counts = BTreeMap::<_, u32>::new();
+    pairs.filter(|[a, b]| a != b).for_each(|[a, b]| *counts.entry([a.min(b), a.max(b)]).or_default() += 1);
+    let all: u32 = counts.values().sum();
+    counts.into_iter().map(|(numbers, count)| Pair { numbers, weight: count as f32 / all as f32 }).collect()
+}
+
+impl Neighbours {
+    pub fn of(image: &Image) -> Self {
+        let mut all = Vec::new();
+        // Every row would tell no more.
+        for row in image.rows().step_by((image.pixels.len() >> 14).max(1)) {
+            let unlike = row.windows(2).filter(|pair| pair[0] != pair[1] && pair[0].max(pair[1]) < 256);
+            all.extend(unlike.map(|pair| [pair[0] as u8, pair[1] as u8]));
+        }
+        let sample: Vec<_> = all.iter().copied().step_by(all.len() / SAMPLED + 1).collect();
+        let shuffled = (0..sample.len())
+            .map(|nth| [sample[nth][0], sample[(nth * 389 + sample.len() / 2) % sample.len()][1]]);
+        let needs = sample.iter().flatten().max().map_or(0, |&most| usize::from(most) + 1);
+        Self { near: weighed(sample.iter().copied()), far: weighed(shuffled), needs }
+    }
+
+    /// Whether there are enough different pairs for [`Self::misfit`] to prove anything.
+    pub fn are_telling(&self) -> bool {
+        self.near.len() >= 100
+    }
+
+    /// Whether two palettes differ in too few of its pixels to be told apart.
+    pub fn look_alike(&self, a: &[Rgb], b: &[Rgb]) -> bool {
+        let differs = |number: &u8| a.get(usize::from(*number)) != b.get(usize::from(*number));
+        self.near.iter().filter(|pair| pair.numbers.iter().any(differs)).map(|pair| pair.weight).sum::<f32>()
+            < 0.02
+    }
+
+    /// About 1 for a palette that has nothing to do with the picture, and much less for its own.
+    pub fn misfit(&self, palette: &[Rgb]) -> f32 {
+        let colour = |number: u8| palette.get(usize::from(number)).copied().unwrap_or_default();
+        let distance = |pair: &Pair| {
+            let [a, b] = pair.numbers.map(colour);
+            (0..3).map(|part| f32::from(a[part].abs_diff(b[part]))).sum::<f32>()
+        };
+        let far: f32 = self.far.iter().map(|pair| pair.weight * distance(pair)).sum();
+        // An artist has no use for two numbers of one colour side by side.
+        let near = self.near.iter().map(|pair| match distance(pair) {
+            0.0 => pair.weight * far,
+            distance => pair.weight * distance,
+        });
+        if far > 0.0 { near.sum::<f32>() / far } else { 1.0 }
+    }
+}
+
+/// Whether `bytes` are colours, with at least so many different ones. A table of small numbers would be dark or blue.
+pub(super) fn looks_like_palette(bytes: &[u8], format: Colours, different: usize) -> bool {
+    let colours = || bytes.chunks_exact(format.width()).map(|colour| format.decode(colour));
+    let is_used = |part: usize| colours().any(|colour| colour[part] >= if part == 0 { 0x50 } else { 0x20 });
+    format.fits(bytes, different) && (0..3).all(is_used)
+}
+
+/// Some bytes that could be a palette.
+pub struct Candidate {
+    pub at: usize,
+    pub format: Colours,
+    pub colours: Vec<Rgb>,
+}
+
+impl Candidate {
+    fn read(bytes: &[u8], at: usize, format: Colours, count: usize) -> Option<Self> {
+        let own = bytes.get(at..)?.get(..format.width() * count)?;
+        looks_like_palette(own, format, if count < 256 { 5 * count / 8 } else { 48 }).then(|| Self {
+            at,
+            format,
+            colours: format.decode_all(own),
+        })
+    }
+}
+
+/// The stretches of at least `shortest` bytes that have only colours of this format.
+fn runs(
+    bytes: &[u8],
+    unit: usize,
+    shortest: usize,
+    is_colour: impl Fn(&[u8]) -> bool,
+) -> Vec<std::ops::Range<usize>> {
+    let is_at = |at: &usize| bytes.get(*at..at + unit).is_some_and(&is_colour);
+    let mut runs = Vec::new();
+    // No run can pass between two of these probes.
+    let mut probe = shortest - unit;
+    while probe < bytes.len() {
+        let mut end = probe;
+        if is_at(&probe) {
+            let start = (0..=probe).rev().step_by(unit).take_while(is_at).last().unwrap_or(probe);
+            end = (probe..).step_by(unit).find(|at| !is_at(at)).unwrap_or(probe);
+            runs.extend((end - start >= shortest).then_some(start..end));
+        }
+        probe = end + shortest;
+    }
+    runs
+}
+
+/// What may be palettes in a program: 256 colours of the VGA, 16 or 32 in `words`, and an Amiga's copper lists.
+pub fn candidates(bytes: &[u8], words: Colours) -> Vec<Candidate> {
+    let mut found = Vec::new();
+    for run in runs(bytes, 1, 768, |byte| byte[0] < 64) {
+        // A run may have a header, or several palettes.
+        let last = run.end - 768;
+        let near_ends = (run.start..=last).take(8).chain((run.start..=last).rev().take(8));
+        let mut starts: Vec<_> = near_ends.filter(|&at| bytes[at..][..3] == [0; 3]).collect();
+        starts.extend((run.start..=last).step_by(768).take(16).chain([last]));
+        starts.sort_unstable();
+        starts.dedup();
+        found.extend(starts.into_iter().filter_map(|at| Candidate::read(bytes, at, Colours::Vga, 256)));
+    }
+    if words != Colours::Bgr15 {
+        for run in runs(bytes, 2, 32, |word| words.allows(word)) {
+            // Most palettes start with black.
+            let may_start = |&at: &usize| {
+                at == run.start || bytes[at..at + 2] == [0, 0] && bytes[at + 2..at + 4] != [0, 0]
+            };
+            let read = |at| [32, 16].into_iter().find_map(|count| Candidate::read(bytes, at, words, count));
+            found.extend((run.start..=run.end - 32).step_by(2).filter(may_start).take(64).filter_map(read));
+        }
+    }
+    for at in memchr::memmem::find_iter(bytes, &[0x01, 0x80]) {
+        let is_next = |(nth, entry): &(usize, &[u8])| entry[..2] == [0x01, 0x80 + 2 * *nth as u8];
+        let count = bytes[at..].chunks_exact(4).take(32).enumerate().take_while(is_next).count();
+        if count >= 8 {
+            found.extend(Candidate::read(bytes, at, Colours::Copper, count));
+        }
+    }
+    found.truncate(MOST_CANDIDATES);
+    found
+}

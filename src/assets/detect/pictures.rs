@@ -1,0 +1,211 @@
+//! Finds the layout, width and depth of a bare picture.
+//!
+//! Each reading whose rows have a likely length is tried, and the one wins whose pixels are cheapest to tell from
+//! their neighbours. Each round judges fewer readings on more pixels.
+
+use super::changes::{Changes, Steps, is_level};
+use super::cost::cost;
+use super::frames::{Frame, Margin, frames, palette_among};
+use super::palettes::Neighbours;
+use super::rows::{FEWEST_ROWS, LONGEST_ROW, likely_rows};
+use super::tiles;
+use crate::assets::{Colours, Form, Kind, Layout, PaletteRule, Raster};
+use crate::media::{big_endian, little_endian};
+
+/// A smaller payload has too few rows to judge, and a larger one is no screen.
+const SIZES: std::ops::RangeInclusive<usize> = 512..=1 << 20;
+const NARROWEST: usize = 16;
+
+/// Bytes that are narrower than this are more often a map than a picture.
+const WIDE: usize = 160;
+
+/// How many readings pass the first judgement.
+const FINALISTS: usize = 12;
+
+/// About so many pixels are read in the first judgement, and in the last.
+const FEW_PIXELS: usize = 12 << 10;
+const MANY_PIXELS: usize = 192 << 10;
+
+/// A picture costs at most this share of what it would if the row above told nothing.
+const MOST_COST: f32 = 0.9;
+
+/// What is known of a game's machine.
+#[derive(Clone, Copy)]
+pub struct Hardware {
+    /// How it stores a colour in two bytes.
+    pub words: Colours,
+    /// The layouts and depths of a console's tiles.
+    pub tiles: &'static [(Layout, usize)],
+}
+
+impl Default for Hardware {
+    fn default() -> Self {
+        Self { words: Colours::Amiga, tiles: &[] }
+    }
+}
+
+struct Reading {
+    form: Form,
+    raster: Raster,
+    end: usize,
+    /// What its cost is multiplied by, so that a usual reading wins where the pixels cannot tell.
+    prior: f32,
+}
+
+fn has_screen_size(raster: &Raster) -> bool {
+    matches!(raster.width, 320 | 640) && matches!(raster.height, 200 | 256 | 400 | 480 | 512)
+}
+
+impl Reading {
+    /// If the frame has whole rows or tiles of this shape.
+    fn new(bytes: &[u8], frame: &Frame, shape: &Form) -> Option<Self> {
+        let skip = frame.pixels.start;
+        let mut form = Form { skip: (skip > 0).then_some(skip), ..shape.clone() };
+        let raster = Raster::new(&form, frame.pixels.end).ok()?;
+        let is_whole = raster.width * raster.height * raster.depth == 8 * frame.pixels.len();
+        if !is_whole || !(NARROWEST..=LONGEST_ROW).contains(&raster.width) || raster.height < FEWEST_ROWS {
+            return None;
+        }
+        if Raster::new(&form, bytes.len()).ok()?.height != raster.height {
+            form.height = Some(raster.height);
+        }
+        let of_margin = match frame.margin {
+            Margin::Palette(count) if count.ilog2().abs_diff(raster.depth as u32) <= 1 => 0.96,
+            Margin::None => 1.0,
+            Margin::OfScreen if has_screen_size(&raster) => 1.0,
+            Margin::Header if has_size(&bytes[..skip], &raster) => 0.96,
+            _ => return None,
+        };
+        let slimness = (raster.tile_height as f32 / raster.width as f32 / 0.7).log2().abs();
+        let of_shape = if has_screen_size(&raster) { 0.9 } else { 1.0 + 0.03 * (slimness - 1.0).max(0.0) };
+        Some(Self { form, raster, end: frame.pixels.end, prior: of_margin * of_shape })
+    }
+
+    /// Its form as a user wants it: tiles as a sheet, and with a palette that lies beside the pixels.
+    fn finished(self, bytes: &[u8], hardware: Hardware) -> Form {
+        let mut form = tiles::as_sheet(self.form, &self.raster, &bytes[..self.end]);
+        let margins = [0..form.skip.unwrap_or(0), self.end..bytes.len()];
+        if margins.iter().any(|margin| !margin.is_empty()) {
+            let neighbours = Neighbours::of(&self.raster.read(bytes));
+            let depth = form.depth.unwrap_or(self.raster.depth);
+            form.palette =
+                palette_among(bytes, margins, depth, hardware.words, &neighbours).map(PaletteRule::At);
+        }
+        form
+    }
+}
+
+/// Whether a header has a picture's height, and its width in pixels, bytes or words.
+fn has_size(header: &[u8], raster: &Raster) -> bool {
+    let numbers = || {
+        (0..header.len())
+            .flat_map(|at| [big_endian(header, at, 2), little_endian(header, at, 2), header[at].into()])
+    };
+    let widths = [raster.width, raster.width / 8, raster.width / 16];
+    numbers().any(|number| number == raster.height) && numbers().any(|number| widths.contains(&number))
+}
+
+fn shape(layout: Layout, width: usize, depth: usize) -> Form {
+    Form { layout: Some(layout), width: Some(width), depth: Some(depth), ..Form::of(Kind::Picture) }
+}
+
+/// Each way to lay out planes in which like bytes lie `row` apart.
+fn planar_shapes(row: usize) -> Vec<Form> {
+    const WIDEST_TILE: usize = 64;
+
+    let mut shapes: Vec<_> = (1..=8).map(|depth| shape(Layout::Planes, 8 * row, depth)).collect();
+    for depth in (2..=8).filter(|depth| row.is_multiple_of(*depth)) {
+        shapes
+            .extend([Layout::Interleaved, Layout::Words].map(|layout| shape(layout, 8 * row / depth, depth)));
+    }
+    if 8 * row <= WIDEST_TILE {
+        for (height, depth) in
+            [8, 16, 24, 32, 48, 64].into_iter().flat_map(|height| (2..=7).map(move |depth| (height, depth)))
+        {
+            shapes.push(Form { tile: Some([8 * row, height]), ..shape(Layout::Planes, 8 * row, depth) });
+        }
+    }
+    shapes
+}
+
+fn may_be_planes(bytes: &[u8], row: usize) -> bool {
+    let changes = Changes::of(bytes, row);
+    // A font has its letters at the starts of bytes, so a screen's rows get more credit.
+    let least = if row.is_multiple_of(40) { 0.4 } else { 0.75 };
+    changes.within_bytes > least && changes.within_words > least - 0.1
+}
+
+fn may_be_bytes(steps: &Steps, raster: &Raster) -> bool {
+    let is_shaded = steps.small > 0.25 && steps.values >= 24;
+    let is_large = raster.width >= WIDE && 8 * raster.height >= raster.width;
+    steps.counting < 0.12 && steps.sameness > 0.7 && (is_large || is_shaded)
+}
+
+fn keep_best(readings: &mut Vec<Reading>, kept: usize, cost: impl Fn(&Raster) -> f32) {
+    if readings.len() > kept {
+        // No cost is negative, so their bits sort as they do.
+        readings.sort_by_cached_key(|reading| (cost(&reading.raster) * reading.prior).to_bits());
+        readings.truncate(kept);
+    }
+}
+
+/// The likeliest readings. Unless several are `wanted`, there is none for what shows no rows.
+fn best(bytes: &[u8], hardware: Hardware, wanted: usize) -> Vec<Reading> {
+    if !SIZES.contains(&bytes.len()) || is_level(bytes) {
+        return Vec::new();
+    }
+    let frames = frames(bytes, hardware.words);
+    let rows = likely_rows(bytes, &frames.iter().map(|frame| frame.pixels.len()).collect::<Vec<_>>());
+    if !rows.are_plain
+        && wanted == 1
+        && !frames.iter().any(|frame| matches!(frame.margin, Margin::Palette(_)))
+    {
+        return Vec::new();
+    }
+    let readings_of = |row: usize, shapes: &[Form]| {
+        let fitting = frames.iter().filter(|frame| frame.pixels.len().is_multiple_of(row));
+        fitting
+            .flat_map(|frame| shapes.iter().filter_map(move |shape| Reading::new(bytes, frame, shape)))
+            .collect::<Vec<_>>()
+    };
+    let planar = rows.lengths.iter().filter(|&&row| may_be_planes(bytes, row));
+    let mut readings: Vec<_> = planar.flat_map(|&row| readings_of(row, &planar_shapes(row))).collect();
+    readings.extend(rows.lengths.iter().flat_map(|&row| readings_of(row, &[shape(Layout::Rows, row, 8)])));
+    keep_best(&mut readings, FINALISTS, |raster| cost(raster, bytes, FEW_PIXELS, true));
+    keep_best(&mut readings, wanted, |raster| cost(raster, bytes, MANY_PIXELS, true));
+    readings
+}
+
+fn shows_rows(raster: &Raster, bytes: &[u8]) -> bool {
+    let is_pixels = raster.is_planar() || may_be_bytes(&Steps::of(bytes), raster) || has_screen_size(raster);
+    is_pixels && cost(raster, bytes, MANY_PIXELS, true) <= MOST_COST * cost(raster, bytes, MANY_PIXELS, false)
+}
+
+/// How to read `bytes`, if they are a picture.
+pub fn picture(bytes: &[u8], hardware: Hardware) -> Option<Form> {
+    if !hardware.tiles.is_empty() {
+        return tiles::of_console(bytes, hardware.tiles);
+    }
+    let best = best(bytes, hardware, 1).pop()?;
+    shows_rows(&best.raster, bytes).then(|| best.finished(bytes, hardware))
+}
+
+/// The readings that are worth a try where there is other evidence, such as a screenshot.
+pub fn likely_readings(bytes: &[u8], hardware: Hardware) -> Vec<Form> {
+    let of_console =
+        hardware.tiles.iter().filter_map(|&(layout, depth)| tiles::console_sheet(bytes.len(), layout, depth));
+    of_console
+        .chain(best(bytes, hardware, 5).into_iter().map(|reading| reading.finished(bytes, hardware)))
+        .collect()
+}
+
+/// Whether a reading that is right for other payloads of this length may be right for this one too.
+pub fn suits(form: &Form, bytes: &[u8]) -> bool {
+    let Ok(raster) = Raster::new(form, bytes.len()) else { return false };
+    let cost = |looks_up| cost(&raster, bytes, FEW_PIXELS, looks_up);
+    raster.depth <= 8 && cost(true) < 0.97 * cost(false)
+}
+
+pub fn is_screen(form: &Form, len: usize) -> bool {
+    Raster::new(form, len).is_ok_and(|raster| has_screen_size(&raster) && !raster.has_tiles())
+}

@@ -1,0 +1,251 @@
+//! Finds a picture on a screenshot, and with it the picture's colours.
+//!
+//! Which pixels equal their neighbours does not depend on the palette. So small windows of the picture are looked up
+//! by that pattern, and the pixels of those that are found vote for the colour of each number.
+
+use crate::assets::png::{Png, Size};
+use crate::assets::{Colours, Image, PalettePlace, Rgb, Unfit};
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+const LONGEST_SIDE: usize = 8192;
+const LARGEST_SCALE: usize = 12;
+
+/// A window is as wide as a console's tile.
+const WIDTH: usize = 8;
+const HEIGHT: usize = 4;
+
+/// A window with fewer edges could lie anywhere, and so could one with nearly all.
+const EDGES: std::ops::RangeInclusive<u32> = 7..=49;
+
+/// How many places are kept for one pattern.
+const MOST_PLACES: usize = 8;
+
+/// So many different windows must be found.
+const FEWEST_WINDOWS: usize = 10;
+
+/// No screen of these games has more colours, but for a few effects.
+const MOST_COLOURS: usize = 1024;
+
+type Point = (usize, usize);
+
+/// Which pixels of the window at `at` differ from those to their right and below them.
+fn pattern<T: PartialEq>(pixels: &[T], width: usize, (x, y): Point) -> Option<u64> {
+    let row = |nth: usize| &pixels[(y + nth) * width + x..][..WIDTH];
+    let across = (0..HEIGHT).flat_map(|nth| row(nth).windows(2).map(|pair| pair[0] != pair[1]));
+    let down = (1..HEIGHT).flat_map(|nth| row(nth).iter().zip(row(nth - 1)).map(|(a, b)| a != b));
+    let pattern = across.chain(down).fold(0, |bits, differs| bits << 1 | u64::from(differs));
+    EDGES.contains(&pattern.count_ones()).then_some(pattern)
+}
+
+/// The places of the pixels that a whole scale has not repeated, from how many edges there are in front of each.
+fn unscaled(edges: &[usize]) -> Vec<usize> {
+    let all: usize = edges.iter().sum();
+    let in_phase = |&(scale, phase): &(usize, usize)| {
+        100 * edges.iter().skip(phase).step_by(scale).sum::<usize>() >= 90 * all
+    };
+    let mut phases = (2..=LARGEST_SCALE).rev().flat_map(|scale| (0..scale).map(move |phase| (scale, phase)));
+    let (scale, phase) = phases.find(in_phase).unwrap_or((1, 0));
+    (phase..edges.len()).step_by(scale).collect()
+}
+
+pub struct Screenshot {
+    width: usize,
+    height: usize,
+    pixels: Vec<Rgb>,
+    places: HashMap<u64, Vec<Point>>,
+}
+
+/// What a screenshot shows of a picture.
+#[derive(Clone)]
+pub struct Sighting {
+    /// How many different windows were found.
+    pub windows: usize,
+    /// Of each number that is on it.
+    pub colours: BTreeMap<u16, Rgb>,
+}
+
+/// A window of a picture, and a place on the screenshot with its pattern.
+#[derive(Clone, Copy)]
+struct Match {
+    pattern: u64,
+    own: Point,
+    seen: Point,
+}
+
+impl Match {
+    fn offset(&self) -> (isize, isize) {
+        (self.seen.0 as isize - self.own.0 as isize, self.seen.1 as isize - self.own.1 as isize)
+    }
+}
+
+/// The colour that most pixels of each number have.
+fn elected(votes: impl Iterator<Item = (u16, Rgb)>) -> BTreeMap<u16, Rgb> {
+    let mut counts = BTreeMap::<_, usize>::new();
+    votes.filter(|(number, _)| *number < 256).for_each(|vote| *counts.entry(vote).or_default() += 1);
+    let mut ranked = Vec::from_iter(counts);
+    ranked.sort_by_key(|(_, count)| *count);
+    ranked.into_iter().fold(BTreeMap::new(), |mut winners, ((number, colour), _)| {
+        winners.insert(number, colour);
+        winners
+    })
+}
+
+impl Screenshot {
+    pub fn read(file: &[u8]) -> Result<Self, Unfit> {
+        let png = Png::decode(file, Size::NoSideOver(LONGEST_SIDE))?;
+        let colour = |x: usize, y: usize| {
+            let [red, green, blue, _] = png.pixels[y * png.width + x];
+            [red, green, blue]
+        };
+        let across = (0..png.width)
+            .map(|x| (0..png.height).filter(|&y| x > 0 && colour(x, y) != colour(x - 1, y)).count());
+        let down = (0..png.height)
+            .map(|y| (0..png.width).filter(|&x| y > 0 && colour(x, y) != colour(x, y - 1)).count());
+        let columns = unscaled(&across.collect::<Vec<_>>());
+        let rows = unscaled(&down.collect::<Vec<_>>());
+        let pixels: Vec<_> = rows.iter().flat_map(|&y| columns.iter().map(move |&x| colour(x, y))).collect();
+        let mut shot = Self { width: columns.len(), height: rows.len(), pixels, places: HashMap::new() };
+        for y in 0..(shot.height + 1).saturating_sub(HEIGHT) {
+            for x in 0..(shot.width + 1).saturating_sub(WIDTH) {
+                let Some(pattern) = pattern(&shot.pixels, shot.width, (x, y)) else { continue };
+                let places = shot.places.entry(pattern).or_default();
+                if places.len() < MOST_PLACES {
+                    places.push((x, y));
+                }
+            }
+        }
+        Ok(shot)
+    }
+
+    /// Whether it has more colours than a sharp one would.
+    pub fn is_blurred(&self) -> bool {
+        self.pixels.iter().collect::<HashSet<_>>().len() > MOST_COLOURS
+    }
+
+    fn matches(&self, image: &Image) -> Vec<Match> {
+        let mut matches = Vec::new();
+        for y in (0..image.height / HEIGHT).map(|nth| nth * HEIGHT) {
+            for own in (0..image.width / WIDTH).map(|nth| (nth * WIDTH, y)) {
+                let Some(pattern) = pattern(&image.pixels, image.width, own) else { continue };
+                matches.extend(self.places.get(&pattern).into_iter().flatten().map(|&seen| Match {
+                    pattern,
+                    own,
+                    seen,
+                }));
+            }
+        }
+        matches
+    }
+
+    /// Each pixel of a match, as its number and the colour that is seen.
+    fn votes(&self, image: &Image, found: Match) -> impl Iterator<Item = (u16, Rgb)> {
+        (0..HEIGHT).flat_map(|y| (0..WIDTH).map(move |x| (x, y))).map(move |(x, y)| {
+            let number = image.pixels[(found.own.1 + y) * image.width + found.own.0 + x];
+            (number, self.pixels[(found.seen.1 + y) * self.width + found.seen.0 + x])
+        })
+    }
+
+    /// A picture must lie on it in one piece. Tiles may lie anywhere, so there must be more proof of those.
+    pub fn find(&self, image: &Image, is_tiles: bool) -> Option<Sighting> {
+        let mut matches = self.matches(image);
+        let mut by_offset = BTreeMap::<_, usize>::new();
+        matches.iter().for_each(|found| *by_offset.entry(found.offset()).or_default() += 1);
+        let (offset, together) =
+            by_offset.iter().max_by_key(|(_, count)| **count).map(|(offset, count)| (*offset, *count))?;
+        let is_one_piece = !is_tiles || together >= 8 * FEWEST_WINDOWS;
+        if is_one_piece {
+            matches.retain(|found| found.offset() == offset);
+        } else {
+            // Both halves of a tile are found, one above the other.
+            let all: HashSet<_> = matches.iter().map(|found| (found.own, found.offset())).collect();
+            matches.retain(|found| all.contains(&((found.own.0, found.own.1 ^ HEIGHT), found.offset())));
+        }
+        let mut colours = elected(matches.iter().flat_map(|&found| self.votes(image, found)));
+        let agrees = |(number, seen): (u16, Rgb)| colours.get(&number).is_none_or(|own| *own == seen);
+        matches.retain(|&found| self.votes(image, found).all(agrees));
+        let windows = matches.iter().map(|found| found.pattern).collect::<HashSet<_>>().len();
+        if windows < FEWEST_WINDOWS {
+            return None;
+        }
+        colours = elected(matches.iter().flat_map(|&found| self.votes(image, found)));
+        if is_one_piece {
+            (0..3).for_each(|_| self.add_rare_colours(image, offset, &mut colours));
+        }
+        Some(Sighting { windows, colours })
+    }
+
+    /// Adds the numbers that are in no window. Where a known neighbour has a wrong colour, something lies over them.
+    fn add_rare_colours(&self, image: &Image, offset: (isize, isize), colours: &mut BTreeMap<u16, Rgb>) {
+        let vote = |x: usize, y: usize| {
+            let seen_x = x.checked_add_signed(offset.0).filter(|&x| x < self.width)?;
+            let seen_y = y.checked_add_signed(offset.1).filter(|&y| y < self.height)?;
+            Some((image.get(x, y)?, self.pixels[seen_y * self.width + seen_x]))
+        };
+        let is_in_sight = |&(x, y): &Point| {
+            let around = [(x.wrapping_sub(1), y), (x + 1, y), (x, y.wrapping_sub(1)), (x, y + 1)];
+            let known = around
+                .into_iter()
+                .filter_map(|(x, y)| vote(x, y))
+                .filter_map(|(number, seen)| Some(*colours.get(&number)? == seen));
+            known.reduce(|a, b| a && b) == Some(true)
+        };
+        let places = (0..image.height).flat_map(|y| (0..image.width).map(move |x| (x, y)));
+        let unknown = places.filter(|&(x, y)| !colours.contains_key(&image.pixels[y * image.width + x]));
+        let rare = elected(unknown.filter(is_in_sight).filter_map(|(x, y)| vote(x, y)));
+        colours.extend(rare);
+    }
+}
+
+impl Sighting {
+    /// Its colours, with a grey for each number that was not seen.
+    pub fn palette(&self, count: usize) -> Vec<Rgb> {
+        let greys = crate::assets::palette::greys(count).into_iter().zip(0..);
+        greys.map(|(grey, number)| self.colours.get(&number).copied().unwrap_or(grey)).collect()
+    }
+
+    /// Where `bytes` have these colours, in a palette of `count`, and how many of them are right there.
+    pub fn place_in(&self, bytes: &[u8], count: usize, words: Colours) -> Option<(usize, PalettePlace)> {
+        let formats = [words, Colours::Vga, Colours::Rgb4, Colours::Rgb, Colours::Copper];
+        let known: Vec<_> = self
+            .colours
+            .iter()
+            .map(|(&number, &seen)| (usize::from(number), seen))
+            .filter(|(number, _)| *number < count)
+            .collect();
+        let telling: Vec<_> =
+            known.iter().filter(|(_, [red, green, blue])| red != green || green != blue).collect();
+        let anchors = if telling.is_empty() { known.iter().rev().collect() } else { telling };
+        if known.iter().map(|(_, seen)| seen).collect::<HashSet<_>>().len() < 4 {
+            return None;
+        }
+        let mut best: Option<(usize, PalettePlace)> = None;
+        for (format, &&(number, seen)) in
+            formats.into_iter().flat_map(|format| anchors.iter().take(2).map(move |anchor| (format, anchor)))
+        {
+            let width = format.width();
+            let mut stored = vec![0; width];
+            format.encode(format.behind(seen), &mut stored);
+            let skipped = if format == Colours::Copper { 2 } else { 0 };
+            for hit in memchr::memmem::find_iter(bytes, &stored[skipped..]) {
+                let Some(at) = hit.checked_sub(number * width + skipped) else { continue };
+                let Some(own) = bytes.get(at..at + count * width) else { continue };
+                let is_wrong = |&&(number, seen): &&(usize, Rgb)| {
+                    format.decode(&own[number * width..]) != format.behind(seen)
+                };
+                let tolerated = known.len() / 8;
+                let wrong = known.iter().filter(is_wrong).take(tolerated + 1).count();
+                let right = known.len() - wrong;
+                if wrong <= tolerated
+                    && format.fits(own, 1)
+                    && best.as_ref().is_none_or(|(most, _)| right > *most)
+                {
+                    best = Some((
+                        right,
+                        PalettePlace { within: None, at, colours: Some(format), count: Some(count) },
+                    ));
+                }
+            }
+        }
+        best
+    }
+}
