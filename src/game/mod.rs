@@ -30,8 +30,10 @@
 //!
 //! Nothing here touches a file system or a terminal. Files come from a [`Source`] and go to a [`Destination`].
 
-// Each folder uses only those before it: model, stored, stream, read, references, build, convert, mods and jobs.
+// Each module uses only those before it: model, stored, stream, containers, walk, read, references, build, convert,
+// mods, workspace and jobs.
 mod build;
+mod containers;
 mod convert;
 mod jobs;
 mod model;
@@ -40,6 +42,8 @@ mod read;
 mod references;
 mod stored;
 mod stream;
+mod walk;
+mod workspace;
 
 pub use crate::media::cue::Cue;
 pub use jobs::apply::apply;
@@ -49,27 +53,31 @@ pub use jobs::replace::{Replacement, replace};
 pub use jobs::scan::{scan, verify};
 pub use model::{
     BuildOptions, Certainty, Change, Checksum, Console, Cure, Destination, Entry, Error, Evidence, Game,
-    Index, KeyChoice, Memory, Note, Notice, PatchFormat, ReadOptions, Report, Source,
+    Index, KeyChoice, Memory, Note, Notice, Obstacle, PatchFormat, Question, ReadOptions, Report, Source,
 };
 pub use mods::patches::apply_to_image;
-pub use read::survey::Found;
+pub use read::found::Found;
 pub use stream::fit::{Fit, Packed};
 pub use stream::reader::{Opened, Reader, restore_program};
-
-// Released for the command's sake.
-#[doc(hidden)]
-pub use {model::names::member_names, stream::reader::Like};
 
 /// What the front ends of this project share. It is no part of the API that releases keep.
 #[doc(hidden)]
 #[allow(missing_docs)]
 pub mod front {
-    pub use super::jobs::apply::{Given, apply_all};
-    pub use super::jobs::package::{Package, package, packs_folder, writable_name};
+    pub use super::convert::{Alphabets, Draft, Forms, Payloads, Shelf};
+    pub use super::jobs::apply::{Given, apply_all, summary};
+    pub use super::jobs::package::{OutputFile, Package, package, packs_folder, writable_name};
     pub use super::jobs::single::Single;
-    pub use super::jobs::{diff, grep, json, overview, shelf, status};
+    pub use super::jobs::subject::Subject;
+    pub use super::jobs::{diff, grep, intake, json, overview, rewrite, status};
     pub use super::model::Seekable;
+    pub use super::mods::mod_file::{ModChange, ModSummary};
+    pub use super::stored::settings::BuildSettings;
 }
 
 #[cfg(feature = "cli")]
-pub(crate) use model::{CONVERTED, DECISIONS, lock};
+pub(crate) use {
+    model::names::{is_inside, member_names},
+    model::{CONVERTED, DECISIONS, UNFINISHED, lock},
+    stream::reader::Like,
+};

@@ -1,262 +1,248 @@
-//! Opens the nodes of a tree from the top down, on all threads.
+//! The one descent through a tree. It opens each node that a visitor wants, on all threads.
 
-use crate::game::model::{Edits, Error, NodeId, ROOT, Role, Seekable, Site, Tree, lock};
-use crate::media::bundle::{Bundle, Input, Member};
-use crate::media::container::{Container, Leaf};
+use crate::game::containers::{self, Content, Holder};
+use crate::game::model::{Edits, Error, NodeId, ROOT, Seekable, Source, Tree, lock};
 use crate::threads;
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::io::Cursor;
+use std::borrow::Cow;
+use std::collections::HashSet;
 use std::sync::Mutex;
 
-/// Opens one of the game's own files, unedited.
-pub(crate) type Originals<'a> = &'a (dyn Fn(NodeId) -> Result<Box<dyn Seekable>, Error> + Sync);
+/// Where the game's own files come from, unedited.
+pub(crate) trait Originals: Sync {
+    fn open(&self, tree: &Tree, file: NodeId) -> Result<Box<dyn Seekable>, Error>;
+}
 
-/// One leaf of a node, and the streams that lie in it, in order.
-pub(crate) struct Run<'a> {
-    pub node: NodeId,
-    pub container: &'a Container<'a>,
-    pub index: usize,
+/// The files of a game as its user has it.
+pub(crate) struct InGame<'a>(pub &'a dyn Source);
+
+impl Originals for InGame<'_> {
+    fn open(&self, tree: &Tree, file: NodeId) -> Result<Box<dyn Seekable>, Error> {
+        Ok(self.0.open(tree[file].path())?)
+    }
+}
+
+/// A node's bytes, with any edit.
+#[derive(Clone, Copy)]
+pub(crate) struct Seen<'a> {
+    pub id: NodeId,
     pub bytes: &'a [u8],
-    pub streams: &'a [NodeId],
-    pub sites: &'a [Site],
+    /// The bytes of its parent, unless that is a bundle or the game.
+    pub parent: &'a [u8],
 }
 
-impl Run<'_> {
-    pub fn leaf(&self) -> &Leaf {
-        &self.container.leaves[self.index]
-    }
-
-    pub fn outer(&self, position: usize) -> usize {
-        self.container.outer(self.index, position)
-    }
-
-    /// Where this leaf has a byte of its node, if it does.
-    pub fn inner(&self, at: usize) -> Option<usize> {
-        self.container.locate(at).filter(|found| found.0 == self.index).map(|found| found.1)
-    }
-}
+/// What a visitor made of some children, each with its number in their container.
+pub(crate) type Results<T> = Vec<(usize, T)>;
 
 pub(crate) trait Visitor: Sync {
-    /// Whether to open this node, and so anything in it.
-    fn wants(&self, _id: NodeId) -> bool {
-        true
-    }
+    type Output: Send + Default;
 
-    /// Sees a node's bytes, unless it is a bundle. A payload comes with its leaf, up to the end of its stream.
-    fn node(&self, _id: NodeId, _bytes: &[u8], _leaf: &[u8]) -> Result<(), Error> {
-        Ok(())
-    }
+    /// Whether to go into this node, and so to anything in it.
+    fn wants(&self, id: NodeId) -> bool;
 
-    fn wants_leaves(&self) -> bool {
+    /// Whether to open a container though none of its children is wanted.
+    fn must_open(&self, _id: NodeId) -> bool {
         false
     }
 
-    fn leaf(&self, _run: &Run) {}
-}
-
-/// The children of a node that lie in each of its leaves.
-#[derive(Default)]
-pub(crate) struct Contents {
-    pub streams: Vec<NodeId>,
-    pub sites: Vec<Site>,
-    pub plain: Option<NodeId>,
-}
-
-/// Sorts the children of `id` into the leaves of its container. One that lies nowhere is left out.
-pub(crate) fn contents(tree: &Tree, id: NodeId, container: &Container) -> BTreeMap<usize, Contents> {
-    let (mut by_leaf, mut located, mut plain) = (BTreeMap::<_, Contents>::new(), Vec::new(), HashMap::new());
-    for &child in &tree[id].children {
-        match &tree[child].role {
-            Role::Payload(stream) => {
-                located.extend(container.locate(stream.offset).map(|at| (at, child, stream.len)))
-            }
-            Role::Plain { path } => drop(plain.insert(path, child)),
-            Role::File { .. } => {}
-        }
+    /// Sees each node but a bundle, on the way down.
+    fn enter(&self, _seen: Seen) -> Result<(), Error> {
+        Ok(())
     }
-    located.sort_unstable();
-    for ((leaf, position), child, stream_len) in located {
-        let contents = by_leaf.entry(leaf).or_default();
-        contents.streams.push(child);
-        contents.sites.push(Site { position, stream_len, payload_len: tree[child].len });
-    }
-    for (index, leaf) in container.leaves.iter().enumerate().filter(|(_, leaf)| leaf.is_file) {
-        if let Some(child) = leaf.path.as_ref().and_then(|path| plain.remove(path)) {
-            by_leaf.entry(index).or_default().plain = Some(child);
-        }
-    }
-    by_leaf
-}
 
-pub(crate) fn read_bundle(bundle: &Bundle, input: &mut dyn Input) -> Result<Vec<Member>, Error> {
-    input.rewind()?;
-    (bundle.read)(input)
-        .map_err(|error| Error::refused(format!("this {} cannot be read: {error}", bundle.name)))
+    /// Gets each node on the way up.
+    fn leave(
+        &self,
+        _id: NodeId,
+        _holder: Box<dyn Holder + '_>,
+        _children: Results<Self::Output>,
+    ) -> Result<Self::Output, Error> {
+        Ok(Self::Output::default())
+    }
+
+    /// Hears of a wanted node that an edit of its parent has taken away.
+    fn lose(&self, _id: NodeId) -> Result<(), Error> {
+        Ok(())
+    }
 }
 
 /// A game with its edits.
 #[derive(Clone, Copy)]
 pub(crate) struct Walk<'a> {
     pub tree: &'a Tree,
-    pub originals: Originals<'a>,
+    pub originals: &'a dyn Originals,
     pub edits: &'a Edits,
 }
 
-impl Walk<'_> {
-    pub fn run(&self, visitor: &dyn Visitor) -> Result<(), Error> {
-        let files = threads::map(&self.tree[ROOT].children, |&id| {
-            let visit = || match (self.tree[id].bundle, visitor.wants(id)) {
-                (_, false) => Ok(()),
-                (Some(_), _) => self.bundle(id, &mut (self.originals)(id)?, visitor),
-                (None, _) => self.node(id, self.file(id)?, &[], self.index_of(id)?.as_deref(), visitor),
-            };
-            visit().map_err(self.tree.blame(id))
-        });
-        files.into_iter().collect()
+impl<'a> Walk<'a> {
+    /// The game as it was shipped.
+    pub fn shipped(tree: &'a Tree, originals: &'a dyn Originals) -> Self {
+        static NO_EDITS: std::sync::LazyLock<Edits> = std::sync::LazyLock::new(Edits::new);
+        Self { tree, originals, edits: &NO_EDITS }
+    }
+
+    pub fn unedited(&self) -> Self {
+        Self::shipped(self.tree, self.originals)
+    }
+
+    /// What the visitor makes of each of the game's files that it wants. It fails with every failure.
+    pub fn run<V: Visitor>(&self, visitor: &V) -> Result<Vec<(NodeId, V::Output)>, Error> {
+        let files: Vec<_> =
+            self.tree[ROOT].children.iter().copied().filter(|&id| visitor.wants(id)).collect();
+        Error::gather(threads::map(&files, |&id| {
+            let index = self.tree[id].index.map(|index| self.file(index)).transpose()?;
+            let visit = || self.descend(id, self.open_file(id)?, &[], index.as_deref(), visitor);
+            Ok((id, visit().map_err(self.blame(id))?))
+        }))
+    }
+
+    fn open_file(&self, id: NodeId) -> Result<Content<'a>, Error> {
+        match self.edits.get(&id) {
+            Some(edit) => Ok(Content::Bytes(edit.into())),
+            None => self.originals.open(self.tree, id).map(Content::File),
+        }
     }
 
     /// One of the game's own files.
     pub fn file(&self, id: NodeId) -> Result<Vec<u8>, Error> {
-        self.edits.get(&id).map_or_else(|| Ok((self.originals)(id)?.into_bytes()?), |edit| Ok(edit.clone()))
+        self.open_file(id).and_then(Content::into_bytes).map(Cow::into_owned).map_err(self.blame(id))
     }
 
-    /// The bytes of the index that one of the game's own files has.
-    pub fn index_of(&self, id: NodeId) -> Result<Option<Vec<u8>>, Error> {
-        self.tree[id].index.map(|index| self.file(index).map_err(self.tree.blame(index))).transpose()
-    }
-
-    /// The files of a bundle with their edits, and the index of each that has one.
-    pub fn members(&self, id: NodeId, input: &mut dyn Input) -> Result<(Vec<Member>, Edits), Error> {
-        let node = &self.tree[id];
-        let mut members = node.bundle.map_or(Ok(Vec::new()), |bundle| read_bundle(bundle, input))?;
-        if members.len() != node.children.len() {
-            return Err(Error::refused("it does not have the files that the manifest lists"));
-        }
-        for (child, (_, bytes)) in node.children.iter().zip(&mut members) {
-            self.edits.get(child).into_iter().for_each(|edit| bytes.clone_from(edit));
-        }
-        let index = |&child: &NodeId| {
-            Some((child, members[node.children.binary_search(&self.tree[child].index?).ok()?].1.clone()))
-        };
-        let indexes = node.children.iter().filter_map(index).collect();
-        Ok((members, indexes))
-    }
-
-    fn bundle(&self, id: NodeId, input: &mut dyn Input, visitor: &dyn Visitor) -> Result<(), Error> {
-        let (members, indexes) = self.members(id, input)?;
-        let members = self.tree[id].children.iter().zip(members).filter(|(child, _)| visitor.wants(**child));
-        let visited = threads::map_owned(members.collect(), |(&child, (_, bytes))| {
-            match self.tree[child].bundle {
-                Some(_) => self.bundle(child, &mut Cursor::new(bytes), visitor),
-                None => self.node(child, bytes, &[], indexes.get(&child).map(Vec::as_slice), visitor),
-            }
-            .map_err(self.tree.blame(child))
-        });
-        visited.into_iter().collect()
-    }
-
-    fn node(
+    fn descend<V: Visitor>(
         &self,
         id: NodeId,
-        bytes: Vec<u8>,
-        leaf: &[u8],
+        mut content: Content,
+        parent: &[u8],
         index: Option<&[u8]>,
-        visitor: &dyn Visitor,
-    ) -> Result<(), Error> {
-        let (node, opening) = (&self.tree[id], self.tree.opening(id, index));
-        if !visitor.wants_leaves() && !node.children.iter().any(|&child| visitor.wants(child)) {
-            visitor.node(id, &bytes, leaf)
-        } else if !node.children.is_empty() && !node.media.iter().any(|it| crate::media::rearranges(it)) {
-            let open = || self.leaves(id, &Container::open((&bytes).into(), opening), visitor);
-            let (seen, opened) = threads::join(|| visitor.node(id, &bytes, leaf), open);
-            seen.and(opened)
+        visitor: &V,
+    ) -> Result<V::Output, Error> {
+        let node = &self.tree[id];
+        let see = |bytes: &[u8]| self.enter(Seen { id, bytes, parent }, visitor);
+        let is_opened = visitor.must_open(id) || node.children.iter().any(|&child| visitor.wants(child));
+        if !is_opened {
+            let holder = containers::unopened(content)?;
+            see(holder.bytes())?;
+            return visitor.leave(id, holder, Vec::new());
+        }
+        // A CD is too large to hold twice, so a dump is seen before opening rearranges it.
+        let is_rearranged = node.media.iter().any(|row| crate::media::rearranges(row));
+        if is_rearranged && node.bundle().is_none() {
+            let bytes = content.into_bytes()?;
+            see(&bytes)?;
+            content = Content::Bytes(bytes);
+        }
+        let holder = containers::open(self.tree, id, content, index)?;
+        let visit_children = || self.children(&node.children, &*holder, visitor);
+        let children = if is_rearranged || node.bundle().is_some() {
+            visit_children()?
         } else {
-            // Opening may rearrange the bytes, and a CD is too large to hold twice.
-            visitor.node(id, &bytes, leaf)?;
-            self.leaves(id, &Container::open(bytes.into(), opening), visitor)
-        }
+            let (seen, children) = threads::join(|| see(holder.bytes()), visit_children);
+            seen.and(children)?
+        };
+        visitor.leave(id, holder, children)
     }
 
-    fn leaves(&self, id: NodeId, container: &Container, visitor: &dyn Visitor) -> Result<(), Error> {
-        let mut by_leaf = contents(self.tree, id, container);
-        for leaf in (0..container.leaves.len()).filter(|_| visitor.wants_leaves()) {
-            by_leaf.entry(leaf).or_default();
+    /// Shows the visitor a node, and then its parts.
+    fn enter<V: Visitor>(&self, seen: Seen, visitor: &V) -> Result<(), Error> {
+        visitor.enter(seen)?;
+        let node = &self.tree[seen.id];
+        if let Some(cut) = &node.cut
+            && node.parts.iter().any(|&part| visitor.wants(part))
+        {
+            self.children(&node.parts, &containers::open_cut(cut, seen.bytes)?, visitor)?;
         }
-        let visited =
-            threads::map(&Vec::from_iter(by_leaf), |&(index, Contents { ref streams, ref sites, plain })| {
-                let edit = plain.and_then(|plain| self.edits.get(&plain));
-                let bytes = &edit.map_or_else(|| container.read(index), Into::into);
-                plain
-                    .filter(|&plain| visitor.wants(plain))
-                    .map(|plain| visitor.node(plain, bytes, &[]))
-                    .transpose()?;
-                if visitor.wants_leaves() && container.leaves[index].foreign.is_none() && edit.is_none() {
-                    visitor.leaf(&Run { node: id, container, index, bytes, streams, sites });
+        Ok(())
+    }
+
+    fn children<V: Visitor>(
+        &self,
+        children: &[NodeId],
+        holder: &dyn Holder,
+        visitor: &V,
+    ) -> Result<Results<V::Output>, Error> {
+        let read = |nth: usize| match self.edits.get(&children[nth]) {
+            Some(edit) => Ok(Some(Cow::from(edit))),
+            None => holder.child(nth),
+        };
+        let visit = |nth: usize| {
+            let id = children[nth];
+            let index =
+                self.tree[id].index.and_then(|index| children.iter().position(|&child| child == index));
+            let index = index.map(read).transpose()?.flatten();
+            match read(nth)? {
+                Some(bytes) => {
+                    let output =
+                        self.descend(id, Content::Bytes(bytes), holder.bytes(), index.as_deref(), visitor)?;
+                    Ok(Some((nth, output)))
                 }
-                let wanted: Vec<_> =
-                    streams.iter().zip(sites).filter(|(child, _)| visitor.wants(**child)).collect();
-                let payloads = threads::map(&wanted, |&(&child, site)| {
-                    let visit = || {
-                        let payload = self.payload(child, bytes, site)?;
-                        payload.map_or(Ok(()), |it| {
-                            self.node(child, it, &bytes[..site.end().min(bytes.len())], None, visitor)
-                        })
-                    };
-                    visit().map_err(self.tree.blame(child))
-                });
-                payloads.into_iter().collect::<Result<(), _>>()
-            });
-        visited.into_iter().collect()
+                None => visitor.lose(id).map(|()| None),
+            }
+        };
+        let wanted: Vec<_> = (0..children.len()).filter(|&nth| visitor.wants(children[nth])).collect();
+        let results = threads::map(&wanted, |&nth| visit(nth).map_err(self.blame(children[nth])));
+        Ok(Error::gather(results)?.into_iter().flatten().collect())
     }
 
-    /// A stream's payload with its edit, unless an edit of what held the stream has taken it away.
-    pub fn payload(&self, id: NodeId, leaf: &[u8], site: &Site) -> Result<Option<Vec<u8>>, Error> {
-        let stream = self.tree[id].stream().expect("only a stream has a site");
-        match (self.edits.get(&id), stream.within(leaf, site.position)) {
-            (Some(edit), _) => Ok(Some(edit.clone())),
-            (None, Some(bytes)) => Ok(Some(crate::unpack_with(bytes, &stream.reading())?)),
-            (None, None) => Ok(None),
-        }
-    }
-}
-
-struct Fetcher<'a, F> {
-    wanted: &'a HashSet<NodeId>,
-    around: HashSet<NodeId>,
-    see: F,
-}
-
-impl<F: Fn(NodeId, &[u8], &[u8]) -> Result<(), Error> + Sync> Visitor for Fetcher<'_, F> {
-    fn wants(&self, id: NodeId) -> bool {
-        self.around.contains(&id)
+    pub fn blame(&self, id: NodeId) -> impl FnOnce(Error) -> Error {
+        blame(self.tree, id)
     }
 
-    fn node(&self, id: NodeId, bytes: &[u8], leaf: &[u8]) -> Result<(), Error> {
-        if self.wanted.contains(&id) { (self.see)(id, bytes, leaf) } else { Ok(()) }
-    }
-}
-
-impl Walk<'_> {
-    /// Shows `see` some nodes, as [`Visitor::node`] would.
+    /// Shows `see` some nodes.
     pub fn each(
         &self,
-        wanted: &HashSet<NodeId>,
-        see: impl Fn(NodeId, &[u8], &[u8]) -> Result<(), Error> + Sync,
+        wanted: impl IntoIterator<Item = NodeId>,
+        see: impl Fn(Seen) -> Result<(), Error> + Sync,
     ) -> Result<(), Error> {
-        self.run(&Fetcher {
-            wanted,
-            around: wanted.iter().flat_map(|&id| self.tree.ancestors(id)).collect(),
-            see,
-        })
+        let wanted: HashSet<_> = wanted.into_iter().collect();
+        let around = wanted.iter().flat_map(|&id| self.tree.ancestors(id)).collect();
+        self.run(&Each { wanted, around, see }).map(drop)
+    }
+
+    /// What `make` gives for each of some nodes, in the order of their numbers.
+    pub fn map<T: Send>(
+        &self,
+        wanted: impl IntoIterator<Item = NodeId>,
+        make: impl Fn(Seen) -> Result<T, Error> + Sync,
+    ) -> Result<Vec<(NodeId, T)>, Error> {
+        let made = Mutex::new(Vec::new());
+        self.each(wanted, |seen| {
+            let value = make(seen)?;
+            lock(&made).push((seen.id, value));
+            Ok(())
+        })?;
+        let mut made = std::mem::take(&mut *lock(&made));
+        made.sort_by_key(|(id, _)| *id);
+        Ok(made)
     }
 
     /// The bytes of some nodes.
     pub fn fetch(&self, wanted: impl IntoIterator<Item = NodeId>) -> Result<Edits, Error> {
-        let found = Mutex::new(Edits::new());
-        self.each(&wanted.into_iter().collect(), |id, bytes, _| {
-            lock(&found).insert(id, bytes.into());
-            Ok(())
-        })?;
-        Ok(std::mem::take(&mut lock(&found)))
+        Ok(self.map(wanted, |seen| Ok(seen.bytes.to_vec()))?.into_iter().collect())
+    }
+}
+
+/// For `map_err`: it names the node that failed. The only file of a game needs no name.
+pub(crate) fn blame(tree: &Tree, id: NodeId) -> impl FnOnce(Error) -> Error {
+    move |error| match error {
+        Error::At { .. } | Error::Several(_) => error,
+        _ if tree[id].asset.is_none() && Some(tree.host(id)) == tree.outermost_image() => error,
+        _ => Error::at(tree.name(id))(error),
+    }
+}
+
+struct Each<F> {
+    wanted: HashSet<NodeId>,
+    around: HashSet<NodeId>,
+    see: F,
+}
+
+impl<F: Fn(Seen) -> Result<(), Error> + Sync> Visitor for Each<F> {
+    type Output = ();
+
+    fn wants(&self, id: NodeId) -> bool {
+        self.around.contains(&id)
+    }
+
+    fn enter(&self, seen: Seen) -> Result<(), Error> {
+        if self.wanted.contains(&seen.id) { (self.see)(seen) } else { Ok(()) }
     }
 }

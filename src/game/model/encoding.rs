@@ -6,7 +6,7 @@ use std::ops::Range;
 const LOROM_BANK: i64 = 0x8000;
 const GAME_BOY_BANK: i64 = 0x4000;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Encoding {
     U32Be,
@@ -21,25 +21,24 @@ pub(crate) enum Encoding {
     GameBoyBankFirst,
     U16Be,
     U16Le,
+    I16Be,
+    U8,
 }
 
 use Encoding::*;
 
 impl Encoding {
-    /// The widest first.
-    pub const ALL: [Self; 9] = [U32Be, U32Le, LoRom, GameBoy, GameBoyBankFirst, U24Be, U24Le, U16Be, U16Le];
-    pub const LINEAR: [Self; 6] = [U32Be, U32Le, U24Be, U24Le, U16Be, U16Le];
-
     pub const fn width(self) -> usize {
         match self {
             U32Be | U32Le => 4,
-            U16Be | U16Le => 2,
-            _ => 3,
+            U24Be | U24Le | LoRom | GameBoy | GameBoyBankFirst => 3,
+            U16Be | U16Le | I16Be => 2,
+            U8 => 1,
         }
     }
 
     pub fn is_big_endian(self) -> bool {
-        matches!(self, U32Be | U24Be | U16Be)
+        matches!(self, U32Be | U24Be | U16Be | I16Be)
     }
 
     pub fn name(self) -> String {
@@ -59,18 +58,8 @@ impl Encoding {
         match self {
             LoRom => 0..LOROM_BANK << 8,
             GameBoy | GameBoyBankFirst => GAME_BOY_BANK..GAME_BOY_BANK << 8,
+            I16Be => -0x8000..0x8000,
             _ => 0..1 << (8 * self.width()),
-        }
-    }
-
-    /// Where consoles have a cartridge's first byte, in this encoding.
-    pub fn usual_bases(self) -> &'static [i64] {
-        match self {
-            U32Be => &[0, 0x1000_0000, 0xB000_0000],
-            U32Le => &[0, 0x0800_0000, 0xC0_0000],
-            U24Le => &[0, 0xC0_0000, 0x40_0000],
-            LoRom => &[0, LOROM_BANK << 7],
-            _ => &[0],
         }
     }
 
@@ -89,6 +78,8 @@ impl Encoding {
                 Some(u32::from_be_bytes([0, a, b, c]).into())
             }
             (U16Be, &[a, b, ..]) | (U16Le, &[b, a, ..]) => Some(u16::from_be_bytes([a, b]).into()),
+            (I16Be, &[a, b, ..]) => Some(i16::from_be_bytes([a, b]).into()),
+            (U8, &[byte, ..]) => Some(byte.into()),
             (LoRom, &[low, high, bank, ..]) => banked(bank, [low, high], LOROM_BANK),
             (GameBoy, &[low, high, bank @ 1..=255, ..])
             | (GameBoyBankFirst, &[bank @ 1..=255, low, high, ..]) => {
@@ -98,16 +89,47 @@ impl Encoding {
         }
     }
 
-    pub fn write(self, field: &mut [u8], value: i64) -> Option<()> {
-        self.values().contains(&value).then_some(())?;
+    /// Shows `see` the offset and the number of each field in `bytes`. The compiler writes the loop once for each
+    /// encoding, which makes it several times quicker.
+    #[inline(always)]
+    pub fn read_all(self, bytes: &[u8], mut see: impl FnMut(usize, i64)) {
+        #[inline(always)]
+        fn each(encoding: Encoding, bytes: &[u8], see: &mut impl FnMut(usize, i64)) {
+            for (at, field) in bytes.windows(encoding.width()).enumerate() {
+                if let Some(number) = encoding.read(field) {
+                    see(at, number);
+                }
+            }
+        }
+        match self {
+            U32Be => each(U32Be, bytes, &mut see),
+            U32Le => each(U32Le, bytes, &mut see),
+            U24Be => each(U24Be, bytes, &mut see),
+            U24Le => each(U24Le, bytes, &mut see),
+            U16Be => each(U16Be, bytes, &mut see),
+            U16Le => each(U16Le, bytes, &mut see),
+            LoRom => each(LoRom, bytes, &mut see),
+            GameBoy => each(GameBoy, bytes, &mut see),
+            GameBoyBankFirst => each(GameBoyBankFirst, bytes, &mut see),
+            I16Be | U8 => each(self, bytes, &mut see),
+        }
+    }
+
+    /// The field for `value`, if it can hold that.
+    pub fn write(self, value: i64) -> Option<Vec<u8>> {
+        if !self.values().contains(&value) {
+            return None;
+        }
         let number = self.bank().map_or(value, |size| {
-            let (bank, address) = (value / size as i64, size as i64 + value % size as i64);
+            let size = size as i64;
+            let bank = value / size;
+            let address = size + value % size;
             if self == GameBoyBankFirst { address << 8 | bank } else { bank << 16 | address }
         });
-        field.copy_from_slice(&number.to_le_bytes()[..self.width()]);
+        let mut field = number.to_le_bytes()[..self.width()].to_vec();
         if self.is_big_endian() {
             field.reverse();
         }
-        Some(())
+        Some(field)
     }
 }

@@ -1,4 +1,5 @@
-use super::KeyChoice;
+use super::key_choice::KeyChoice;
+use super::names::DECISIONS;
 use crate::assets::Unfit;
 use crate::media::Refusal;
 use crate::names::count;
@@ -46,17 +47,18 @@ pub enum Error {
     WrongKey { key: u16, keys: KeyChoice },
 
     /// An edit needs a key that the manifest leaves open.
-    #[error("its key is one of {keys}: give the right one as its `key` in {}", super::DECISIONS)]
+    #[error("its key is one of {keys}: give the right one as its `key` in {DECISIONS}")]
     #[non_exhaustive]
     KeyNotChosen { keys: KeyChoice },
 
     /// A stream is longer than its room. With `window`, it would fit but for that window.
     /// `can_move` says that what points at it is known.
     #[error(
-        "it does not fit, by {}: it packs to {size} at level {}, and the room is {room}{}",
+        "it does not fit, by {}: it packs to {size} at level {}, and the room is {room}{}{}",
         count(size - room, "byte"),
         level.name(),
-        window.map(|window| format!(". It would fit without the window of {window} that the original keeps to")).unwrap_or_default()
+        window.map(|window| format!(". It would fit without the window of {window} that the original keeps to")).unwrap_or_default(),
+        obstacle.as_ref().map(|obstacle| format!(". {obstacle}")).unwrap_or_default()
     )]
     #[non_exhaustive]
     TooLong {
@@ -66,16 +68,22 @@ pub enum Error {
         window: Option<usize>,
         can_move: bool,
         cures: Vec<Cure>,
+        /// Why moving streams would not help either.
+        obstacle: Option<Obstacle>,
+        lines: String,
     },
 
     /// Moving streams did not make enough room. `can_move` says that the stream itself could go elsewhere.
-    #[error(
-        "it does not fit, by {}, even with its neighbours moved and packed harder{}",
-        count(*missing, "byte"),
-        if *can_move { format!(". Elsewhere it would need {size} in one piece") } else { ". Nothing known points at it, so it must stay".into() }
-    )]
+    #[error("it does not fit, by {}. {obstacle}", count(*missing, "byte"))]
     #[non_exhaustive]
-    NoRoom { missing: usize, size: usize, can_move: bool, cures: Vec<Cure> },
+    NoRoom {
+        missing: usize,
+        size: usize,
+        can_move: bool,
+        cures: Vec<Cure>,
+        obstacle: Obstacle,
+        lines: String,
+    },
 
     /// A disk or a CD has too little free space for the `files` that grew.
     #[error(
@@ -89,15 +97,15 @@ pub enum Error {
     /// Numbers that may be references would go stale. `tables` has a table of `rnc.toml` that rejects each.
     #[error("these numbers may be references, and would go stale: {}", places.join("; "))]
     #[non_exhaustive]
-    Leftover { places: Vec<String>, tables: String },
+    Leftover { places: Vec<String>, tables: String, questions: Vec<Question> },
 
     /// An image lacks its end.
-    #[error("the image is cut short: {} are missing", count(*missing, "byte"))]
+    #[error("the image is cut short: {} are missing. Get a whole copy", count(*missing, "byte"))]
     #[non_exhaustive]
     CutShort { missing: usize },
 
     /// `rnc.toml` cannot be used.
-    #[error("bad {}: {reason}", super::DECISIONS)]
+    #[error("bad {DECISIONS}: {reason}")]
     #[non_exhaustive]
     BadDecisions { reason: String },
 
@@ -172,6 +180,15 @@ pub enum Error {
     #[non_exhaustive]
     Conflict { mods: [String; 2] },
 
+    /// A mod's asset has several equals in this game, and nothing tells which is meant.
+    #[error("the mod may mean any of {}", candidates.join(", "))]
+    #[non_exhaustive]
+    Ambiguous { candidates: Vec<String> },
+
+    /// A job was stopped while it rewrote the extract folder.
+    #[error("a job was stopped while it rewrote this folder")]
+    Unfinished,
+
     /// The game has all the changes of a mod.
     #[error("this mod is already applied")]
     AlreadyApplied,
@@ -180,6 +197,46 @@ pub enum Error {
     #[error("{reason}")]
     #[non_exhaustive]
     BadPatch { reason: String },
+}
+
+/// Why a stream cannot be given more room.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message explains its fields")]
+pub enum Obstacle {
+    #[error("Elsewhere it needs {size} free bytes in one piece")]
+    #[non_exhaustive]
+    NoSpace { size: usize },
+    #[error("Nothing known points at it, so it cannot move")]
+    NoPointer,
+    #[error("Nothing known points at {name} behind it, so that cannot make way")]
+    #[non_exhaustive]
+    FixedNeighbour { name: String },
+    #[error("The game may take its length from the next row of its table, so it cannot move alone")]
+    InOrder,
+    #[error("The bytes at {offset:#x} behind it are in no table, so it is not known that they may shift")]
+    #[non_exhaustive]
+    UnknownBytes { offset: usize },
+    #[error("The {bits}-bit reference at {offset:#x} in {file} cannot hold the number that this would need")]
+    #[non_exhaustive]
+    TooNarrow { file: String, offset: usize, bits: usize },
+    #[error("It needs {size} bytes in one piece, and a bank holds {bank}")]
+    #[non_exhaustive]
+    LargerThanBank { size: usize, bank: usize },
+}
+
+/// A number that may be a reference, and the lines of `rnc.toml` that give each answer.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Question {
+    /// What it may be, and where it lies.
+    pub text: String,
+    /// The bytes in front of it, its own and those behind it, in hex. A chain has none.
+    pub bytes: [String; 3],
+    /// It is a reference.
+    pub confirm: String,
+    /// It is chance.
+    pub reject: String,
 }
 
 /// A setting that would get past an [`Error`], or silence a warning.
@@ -200,6 +257,13 @@ pub enum Cure {
     Nearest,
     /// A code page that the user names.
     CodePage,
+    /// A kind that the user names for an asset.
+    Kind,
+    NewPalette,
+    /// A larger `room` in `rnc.toml`, which [`Error::lines`] has.
+    Room,
+    /// A `moves` in `rnc.toml`, which [`Error::lines`] has.
+    Moves,
 }
 
 impl Error {
@@ -211,6 +275,25 @@ impl Error {
             | Self::NotLoadable { cures, .. }
             | Self::BadAsset { cures, .. } => cures,
             _ => &[],
+        }
+    }
+
+    /// The lines for `rnc.toml` that would settle it. Most errors have none.
+    pub fn lines(&self) -> &str {
+        match self {
+            Self::TooLong { lines, .. }
+            | Self::NoRoom { lines, .. }
+            | Self::Leftover { tables: lines, .. } => lines,
+            _ => "",
+        }
+    }
+
+    /// The bytes by which something does not fit.
+    pub(crate) fn missing_bytes(&self) -> Option<usize> {
+        match self {
+            Self::TooLong { size, room, .. } => Some(size - room),
+            Self::NoRoom { missing, .. } | Self::DiskFull { missing, .. } => Some(*missing),
+            _ => None,
         }
     }
 
@@ -256,15 +339,28 @@ impl Error {
         Self::Refused { reason: reason.to_string() }
     }
 
+    pub(crate) fn bad_asset(reason: impl Display, cure: Option<Cure>) -> Self {
+        Self::BadAsset { reason: reason.to_string(), cures: Vec::from_iter(cure) }
+    }
+
     /// All the results, or all the failures.
     pub(crate) fn gather<T>(results: impl IntoIterator<Item = Result<T, Self>>) -> Result<Vec<T>, Self> {
+        let mut values = Vec::new();
         let mut errors = Vec::new();
-        let values = results
-            .into_iter()
-            .filter_map(|result| result.map_err(|error| errors.push(error)).ok())
-            .collect();
+        for result in results {
+            match result {
+                Ok(value) => values.push(value),
+                Err(error) => errors.push(error),
+            }
+        }
+        Self::unless_any(errors).map(|()| values)
+    }
+
+    /// Fails with all of `errors`, if there are any.
+    pub(crate) fn unless_any(errors: impl IntoIterator<Item = Self>) -> Result<(), Self> {
+        let mut errors = Vec::from_iter(errors);
         match errors.len() {
-            0 => Ok(values),
+            0 => Ok(()),
             _ if errors.iter().any(Self::is_cancelled) => Err(crate::Error::Cancelled.into()),
             1 => Err(errors.remove(0)),
             _ => Err(Self::Several(errors)),
@@ -275,7 +371,8 @@ impl Error {
 impl From<Unfit> for Error {
     fn from(unfit: Unfit) -> Self {
         let cures = match unfit {
-            Unfit::Colour { .. } => vec![Cure::Nearest],
+            Unfit::Several(all) => return Self::Several(all.into_iter().map(Self::from).collect()),
+            Unfit::Colour { .. } => vec![Cure::Nearest, Cure::NewPalette],
             Unfit::CodePage => vec![Cure::CodePage],
             Unfit::Other(_) => Vec::new(),
         };

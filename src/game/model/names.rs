@@ -3,6 +3,22 @@
 use std::collections::HashMap;
 use std::path::{Component, Path};
 
+/// The facts of the original, in an extract folder.
+pub(crate) const MANIFEST: &str = "rnc-manifest.json";
+/// What the user decides.
+pub(crate) const DECISIONS: &str = "rnc.toml";
+/// The folder of what users edit as bytes.
+pub(crate) const EDITABLE: &str = "files";
+/// The folder of what they edit as pictures, sounds and texts.
+pub(crate) const CONVERTED: &str = "assets";
+/// The folder of the untouched files that held streams.
+pub(crate) const ORIGINALS: &str = "originals";
+
+/// What follows the name of a file that holds streams, in that of its edited copy.
+pub(crate) const EDITED: &str = ".edited";
+/// It is there while a job replaces the files of an extract folder.
+pub(crate) const UNFINISHED: &str = ".rnc-unfinished";
+
 /// Leaves room for a suffix within the usual 255 bytes.
 const LONGEST_NAME: usize = 200;
 
@@ -32,8 +48,9 @@ pub(crate) fn is_clutter(path: &Path) -> bool {
 
 /// A relative path for each member of an archive, safe on every system and unlike any other, and whether it differs
 /// from the member's own name.
-pub fn member_names(archive: &crate::Archive) -> Vec<(String, bool)> {
-    let mut names = Names::default();
+#[cfg(feature = "cli")]
+pub(crate) fn member_names(archive: &crate::Archive) -> Vec<(String, bool)> {
+    let mut names = UniquePaths::default();
     let name = |member: &crate::Member| {
         let path = names.file("", member_parts(&member.path));
         let is_changed = !member_parts(&member.path).eq(path.split('/'));
@@ -66,14 +83,14 @@ pub(crate) fn member_parts(path: &str) -> impl Iterator<Item = &str> {
 
 /// Hands out relative paths, with `/` between their parts, that differ by more than letter case.
 #[derive(Default)]
-pub(crate) struct Names {
+pub(crate) struct UniquePaths {
     /// For each path taken, in lower case: how many have asked for it.
     taken: HashMap<String, usize>,
     /// For each folder asked for: the one it got.
     folders: HashMap<(String, String), String>,
 }
 
-impl Names {
+impl UniquePaths {
     /// A new path for a file at `parts` below `folder`, which is empty or came from here.
     pub fn file<'a>(&mut self, folder: &str, parts: impl IntoIterator<Item = &'a str>) -> String {
         let mut parts: Vec<_> = parts.into_iter().collect();
@@ -111,7 +128,7 @@ mod tests {
 
     #[test]
     fn hostile_names_stay_inside_and_apart() {
-        let mut names = Names::default();
+        let mut names = UniquePaths::default();
         let cases = [
             (r"GFX\TILES.DAT", "GFX/TILES.DAT"),
             (r"GFX\tiles.dat", "GFX/tiles.dat~2"),

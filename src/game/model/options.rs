@@ -1,4 +1,4 @@
-use super::Game;
+use super::store::{Game, Source};
 use crate::media::rom::Console;
 use crate::names::Named;
 use crate::{Level, Target, UnpackOptions, Watcher};
@@ -19,6 +19,8 @@ pub struct ReadOptions<'a> {
     pub by_name: bool,
     /// Name assets as `by_name` does, and also write pictures, sounds and texts as files that editors open.
     pub convert: bool,
+    /// PNG files that show the game. With `convert`, the pictures on them get their layout and colours.
+    pub screenshots: &'a [&'a [u8]],
     /// A mod whose edits and settings the extract folder starts with. Assets are named as `by_name` does.
     pub with_mod: Option<&'a [u8]>,
     /// Where the game is. The manifest keeps it, so that a front end can refuse to write there.
@@ -27,6 +29,8 @@ pub struct ReadOptions<'a> {
     pub(crate) whole_location: Option<PathBuf>,
     /// The text of an `rnc.toml`, which can name assets and list streams that no search finds.
     pub decisions: Option<&'a str>,
+    /// The folder of that file, which has any `.tbl` file that it names.
+    pub(crate) beside_decisions: Option<&'a dyn Source>,
     /// In a scan, fail each stream that this decoder cannot load.
     pub target: Option<Target>,
     /// Sees the progress, and can cancel.
@@ -46,10 +50,12 @@ impl Default for ReadOptions<'_> {
             flat: false,
             by_name: false,
             convert: false,
+            screenshots: &[],
             with_mod: None,
             location: None,
             whole_location: None,
             decisions: None,
+            beside_decisions: None,
             target: None,
             watcher: None,
         }
@@ -64,6 +70,8 @@ pub enum Checksum {
     Auto,
     /// That of this console.
     Of(Console),
+    /// None: even one that was right is left as it is.
+    Untouched,
 }
 
 impl Checksum {
@@ -74,16 +82,15 @@ impl Checksum {
         Self::Of(Console::Snes),
         Self::Of(Console::N64),
         Self::Of(Console::GameBoy),
+        Self::Untouched,
     ];
 
     /// Its short name, such as `megadrive`.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Auto => "auto",
-            Self::Of(Console::MegaDrive) => "megadrive",
-            Self::Of(Console::Snes) => "snes",
-            Self::Of(Console::N64) => "n64",
-            Self::Of(Console::GameBoy) => "gameboy",
+            Self::Of(console) => console.id(),
+            Self::Untouched => "none",
         }
     }
 }
@@ -139,7 +146,7 @@ pub struct BuildOptions<'a> {
     pub free: Vec<Range<usize>>,
     /// The size to which a ROM grows if streams need the room.
     pub expand: Option<usize>,
-    /// Correct a ROM's checksum.
+    /// Which checksum to correct. Without it, one that was right stays right.
     pub checksum: Option<Checksum>,
     /// Also make a patch, for [`Report::patch`](super::Report::patch).
     pub patch: Option<PatchFormat>,
@@ -147,6 +154,8 @@ pub struct BuildOptions<'a> {
     pub make_mod: bool,
     /// Give a pixel the nearest colour, if its palette lacks its own.
     pub nearest: bool,
+    /// Give a picture's palette the colours of its PNG.
+    pub new_palette: bool,
     /// Write each edit whose stream is a whole file without packing it.
     pub unpacked: bool,
     /// Add the files that the manifest does not list, to a folder, a zip or a disk.
@@ -154,7 +163,7 @@ pub struct BuildOptions<'a> {
     /// The unchanged game. With it, the extract folder needs only its manifest and the edited files.
     pub original: Option<Game<'a>>,
     /// Without [`Self::original`], where a patch finds the unedited form of a plain file.
-    pub patch_base: Option<&'a dyn super::Source>,
+    pub patch_base: Option<&'a dyn Source>,
     /// Also write the files beside an image that did not change.
     #[doc(hidden)]
     pub all_files: bool,
@@ -180,6 +189,7 @@ impl Default for BuildOptions<'_> {
             patch: None,
             make_mod: false,
             nearest: false,
+            new_palette: false,
             unpacked: false,
             new_files: false,
             original: None,

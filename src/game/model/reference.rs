@@ -1,11 +1,10 @@
 //! What leads a game to a stream: the fields that must follow when it moves or changes its length.
 
-use super::{Encoding, NodeId};
-use crate::media::sky;
+use super::encoding::Encoding;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
-/// Where a stream lies in its leaf, and its lengths.
+/// Where a stream lies in its parent, and its lengths.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Site {
     pub position: usize,
@@ -22,19 +21,29 @@ impl Site {
     pub fn end(&self) -> usize {
         self.position + self.stream_len
     }
+
+    pub fn range(&self) -> Range<usize> {
+        self.position..self.end()
+    }
 }
 
-/// A byte of a node, counted in that node as it was given.
+/// A byte of a node of the tree, as the original has it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Place {
-    pub node: NodeId,
+    pub node: usize,
     pub at: usize,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// The quantity that a field holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Holds {
     Address,
+    /// How far the stream lies from the field.
+    Distance,
+    /// The two halves of an address whose bank stands apart. The unit is the size of a bank.
+    AddressInBank,
+    Bank,
     /// The address of the byte behind the stream.
     End,
     /// The same, as a table's last row. The game may take each length from the next row.
@@ -47,9 +56,17 @@ pub(crate) enum Holds {
     Sector,
     /// No field: the stream starts where the one before it ends.
     Chain,
-    SkyHeader,
-    /// A row of `sky.dnr`. Only manifests of version 2 have it.
-    SkyEntry,
+}
+
+impl Holds {
+    /// Whether a game can find a stream by it.
+    pub fn is_pointer(self) -> bool {
+        matches!(self, Self::Address | Self::Distance | Self::AddressInBank)
+    }
+
+    pub fn is_end(self) -> bool {
+        matches!(self, Self::End | Self::EndMarker)
+    }
 }
 
 /// Why a field is taken for a reference.
@@ -75,35 +92,35 @@ impl Certainty {
     }
 }
 
+/// A quantity of a stream, in some encoding, base and unit.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Reference {
     pub holds: Holds,
     pub place: Place,
     pub encoding: Option<Encoding>,
-    /// What the field adds to the stream's place or length.
+    /// What the field adds to the quantity.
     pub base: i64,
-    /// A length, an end or a place in a chain is rounded up to a multiple of this.
-    pub align: u16,
-    /// The field counts in this many bytes.
-    pub unit: u16,
+    /// A length, an end or a place in a chain is rounded up to a multiple of this. With 0, it is not.
+    pub align: u32,
+    /// The field counts in this many bytes. With 0, it counts single ones.
+    pub unit: u32,
     pub certainty: Certainty,
-    /// It stands alone, so it may be chance. It is never rewritten, and no build may leave it stale.
+    /// It may be chance. It is never rewritten, and no build may leave it stale.
     pub is_doubt: bool,
-    /// Where its table starts.
+    /// Where its table or column starts.
     pub table: Option<usize>,
 }
 
 impl Reference {
     pub fn new(holds: Holds) -> Self {
-        let (place, certainty) = (Place::default(), Certainty::Guessed);
         Self {
             holds,
-            place,
+            place: Place::default(),
             encoding: None,
             base: 0,
             align: 0,
             unit: 0,
-            certainty,
+            certainty: Certainty::Guessed,
             is_doubt: false,
             table: None,
         }
@@ -117,18 +134,26 @@ impl Reference {
         Self { place: Place { at, ..self.place }, ..self }
     }
 
+    pub fn in_node(self, node: usize) -> Self {
+        Self { place: Place { node, ..self.place }, ..self }
+    }
+
+    pub fn doubted(self) -> Self {
+        Self { is_doubt: true, ..self }
+    }
+
     /// The bytes of its field.
     pub fn width(&self) -> usize {
-        if self.holds == Holds::SkyHeader {
-            sky::HEADER_LEN
-        } else {
-            self.encoding.map_or(0, Encoding::width)
-        }
+        self.encoding.map_or(0, Encoding::width)
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.place.at..self.place.at.saturating_add(self.width())
     }
 
     /// Each byte of its field.
     pub fn places(self) -> impl Iterator<Item = Place> {
-        (0..self.width()).map(move |nth| Place { at: self.place.at.saturating_add(nth), ..self.place })
+        self.range().map(move |at| Place { at, ..self.place })
     }
 
     /// Whether it holds this, and is more than a doubt.
@@ -136,50 +161,88 @@ impl Reference {
         self.holds == holds && !self.is_doubt
     }
 
-    pub fn is_end(&self) -> bool {
-        self.is(Holds::End) || self.is(Holds::EndMarker)
+    fn unit(&self) -> usize {
+        self.unit.max(1) as usize
     }
 
-    /// What a change of place or length must be a multiple of, for the field to follow exactly.
+    /// What a change of place must be a multiple of, for the field to follow exactly.
     pub fn grain(&self) -> usize {
-        self.align.max(self.unit).max(1).into()
-    }
-
-    pub fn round(&self, quantity: usize) -> usize {
-        quantity.next_multiple_of(usize::from(self.align).max(1))
+        match self.holds {
+            Holds::Bank | Holds::AddressInBank | Holds::PayloadLength => 1,
+            _ => self.unit().max(self.align as usize),
+        }
     }
 
     /// The number that its field has for a stream at `site`. A file's length or sector comes as a point.
     pub fn value(&self, site: &Site) -> Option<i64> {
+        let in_units =
+            |bytes: usize| bytes.next_multiple_of(self.align.max(1) as usize).div_ceil(self.unit()) as i64;
         let quantity = match self.holds {
-            Holds::Address | Holds::FileLength | Holds::Sector => site.position,
-            Holds::End | Holds::EndMarker => self.round(site.end()),
-            Holds::StreamLength => self.round(site.stream_len),
-            Holds::PayloadLength => site.payload_len,
-            Holds::Chain | Holds::SkyEntry | Holds::SkyHeader => return None,
+            Holds::Address | Holds::FileLength | Holds::Sector => in_units(site.position),
+            Holds::Distance => site.position as i64 - self.place.at as i64,
+            Holds::AddressInBank => (site.position % self.unit()) as i64,
+            Holds::Bank => (site.position / self.unit()) as i64,
+            Holds::End | Holds::EndMarker => in_units(site.end()),
+            Holds::StreamLength => in_units(site.stream_len),
+            Holds::PayloadLength => in_units(site.payload_len),
+            Holds::Chain => return None,
         };
-        self.base.checked_add(quantity.div_ceil(self.unit.max(1).into()) as i64)
+        self.base.checked_add(quantity)
     }
 
     /// Whether the front of `field` is right for a stream at `site`.
     pub fn describes(&self, field: &[u8], site: &Site) -> bool {
-        self.encoding
-            .and_then(|encoding| encoding.read(field))
-            .is_some_and(|value| Some(value) == self.value(site))
+        let held = self.encoding.and_then(|encoding| encoding.read(field));
+        held.is_some() && held == self.value(site)
     }
 
     /// Its field for a stream at `site`, if it can hold that.
     pub fn bytes(&self, site: &Site) -> Option<Vec<u8>> {
-        let mut field = vec![0; self.width()];
-        self.encoding?.write(&mut field, self.value(site)?).map(|()| field)
+        self.encoding?.write(self.value(site)?)
     }
 
-    /// The positions that an address can express.
+    /// The positions that an address, a distance or a bank can express.
     pub fn reach(&self) -> Range<usize> {
+        let origin = if self.holds == Holds::Distance { self.place.at as i64 } else { 0 };
         let position = |value: i64| {
-            let units = usize::try_from(value.saturating_sub(self.base).max(0)).unwrap_or(usize::MAX);
-            units.saturating_mul(self.unit.max(1).into())
+            let units = value.saturating_sub(self.base).saturating_add(origin).max(0);
+            usize::try_from(units).unwrap_or(usize::MAX).saturating_mul(self.unit())
         };
-        self.encoding.map_or(0..usize::MAX, |it| position(it.values().start)..position(it.values().end))
+        match self.encoding.map(Encoding::values) {
+            Some(values) if self.holds != Holds::AddressInBank => {
+                position(values.start)..position(values.end)
+            }
+            _ => 0..usize::MAX,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SITE: Site = Site { position: 0xC123, stream_len: 700, payload_len: 2001 };
+
+    #[test]
+    fn a_unit_and_an_alignment_round_a_length_up() {
+        let length = Reference::field(Holds::StreamLength, Encoding::U16Be, 0);
+        assert_eq!(Reference { align: 512, ..length }.bytes(&SITE), Some(vec![4, 0]));
+        assert_eq!(Reference { unit: 16, ..length }.bytes(&SITE), Some(vec![0, 44]));
+        assert_eq!(Reference { unit: 2, align: 16, base: -1, ..length }.value(&SITE), Some(351));
+    }
+
+    #[test]
+    fn each_form_of_an_address_has_its_bytes_and_its_reach() {
+        let banked = Reference::field(Holds::Address, Encoding::GameBoyBankFirst, 0);
+        assert_eq!(banked.bytes(&SITE), Some(vec![3, 0x23, 0x41]));
+        let half =
+            |holds, encoding, base| Reference { unit: 0x4000, ..Reference::field(holds, encoding, base) };
+        assert_eq!(half(Holds::AddressInBank, Encoding::U16Le, 0x4000).bytes(&SITE), Some(vec![0x23, 0x41]));
+        assert_eq!(half(Holds::Bank, Encoding::U8, 0).bytes(&SITE), Some(vec![3]));
+
+        let distance = Reference::field(Holds::Distance, Encoding::I16Be, 0).at(0xC200);
+        assert_eq!(distance.bytes(&SITE), Some(vec![0xFF, 0x23]));
+        assert_eq!(distance.reach(), 0x4200..0x1_4200);
+        assert_eq!(distance.bytes(&Site::point(0x1_4200)), None);
     }
 }

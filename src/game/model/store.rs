@@ -1,8 +1,5 @@
 //! Where files come from and go to, by relative name.
 
-use super::Error;
-use super::names::is_safe;
-use crate::media::bundle;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::io;
@@ -53,10 +50,11 @@ pub trait Source: Sync {
 }
 
 #[doc(hidden)]
-pub trait Seekable: io::Read + io::Seek {
+pub trait Seekable: io::Read + io::Seek + Send {
     /// All its bytes.
     fn into_bytes(mut self: Box<Self>) -> io::Result<Vec<u8>> {
-        let (len, mut bytes) = (self.seek(io::SeekFrom::End(0))?, Vec::new());
+        let len = self.seek(io::SeekFrom::End(0))?;
+        let mut bytes = Vec::new();
         bytes.try_reserve_exact(u32::try_from(len).or(Err(io::ErrorKind::FileTooLarge))? as usize)?;
         self.rewind().and_then(|()| self.read_to_end(&mut bytes)).map(|_| bytes)
     }
@@ -106,15 +104,12 @@ impl Memory {
         self.0.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The files of a zip archive. It refuses a name that leads outside, and over 1 GiB in all.
-    /// A folder around a manifest is left out.
-    pub fn from_zip(zip: &[u8]) -> Result<Self, Error> {
-        Ok(Self(Mutex::new(without_top_folder(unzip(zip)?, |path| path == Path::new(super::MANIFEST)))))
+    pub(crate) fn of(files: BTreeMap<PathBuf, Vec<u8>>) -> Self {
+        Self(Mutex::new(files))
     }
 
-    /// A zip archive of all the files. The same files always give the same bytes.
-    pub fn to_zip(&self) -> Result<Vec<u8>, Error> {
-        zip(lock(&self.0).clone())
+    pub(crate) fn files(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Vec<u8>>> {
+        lock(&self.0)
     }
 }
 
@@ -188,48 +183,12 @@ impl Listing {
     }
 }
 
-/// The files of a zip that someone else made, without what their system added.
-pub(crate) fn unzip(bytes: &[u8]) -> Result<BTreeMap<PathBuf, Vec<u8>>, Error> {
-    let bad = |reason| Error::BadPatch { reason };
-    let members = bundle::zip::read(&mut io::Cursor::new(bytes))
-        .map_err(|error| bad(format!("the zip cannot be read: {error}")))?;
-    let file = |(name, bytes): bundle::Member| {
-        let parts = || name.split('/').filter(|part| *part != ".");
-        match parts().all(is_safe) && parts().next().is_some() {
-            true => Ok((parts().collect(), bytes)),
-            false => Err(bad(format!("the name \"{name}\" in the zip leads outside its folder"))),
-        }
-    };
-    members
-        .into_iter()
-        .filter(|(name, _)| !name.split('/').any(|part| part == "__MACOSX"))
-        .map(file)
-        .collect()
-}
-
-/// The files of a zip without the folders that someone put around them all, if only then one `is_wanted`.
-pub(crate) fn without_top_folder(
-    files: BTreeMap<PathBuf, Vec<u8>>,
-    is_wanted: impl Fn(&Path) -> bool,
-) -> BTreeMap<PathBuf, Vec<u8>> {
-    let first = files.keys().find(|path| !super::names::is_clutter(path)).cloned().unwrap_or_default();
-    let tops: Vec<_> = first.ancestors().skip(1).collect();
-    let top = tops
-        .into_iter()
-        .rev()
-        .find(|top| files.keys().any(|path| path.strip_prefix(top).is_ok_and(&is_wanted)))
-        .unwrap_or("".as_ref());
-    files.into_iter().filter_map(|(path, bytes)| Some((path.strip_prefix(top).ok()?.into(), bytes))).collect()
-}
-
-pub(crate) fn zip(files: BTreeMap<PathBuf, Vec<u8>>) -> Result<Vec<u8>, Error> {
-    let member = |(path, bytes): (PathBuf, _)| match path.to_str() {
-        Some(name) => Ok((name.replace(std::path::MAIN_SEPARATOR, "/"), bytes)),
-        None => Err(Error::BadPatch {
-            reason: format!("a zip cannot hold the name {}, which is not Unicode", path.display()),
-        }),
-    };
-    Ok(bundle::zip::write(None, &files.into_iter().map(member).collect::<Result<Vec<_>, _>>()?)?)
+/// A file's bytes, or nothing if there is no such file.
+pub(crate) fn read_if_there(source: &dyn Source, path: &str, limit: usize) -> io::Result<Option<Vec<u8>>> {
+    match source.read(path.as_ref(), limit) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        read => read.map(Some),
+    }
 }
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

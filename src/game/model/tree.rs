@@ -1,12 +1,16 @@
 //! A game as a tree. Each node is a run of bytes that may open into others.
 
-use super::{Error, Hash, Reference, sha256};
+use super::hash::Hash;
+use super::reference::Place;
+use super::stream::Stream;
+use crate::assets::Cut;
+use crate::media::Growth;
 use crate::media::bundle::Bundle;
-use crate::media::container::Opening;
-use crate::{Format, Header, Method, PackOptions, UnpackOptions};
+use crate::media::medium::{self, Atlas};
 use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::sync::Arc;
 
 pub(crate) type NodeId = usize;
 
@@ -29,7 +33,12 @@ pub(crate) struct Tree {
 pub(crate) struct Node {
     pub role: Role,
     pub parent: NodeId,
+    /// What its container opens into, in that container's order.
     pub children: Vec<NodeId>,
+    pub container: Option<Container>,
+    /// What its cut gives. They lie over its bytes, whatever else those hold.
+    pub parts: Vec<NodeId>,
+    pub cut: Option<Cut>,
     pub len: usize,
     pub hash: Hash,
     /// Its path in an extract folder, if a user may edit it.
@@ -37,92 +46,33 @@ pub(crate) struct Node {
     /// The path that it would have, if a user has given it another.
     pub renamed_from: Option<String>,
     pub looks_like: Option<String>,
-    /// The game cannot take a longer edit.
-    pub most_bytes: Option<usize>,
-    /// Where a file that has no stream lies on its disk. A manifest does not keep this.
-    pub plain_offset: usize,
-    /// Its children are the files of this.
-    pub bundle: Option<&'static Bundle>,
-    /// The rows of the table of media that open it.
+    /// The rows of the table of media that open it, and the pieces in it.
     pub media: Vec<String>,
-    /// What people call its outer media.
+    /// What people call its own media.
     pub media_names: Vec<String>,
     /// The file beside it that its medium needs.
     pub index: Option<NodeId>,
 }
 
+/// What a node is to its parent.
 #[derive(Clone)]
 pub(crate) enum Role {
     /// A file of the game or of a bundle. `copy` is where an extract folder keeps one that is no asset.
     File { path: PathBuf, is_executable: bool, copy: Option<String> },
-    /// A file on a disk that has no stream.
-    Plain { path: String },
+    /// A file on a medium, or a stretch between its files. Its path starts at the outermost medium.
+    Piece { piece: Box<medium::Piece>, path: Option<String> },
     /// What a stream unpacks to.
     Payload(Box<Stream>),
+    /// A named stretch that a cut gives.
+    Part,
 }
 
+/// How a node opens into its children.
 #[derive(Clone)]
-pub(crate) struct Stream {
-    /// In the parent's bytes as given.
-    pub offset: usize,
-    pub len: usize,
-    pub hash: Hash,
-    /// The file on a disk in which it lies.
-    pub path: Option<String>,
-    /// It is all of its file, which follows its length.
-    pub is_whole: bool,
-    /// The most bytes that it may take, if there is a limit.
-    pub room: Option<usize>,
-    pub padding: usize,
-    pub settings: Settings,
-    /// If several keys give its payload, `settings` has none. These are one of them, and all in words.
-    pub possible_keys: Option<(u16, String)>,
-    /// What was found to lead to it, and the bytes in front of it that belong to it.
-    pub references: Vec<Reference>,
-    pub header_bytes: usize,
-    /// An edit takes its place as it is.
-    pub is_written_unpacked: bool,
-}
-
-/// What a replacement must keep, because the game can tell.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Settings {
-    pub format: Format,
-    pub method: Method,
-    pub key: Option<u16>,
-    pub lock: bool,
-    pub window: Option<usize>,
-}
-
-impl Settings {
-    pub fn of(header: &Header, key: Option<u16>) -> Self {
-        Self { format: header.format, method: header.method, key, lock: header.locked, window: None }
-    }
-
-    pub fn pack_options(&self) -> PackOptions {
-        let options = PackOptions::new().format(self.format).method(self.method).lock(self.lock);
-        // The limit was applied when the payload was read.
-        PackOptions { window: self.window, ..options.key(self.key.unwrap_or(0)).max_payload(usize::MAX) }
-    }
-}
-
-impl Stream {
-    /// Reads the original, whatever its CRC.
-    pub fn reading(&self) -> UnpackOptions {
-        let key = self.settings.key.or(self.possible_keys.as_ref().map(|(key, _)| *key));
-        Settings { key, ..self.settings }.pack_options().reading().ignore_crc(true)
-    }
-
-    pub fn lacks_key(&self) -> bool {
-        self.possible_keys.is_some() && self.settings.key.is_none()
-    }
-
-    /// Its bytes, if `leaf` still has them at `position`.
-    pub fn within<'a>(&self, leaf: &'a [u8], position: usize) -> Option<&'a [u8]> {
-        leaf.get(position..)?
-            .get(..self.len)
-            .filter(|bytes| self.hash == Hash::default() || sha256(bytes) == self.hash)
-    }
+pub(crate) enum Container {
+    Bundle(&'static Bundle),
+    Medium(Arc<Atlas>),
+    Streams,
 }
 
 impl Node {
@@ -131,22 +81,42 @@ impl Node {
             role,
             parent: ROOT,
             children: Vec::new(),
+            container: None,
+            parts: Vec::new(),
+            cut: None,
             len,
             hash: Hash::default(),
             asset: None,
             renamed_from: None,
             looks_like: None,
-            most_bytes: None,
-            plain_offset: 0,
-            bundle: None,
             media: Vec::new(),
             media_names: Vec::new(),
             index: None,
         }
     }
 
-    pub fn file(path: impl Into<PathBuf>, is_executable: bool, len: usize) -> Self {
-        Self::new(Role::File { path: path.into(), is_executable, copy: None }, len)
+    pub fn file(path: impl Into<PathBuf>, is_executable: bool) -> Self {
+        Self::new(Role::File { path: path.into(), is_executable, copy: None }, 0)
+    }
+
+    pub fn is_file(&self) -> bool {
+        matches!(self.role, Role::File { .. })
+    }
+
+    pub fn is_part(&self) -> bool {
+        matches!(self.role, Role::Part)
+    }
+
+    pub fn has_streams(&self) -> bool {
+        matches!(self.container, Some(Container::Streams))
+    }
+
+    pub fn is_medium(&self) -> bool {
+        matches!(self.container, Some(Container::Medium(_)))
+    }
+
+    pub fn bundle(&self) -> Option<&'static Bundle> {
+        if let Some(Container::Bundle(bundle)) = self.container { Some(bundle) } else { None }
     }
 
     pub fn stream(&self) -> Option<&Stream> {
@@ -155,6 +125,25 @@ impl Node {
 
     pub fn stream_mut(&mut self) -> Option<&mut Stream> {
         if let Role::Payload(stream) = &mut self.role { Some(stream) } else { None }
+    }
+
+    pub fn piece(&self) -> Option<&medium::Piece> {
+        if let Role::Piece { piece, .. } = &self.role { Some(piece) } else { None }
+    }
+
+    /// The file on a medium that a piece is, or lies in.
+    pub fn piece_path(&self) -> Option<&str> {
+        if let Role::Piece { path, .. } = &self.role { path.as_deref() } else { None }
+    }
+
+    /// Whether it is all of a file on a medium.
+    pub fn is_listed_file(&self) -> bool {
+        self.piece().is_some_and(|piece| piece.part.path.is_some())
+    }
+
+    /// How its length may change. A bundle and a stream take any.
+    pub fn growth(&self) -> Growth {
+        self.piece().map_or(Growth::FREE, |piece| piece.part.growth)
     }
 
     /// A file's path in what holds it. Any other node has none.
@@ -172,38 +161,50 @@ impl Node {
 
     /// Its path below the folder of what users edit.
     pub fn short_name(&self) -> &str {
-        self.asset.as_deref().map_or("", |asset| asset.strip_prefix("files/").unwrap_or(asset))
+        let path = self.asset_path();
+        path.strip_prefix("files/").unwrap_or(path)
     }
 
-    /// The path of the file that it is or lies in, within its parent.
+    /// Its path in an extract folder, and the one that it had before it was renamed.
+    pub fn asset_paths(&self) -> impl Iterator<Item = &String> {
+        self.asset.iter().chain(&self.renamed_from)
+    }
+
+    /// The path of the file that a file or an asset is or lies in, within its host.
     pub fn inner_path(&self) -> Option<String> {
         match &self.role {
-            Role::File { path, .. } => {
-                Some(path.to_string_lossy().replace('\\', "/")).filter(|it| !it.is_empty())
-            }
-            Role::Plain { path } => Some(path.clone()),
+            Role::File { path, .. } if path.as_os_str().is_empty() => None,
+            Role::File { path, .. } => Some(path.to_string_lossy().replace('\\', "/")),
+            Role::Piece { path, .. } if self.asset.is_some() => path.clone(),
             Role::Payload(stream) => stream.path.clone(),
+            Role::Piece { .. } | Role::Part => None,
         }
     }
 }
 
 impl Tree {
     pub fn new(is_folder: bool, is_flat: bool) -> Self {
-        Self { nodes: vec![Node::file("", false, 0)], is_folder, is_flat, folders: Vec::new() }
+        Self { nodes: vec![Node::file("", false)], is_folder, is_flat, folders: Vec::new() }
     }
 
     pub fn add(&mut self, parent: NodeId, node: Node) -> NodeId {
         let id = self.nodes.len();
+        match node.role {
+            Role::Part => self.nodes[parent].parts.push(id),
+            _ => self.nodes[parent].children.push(id),
+        }
         self.nodes.push(Node { parent, ..node });
-        self.nodes[parent].children.push(id);
         id
     }
 
     /// The nodes inside `id`, each before its own.
     pub fn descendants(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
-        let mut stack: Vec<_> = self[id].children.iter().rev().copied().collect();
+        let inside = |id: NodeId| self[id].parts.iter().chain(&self[id].children).rev().copied();
+        let mut stack: Vec<_> = inside(id).collect();
         std::iter::from_fn(move || {
-            stack.pop().inspect(|&next| stack.extend(self[next].children.iter().rev()))
+            let next = stack.pop()?;
+            stack.extend(inside(next));
+            Some(next)
         })
     }
 
@@ -212,76 +213,129 @@ impl Tree {
         std::iter::successors(Some(id), |&id| Some(self[id].parent)).take_while(|&id| id != ROOT)
     }
 
-    /// Each node that a user may edit, and its path in an extract folder.
+    /// The file of the game that is or holds `id`.
+    pub fn file_of(&self, id: NodeId) -> NodeId {
+        self.ancestors(id).last().unwrap_or(ROOT)
+    }
+
+    /// The file or payload that is or holds `id`. Users count offsets in that, whatever media lie between.
+    pub fn host(&self, id: NodeId) -> NodeId {
+        self.ancestors(id).find(|&id| self[id].piece().is_none()).unwrap_or(ROOT)
+    }
+
+    /// The host around `id`.
+    pub fn holder(&self, id: NodeId) -> NodeId {
+        self.host(self[id].parent)
+    }
+
+    /// The payloads, files and assets on media that have `id` as their holder.
+    pub fn held_by(&self, id: NodeId) -> Vec<NodeId> {
+        let mut held = Vec::new();
+        for &child in &self[id].children {
+            match self[child].piece().is_some() && self[child].asset.is_none() {
+                true => held.extend(self.held_by(child)),
+                false => held.push(child),
+            }
+        }
+        held
+    }
+
+    /// Each node that a user may edit, parts too, and its path in an extract folder.
     pub fn assets(&self) -> impl Iterator<Item = (NodeId, &str)> {
         self.descendants(ROOT).filter_map(|id| Some((id, self[id].asset.as_deref()?)))
+    }
+
+    /// The same without parts, whose bytes are those of another node.
+    pub fn whole_assets(&self) -> impl Iterator<Item = (NodeId, &str)> {
+        self.assets().filter(|&(id, _)| !self[id].is_part())
+    }
+
+    pub fn payloads(&self) -> impl Iterator<Item = NodeId> {
+        self.descendants(ROOT).filter(|&id| self[id].stream().is_some())
+    }
+
+    /// The same byte, counted in its host.
+    pub fn outer(&self, place: Place) -> Place {
+        let node = &self[place.node];
+        match (node.piece(), &self[node.parent].container) {
+            (Some(piece), Some(Container::Medium(atlas))) => {
+                self.outer(Place { node: node.parent, at: atlas.outer(piece, place.at) })
+            }
+            _ => place,
+        }
+    }
+
+    /// The same byte, counted in the innermost piece that has it. A medium's own bytes lie in none.
+    pub fn inner(&self, place: Place) -> Option<Place> {
+        let node = &self[place.node];
+        let Some(Container::Medium(atlas)) = &node.container else { return Some(place) };
+        let (piece, at) = atlas.inner(place.at)?;
+        self.inner(Place { node: node.children[piece], at })
+    }
+
+    /// Where a stream or a piece starts in its holder.
+    pub fn offset(&self, id: NodeId) -> usize {
+        let start = match self[id].stream() {
+            Some(stream) => Place { node: self[id].parent, at: stream.position },
+            None => Place { node: id, at: 0 },
+        };
+        self.outer(start).at
     }
 
     /// What messages, manifests and decisions call a node: a file's path in the game, or else that of its asset.
     pub fn name(&self, id: NodeId) -> String {
         let node = &self[id];
-        let own = || node.path().to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        match &node.role {
-            Role::File { .. } if node.parent == ROOT => own(),
-            Role::File { .. } if own().is_empty() => self.name(node.parent),
-            Role::File { .. } => format!("{}/{}", self.name(node.parent), own()),
-            _ => node.asset.clone().unwrap_or_default(),
+        let own = node.path().to_string_lossy().replace(MAIN_SEPARATOR, "/");
+        match (&node.role, &node.asset) {
+            (Role::File { .. }, _) if node.parent == ROOT => own,
+            (Role::File { .. }, _) if own.is_empty() => self.name(node.parent),
+            (Role::File { .. }, _) => format!("{}/{own}", self.name(node.parent)),
+            (_, Some(asset)) => asset.clone(),
+            (Role::Piece { path: Some(path), .. }, None) => format!("{}:{path}", self.name(self.host(id))),
+            (Role::Payload(_), None) => format!("{} at {:#x}", self.name(self.holder(id)), self.offset(id)),
+            (_, None) => self.name(node.parent),
         }
     }
 
     /// The names of the files around a node, from the outside in, but for an image's own, which is the user's choice.
     pub fn label(&self, id: NodeId) -> String {
-        let image = self[ROOT].children.first().filter(|_| !self.is_folder);
-        let mut parts: Vec<_> = self
-            .ancestors(id)
-            .filter(|it| Some(it) != image)
-            .filter_map(|it| self[it].inner_path())
-            .collect();
-        parts.reverse();
-        parts.join("/")
+        let around = self.ancestors(id).filter(|&id| Some(id) != self.outermost_image());
+        let mut paths: Vec<_> = around.filter_map(|id| self[id].inner_path()).collect();
+        paths.reverse();
+        paths.join("/")
     }
 
-    /// Each node by its name. A file goes before an asset, and what is wrapped before its wrapper.
+    /// Each file and asset by its name. A file goes before an asset, and what is wrapped before its wrapper.
     pub fn by_name(&self) -> HashMap<String, NodeId> {
-        let (files, assets): (Vec<_>, Vec<_>) =
-            self.descendants(ROOT).partition(|&id| matches!(self[id].role, Role::File { .. }));
-        assets.into_iter().chain(files).map(|id| (self.name(id), id)).collect()
+        let assets = self.whole_assets().map(|(id, _)| id);
+        let files = self.descendants(ROOT).filter(|&id| self[id].is_file());
+        assets.chain(files).map(|id| (self.name(id), id)).collect()
+    }
+
+    /// The file that the user named, unless the game is a folder.
+    pub fn outermost_image(&self) -> Option<NodeId> {
+        if self.is_folder { None } else { self[ROOT].children.first().copied() }
     }
 
     /// The ROM or disk that offsets and checksums are meant for. In a bundle, it is the only file that opens.
     pub fn image(&self) -> Option<NodeId> {
-        let mut id = *self[ROOT].children.first().filter(|_| !self.is_folder)?;
-        while self[id].bundle.is_some() {
-            let mut opened = self[id].children.iter().filter(|&&child| !self[child].children.is_empty());
-            id = *opened.next().filter(|_| opened.next().is_none())?;
+        let mut id = self.outermost_image()?;
+        while self[id].bundle().is_some() {
+            let opened: Vec<_> =
+                self[id].children.iter().filter(|&&child| self[child].container.is_some()).collect();
+            let [&only] = opened[..] else { return None };
+            id = only;
         }
         Some(id)
     }
 
-    /// How to open a node as it was opened when it was first read.
-    pub fn opening<'a>(&'a self, id: NodeId, index: Option<&'a [u8]>) -> Opening<'a> {
-        Opening { is_flat: self.is_flat, only: Some(&self[id].media), index }
-    }
-
-    /// A failure for each edit that is longer than the game allows.
-    pub fn too_large(&self, edits: &Edits) -> Vec<Error> {
-        let failure = |(id, path): (NodeId, &str)| {
-            let (len, most) = (edits.get(&id)?.len(), self[id].most_bytes?.max(self[id].len));
-            (len > most).then(|| {
-                Error::at(path)(Error::refused(format!(
-                    "it has {len} bytes, and the game takes at most {most}"
-                )))
-            })
-        };
-        self.assets().filter_map(failure).collect()
-    }
-
-    /// For `map_err`. The only file of a game needs no name.
-    pub fn blame<E: Into<Error>>(&self, id: NodeId) -> impl FnOnce(E) -> Error {
-        move |error| match error.into() {
-            error @ (Error::At { .. } | Error::Several(_)) => error,
-            error if !self.is_folder && self[ROOT].children.first() == Some(&id) => error,
-            error => Error::at(self.name(id))(error),
+    /// A file, or the plain bytes of the dump that it is. A disk or an archive has no such node.
+    pub fn plain_bytes_of(&self, id: NodeId) -> Option<NodeId> {
+        let is_dump = self[id].media.iter().all(|row| crate::media::rearranges(row));
+        match self[id].children[..] {
+            [only] if self[id].is_medium() && is_dump => Some(only),
+            _ if self[id].is_medium() || self[id].bundle().is_some() => None,
+            _ => Some(id),
         }
     }
 }

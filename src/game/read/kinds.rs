@@ -35,6 +35,19 @@ pub(crate) fn looks_like(payload: &[u8]) -> Option<&'static str> {
     KINDS.iter().find(|(_, test)| test(payload)).map(|(name, _)| *name)
 }
 
+/// The other packer of the time that a file starts with the signature of.
+pub(crate) fn other_packer(file: &[u8]) -> Option<&'static str> {
+    const PACKERS: [(&[u8], &str); 6] = [
+        (b"PP20", "PowerPacker"),
+        (b"PP11", "PowerPacker"),
+        (b"IMP!", "Imploder"),
+        (b"ATN!", "Imploder"),
+        (b"ICE!", "Pack-Ice"),
+        (b"CrM", "Crunch-Mania"),
+    ];
+    PACKERS.iter().find(|(signature, _)| file.starts_with(signature)).map(|(_, name)| *name)
+}
+
 fn iff(bytes: &[u8], kinds: &[&[u8; 4]]) -> bool {
     bytes.starts_with(b"FORM") && kinds.iter().any(|kind| bytes.get(8..12) == Some(*kind))
 }

@@ -1,7 +1,10 @@
-//! Reading: a survey makes the tree of a game, and a walk opens its nodes again.
+//! Makes the tree of a game: by a survey of its bytes, or from what a manifest says.
 
 pub(crate) mod files;
+pub(crate) mod found;
 pub(crate) mod kinds;
 pub(crate) mod naming;
+pub(crate) mod restore;
+mod streams;
 pub(crate) mod survey;
-pub(crate) mod walk;
+mod unfold;

@@ -1,420 +1,481 @@
-//! Finds the streams in a file, and those inside their payloads, within stated limits.
+//! Makes the tree of a game from its bytes. Its assets have no names yet, and nothing has a hash.
 
-use super::kinds::looks_like;
-use super::walk::Run;
-use crate::analyze::scan::Scanner;
+use super::files::{ImageFiles, IndexFile, Relations, with_image};
+use super::found::{Found, Listener, Pinpoint};
+use super::kinds::{looks_like, other_packer};
+use super::streams::{Sound, StreamFinder};
+use super::unfold::{fold_if_empty, unfold};
+use crate::game::containers::read_bundle;
 use crate::game::model::{
-    Error, Hash, KeyChoice, Node, NodeId, Note, ReadOptions, Report, Role, Settings, Site, Stream, Tree,
+    Container, Entry, Error, Game, Hash, IMAGE_LIMIT, Node, NodeId, Note, ROOT, ReadOptions, Report, Role,
+    Seekable, Source, Tree, sha256,
 };
-use crate::game::stream::fit::require_loadable;
-use crate::game::stream::keys::Budget;
-use crate::game::stream::landmarks::{is_whole, other_signature, padding};
+use crate::game::stream::keys::each_plain_run;
+use crate::game::stream::landmarks::{is_whole, other_signature};
+use crate::game::stream::left_behind::left_behind;
 use crate::game::stream::reader::Reader;
-use crate::media::container::{Container, Opening};
-use crate::media::rom::Rom;
-use crate::media::{Fault, archive};
-use crate::progress::Tracker;
-use crate::{Candidate, Header, UnpackOptions};
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::Path;
+use crate::game::walk::blame;
+use crate::media::bundle::{self, Bundle, Member};
+use crate::media::medium::{Medium, Opening};
+use crate::media::{Fault, archive, foreign};
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+use std::io::{Cursor, Read, Seek, SeekFrom};
+use std::path::PathBuf;
 
 /// How deep streams may lie inside each other.
-const DEPTH_LIMIT: usize = 8;
+const DEEPEST_STREAM: usize = 8;
+
+/// A disk in an `.adz` in a zip lies two deep.
+const DEEPEST_BUNDLE: usize = 4;
+
+/// The largest file beside an image that may be its index.
+const LARGEST_INDEX: usize = 8 << 20;
 
 /// The most failed candidates that are kept for one payload.
 const NESTED_FAILURES: usize = 100;
 
-/// A place that has a signature, and what became of it.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Found {
-    /// Where its first byte is in the file as given, or in the payload that holds it.
-    pub offset: usize,
-    /// The file on a disk, or the member of an archive, in which it lies. In a zip, `offset` counts in that member.
-    pub path: Option<String>,
-    /// What it says about itself, unless the file ends inside its header.
-    pub header: Option<Header>,
-    /// Why it does not unpack, or why the target cannot load it.
-    pub failure: Option<Error>,
-    /// The keys that fit, if it has one and none was given that does.
-    pub keys: Option<KeyChoice>,
-    /// The length of the run of 0x00 or 0xFF behind it.
-    pub padding: usize,
-    /// A guess at the payload's kind, such as `text` or `mod`.
-    pub looks_like: Option<&'static str>,
-    /// The candidates in its payload.
-    pub nested: Vec<Found>,
-    /// The key that gives its payload.
-    pub(crate) key: Option<u16>,
-    pub(crate) crc_is_wrong: bool,
-    /// It lies on a disk, and in none of its files.
-    pub(crate) is_unlisted: bool,
-}
-
-impl Found {
-    /// A short name for its state, such as `ok` or `bad-crc`. A stream whose key was recovered is `needs-key`.
-    pub fn status(&self) -> &'static str {
-        use crate::Error::*;
-        match &self.failure {
-            None if self.keys.is_none() => "ok",
-            None | Some(Error::KeyInDoubt { .. }) => "needs-key",
-            Some(Error::NotLoadable { .. }) => "not-loadable",
-            Some(Error::Stream(HeaderCutShort { .. } | StreamCutShort { .. })) => "cut-short",
-            Some(Error::Stream(PackedCrc { .. } | PayloadCrc { .. } | PayloadSum { .. })) => "bad-crc",
-            Some(Error::Stream(PayloadTooLarge { .. })) => "too-large",
-            Some(Error::Stream(Unconfirmed { .. })) => "unconfirmed",
-            Some(_) => "damaged",
-        }
-    }
-}
-
-/// Hears what a survey finds, in the order of the game.
-pub(crate) trait Listener {
-    /// A candidate that lies in no payload, and the game's file that has it. An error ends the survey.
-    fn found(&mut self, file: &Path, found: &Found, report: &mut Report) -> Result<(), Error>;
-
-    /// A leaf that has sound streams.
-    fn leaf(&mut self, _tree: &Tree, _run: &Run) {}
-}
-
-/// A stream that a user points at: in the file of this name, or else in the image.
-pub(crate) struct Pinpoint {
-    pub within: Option<String>,
-    pub at: usize,
-    pub options: UnpackOptions,
-}
-
-/// What the name of a payload depends on.
-pub(crate) struct Spot {
-    pub leaf: usize,
-    pub path: Option<String>,
-    pub position: usize,
-    pub is_whole: bool,
-    pub is_leaf_a_file: bool,
-    pub medium: Option<&'static str>,
-}
+/// How far into an image another signature than `RNC` is sought.
+const SEARCHED_FOR_SIGNATURE: usize = 64 << 20;
 
 pub(crate) struct Surveyed {
     pub tree: Tree,
     pub report: Report,
-    pub spots: HashMap<NodeId, Spot>,
+    /// The nodes whose only stream is, in effect, all of them.
+    pub lone_streams: HashSet<NodeId>,
+    /// The files on disks that have no stream, and are to be assets.
+    pub plain_files: HashSet<NodeId>,
     /// The tracks of a CD in a bundle, which are no assets.
     pub kept_apart: HashSet<NodeId>,
     /// The files beside an image that belong to it only if they turn out to hold a table.
     pub tentative: Vec<NodeId>,
     /// The offsets of the pinpoints that were found.
     pub pinpointed: HashMap<usize, NodeId>,
+    /// The hashes of the payloads whose streams a move has left behind.
+    pub left_behind: HashSet<Hash>,
 }
 
-pub(crate) struct Survey<'a> {
-    pub done: Surveyed,
-    pub options: &'a ReadOptions<'a>,
-    pub budget: Budget,
-    /// The listener hears nothing more.
-    pub is_silent: bool,
-    reader: &'a Reader<'a>,
-    tracker: Tracker<'a>,
+struct Survey<'a> {
+    done: Surveyed,
+    options: &'a ReadOptions<'a>,
+    finder: StreamFinder<'a>,
     pinpoints: &'a [Pinpoint],
     listener: &'a mut dyn Listener,
+    /// The listener hears nothing more.
+    is_silent: bool,
+    /// The candidates in each payload that is being searched, the innermost last.
+    nested: Vec<Vec<Found>>,
+    /// What the image has in place of `RNC`, while it has shown no stream.
+    other_signature: Option<[u8; 3]>,
+}
+
+pub(crate) fn survey(
+    game: Game,
+    options: &ReadOptions,
+    pinpoints: &[Pinpoint],
+    listener: &mut dyn Listener,
+) -> Result<Surveyed, Error> {
+    let source = game.source();
+    let (folders, entries): (Vec<_>, Vec<_>) =
+        source.entries()?.into_iter().partition(|entry| entry.is_folder);
+    let ImageFiles { files, cue } = match game {
+        Game::Image(_, path) => with_image(source, path, &entries)?,
+        Game::Folder(_) => ImageFiles { files: entries.clone(), cue: None },
+    };
+    let mut tree = Tree::new(matches!(game, Game::Folder(_)), options.flat);
+    if tree.is_folder {
+        tree.folders = folders.into_iter().map(|entry| entry.path).collect();
+    }
+    let ids: Vec<_> =
+        files.iter().map(|file| tree.add(ROOT, Node::file(&file.path, file.is_executable))).collect();
+    let paths: Vec<_> = files.iter().map(|file| file.path.clone()).collect();
+    let mut indexes = Relations::of(&paths, |nth| source.read(&paths[nth], LARGEST_INDEX).ok()).indexes;
+    if let Some(cue) = &cue {
+        indexes.insert(0, IndexFile { nth: 1, bytes: cue.renamed(|_| None) });
+    }
+
+    let neighbours = |visit: &mut dyn FnMut(&[u8])| {
+        for bytes in paths.iter().flat_map(|path| source.read(path, IMAGE_LIMIT)) {
+            each_plain_run(bytes.into(), options.flat, visit);
+        }
+    };
+    let reader = Reader::over(&options.unpack, options.max_total, Box::new(neighbours));
+    let mut survey = Survey::new(tree, options, StreamFinder::new(options, &reader), pinpoints, listener);
+    for (nth, &id) in ids.iter().enumerate() {
+        let index = indexes.get(&nth).map(|index| (ids[index.nth], &index.bytes[..]));
+        let surveyed =
+            source.open(&paths[nth]).map_err(Error::from).and_then(|file| survey.file(id, file, index));
+        surveyed.map_err(blame(&survey.done.tree, id))?;
+    }
+    survey.possible_indexes(source, &files, &entries);
+    survey.done.report.files.clone_from(&paths);
+    survey.done.report.cue = cue;
+    Ok(survey.done)
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(
+    fn new(
         tree: Tree,
         options: &'a ReadOptions,
-        reader: &'a Reader<'a>,
+        finder: StreamFinder<'a>,
         pinpoints: &'a [Pinpoint],
         listener: &'a mut dyn Listener,
     ) -> Self {
-        let (report, spots, kept_apart, tentative, pinpointed) = Default::default();
-        let (budget, tracker) = (Budget::new(options.max_total), Tracker::new(options.watcher));
-        let done = Surveyed { tree, report, spots, kept_apart, tentative, pinpointed };
-        Self { done, options, budget, is_silent: false, reader, tracker, pinpoints, listener }
-    }
-
-    /// Adds the streams of a file.
-    pub fn container(&mut self, id: NodeId, container: &Container, is_image: bool) -> Result<(), Error> {
-        let name = self.done.tree.name(id);
-        let place = |path: Option<&String>| path.map_or(name.clone(), |inner| format!("{name}:{inner}"));
-        self.level(id, container, 1, &mut Vec::new())?;
-        let Surveyed { tree, report, spots, .. } = &mut self.done;
-        let packed: HashSet<_> =
-            tree[id].children.iter().filter_map(|child| spots[child].path.clone()).collect();
-        for (medium, fault) in &container.faults {
-            match fault {
-                &Fault::Directory(damage) => report.note(&name, Note::DamagedDirectory { medium, damage }),
-                &Fault::Cut { missing } => report.note(&name, Note::CutShort { missing }),
-                Fault::Bitmap => report.note(&name, Note::FalseBitmap),
-                Fault::Block(path) if packed.contains(path) => report.note(place(Some(path)), Note::BadBlock),
-                Fault::Block(_) => {}
-            }
-        }
-        for (leaf, foreign) in container.leaves.iter().filter_map(|leaf| Some((leaf, leaf.foreign?))) {
-            report.note(
-                place(leaf.path.as_ref()),
-                Note::LeftAsItIs(Error::Unopened { format: foreign.name, advice: foreign.advice }),
-            );
-        }
-        if tree[id].children.is_empty() && container.is_one_leaf() {
-            tree[id].looks_like = looks_like(&container.read(0)).map(String::from);
-        }
-        if is_image && container.is_one_leaf() {
-            report.rom = Rom::recognise(&container.read(0));
-            if name.eq_ignore_ascii_case("sky.dsk") {
-                report.note(&name, Note::LacksDirectory);
-            }
-        }
-        if is_image && tree[id].children.is_empty() && self.options.unpack.format.is_none() {
-            let mut near = (0..container.leaves.len()).filter(|&leaf| container.outer(leaf, 0) < 64 << 20);
-            let signature = near.find_map(|leaf| other_signature(&container.read(leaf)));
-            signature
-                .into_iter()
-                .for_each(|signature| report.note(&name, Note::OtherSignature { signature }));
-        }
-        tree[id]
-            .media_names
-            .extend(container.names().into_iter().filter(|_| !is_archive(container)).map(String::from));
-        let mut seen = packed;
-        for (index, leaf) in
-            container.leaves.iter().enumerate().filter(|_| self.options.by_name && !is_archive(container))
-        {
-            if let Some(path) = leaf.path.clone().filter(|path| leaf.is_file && seen.insert(path.clone())) {
-                let looks_like = looks_like(&container.read(index)).map(String::from);
-                tree.add(
-                    id,
-                    Node {
-                        looks_like,
-                        plain_offset: container.outer(index, 0),
-                        ..Node::new(Role::Plain { path }, container.len(index))
-                    },
-                );
-            }
-        }
-        Ok(())
-    }
-
-    /// Adds the streams of a file or a payload. Below the top, the candidates go into `nested`.
-    fn level(
-        &mut self,
-        id: NodeId,
-        container: &Container,
-        depth: usize,
-        nested: &mut Vec<Found>,
-    ) -> Result<(), Error> {
-        self.done.tree[id].media = container.media.iter().copied().map(String::from).collect();
-        let mut leaves: Vec<_> = (0..container.leaves.len()).collect();
-        leaves.sort_by_cached_key(|&leaf| container.outer(leaf, 0));
-        // An archive that we do not open has streams only where it happened to store them.
-        leaves.retain(|&leaf| container.leaves[leaf].foreign.is_none());
-        let mut failures = 0;
-        let mut hear = |survey: &mut Self, mut found: Found| {
-            failures += usize::from(found.failure.is_some());
-            if depth > 1 || survey.is_silent {
-                nested.extend((found.failure.is_none() || failures <= NESTED_FAILURES).then_some(found));
-                return Ok(());
-            }
-            let Surveyed { tree, report, .. } = &mut survey.done;
-            let file = tree.ancestors(id).last().unwrap_or(id);
-            if let Some(member) = tree.name(id).strip_prefix(&format!("{}/", tree.name(file))) {
-                found.path = Some(found.path.map_or(member.into(), |inner| format!("{member}/{inner}")));
-            }
-            survey.listener.found(tree[file].path(), &found, report)
+        let done = Surveyed {
+            tree,
+            report: Report::default(),
+            lone_streams: HashSet::new(),
+            plain_files: HashSet::new(),
+            kept_apart: HashSet::new(),
+            tentative: Vec::new(),
+            pinpointed: HashMap::new(),
+            left_behind: HashSet::new(),
         };
-        leaves.into_iter().try_for_each(|leaf| self.leaf(id, container, leaf, depth, &mut hear))
-    }
-
-    fn leaf(
-        &mut self,
-        id: NodeId,
-        container: &Container,
-        index: usize,
-        depth: usize,
-        hear: &mut dyn FnMut(&mut Self, Found) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        let (bytes, leaf) = (&container.read(index), &container.leaves[index]);
-        let blank = |position, header| Found {
-            offset: container.outer(index, position),
-            path: leaf.path.clone(),
-            header,
-            failure: None,
-            keys: None,
-            padding: 0,
-            looks_like: None,
+        Self {
+            done,
+            options,
+            finder,
+            pinpoints,
+            listener,
+            is_silent: false,
             nested: Vec::new(),
-            key: None,
-            crc_is_wrong: false,
-            is_unlisted: leaf.is_unlisted,
-        };
-        let mut sound = BTreeMap::new();
-        for (position, pinpoint) in self.pinpoints_in(id, container, index) {
-            let opened = self.reader.open_with(&bytes[position..], &pinpoint.options);
-            let opened = opened
-                .and_then(|it| it.notes().map(|_| it))
-                .map_err(Error::at(format!("at {:#x}", pinpoint.at)))?;
-            self.budget.spend(opened.payload.len())?;
-            let mut found = blank(position, Some(opened.header));
-            (found.key, found.keys, found.crc_is_wrong) = (opened.key, opened.recovered, opened.crc_is_wrong);
-            let child = self.add(id, container, &bytes[position..], opened.payload, &mut found, depth)?;
-            self.done.pinpointed.insert(pinpoint.at, child);
-            sound.insert(position, (child, opened.header));
-            hear(self, found)?;
+            other_signature: None,
         }
-        let (pinpointed, mut reported, mut doubtful) = (sound.clone(), 0, 0);
-        let mut scanner = Scanner::new(bytes, &self.options.unpack);
-        scanner.listed.extend(leaf.is_file.then_some(0));
-        self.tracker.expect(bytes.len());
-        loop {
-            let mut refusal = None;
-            let candidate = scanner.next(&mut |header| {
-                refusal = self.budget.spend(header.payload_len).err();
-                refusal.as_ref().map_or(Ok(()), |_| Err(crate::Error::Cancelled))
-            });
-            refusal.map_or(Ok(()), Err)?;
-            let reached = candidate.as_ref().map_or(bytes.len(), |it| it.offset).max(reported);
-            self.tracker.advance(reached - std::mem::replace(&mut reported, reached))?;
-            let Some(Candidate { offset: position, header, payload }) = candidate else { break };
-            let end = position + header.filter(|_| payload.is_ok()).map_or(1, |it| it.stream_len());
-            if pinpointed
-                .range(..end)
-                .next_back()
-                .is_some_and(|(at, (_, header))| at + header.stream_len() > position)
-            {
-                continue;
-            }
-            let mut found = blank(position, header);
-            match (self.open(&bytes[position..], payload, &mut found), header) {
-                (Ok(payload), Some(header)) => {
-                    let child = self.add(id, container, &bytes[position..], payload, &mut found, depth)?;
-                    sound.insert(position, (child, header));
-                }
-                (Err(error @ Error::Stream(crate::Error::OutOfMemory { .. })), _) => return Err(error),
-                (opened, _) => found.failure = opened.err(),
-            }
-            doubtful += usize::from(found.failure.is_some() && found.keys.is_some());
-            hear(self, found)?;
-        }
+    }
 
-        let site = |(position, (child, header)): (usize, (NodeId, Header))| {
-            (child, Site { position, stream_len: header.stream_len(), payload_len: header.payload_len })
-        };
-        let (streams, sites): (Vec<_>, Vec<_>) = sound.into_iter().map(site).unzip();
-        let is_whole = doubtful == 0 && is_whole(bytes, &sites);
-        for (&child, &Site { position, .. }) in streams.iter().zip(&sites) {
-            let spot = Spot {
-                leaf: index,
-                path: leaf.path.clone(),
-                position,
-                is_whole,
-                is_leaf_a_file: leaf.is_file,
-                medium: leaf.medium,
-            };
-            self.done.spots.insert(child, spot);
-            if is_whole && leaf.growth.limit(false).is_some() {
-                self.done.tree[child]
-                    .stream_mut()
-                    .into_iter()
-                    .for_each(|stream| (stream.room, stream.is_whole) = (None, true));
-            }
+    fn note(&mut self, id: NodeId, note: Note) {
+        if self.nested.is_empty() && !self.is_silent {
+            self.done.report.note(self.done.tree.name(id), note);
         }
-        if !streams.is_empty() && !self.is_silent {
-            self.listener.leaf(
-                &self.done.tree,
-                &Run { node: id, container, index, bytes, streams: &streams, sites: &sites },
-            );
+    }
+
+    /// Whether this file is what the user named, or the only file in that.
+    fn is_image(&self, id: NodeId) -> bool {
+        let tree = &self.done.tree;
+        tree[id].is_file()
+            && Some(tree.file_of(id)) == tree.outermost_image()
+            && tree.ancestors(id).skip(1).all(|outer| tree[outer].children.len() == 1)
+    }
+
+    fn file(
+        &mut self,
+        id: NodeId,
+        mut file: Box<dyn Seekable>,
+        index: Option<(NodeId, &[u8])>,
+    ) -> Result<(), Error> {
+        let mut head = Vec::new();
+        (&mut file).take(bundle::HEAD).read_to_end(&mut head)?;
+        self.done.tree[id].len = file.seek(SeekFrom::End(0))? as usize;
+        if !self.options.flat
+            && let Some(format) = bundle::recognise(&head)
+        {
+            return self.bundle(id, format, file);
+        }
+        self.node(id, file.into_bytes()?.into(), index.map(|(_, bytes)| bytes))?;
+        if !self.done.tree[id].media.is_empty() {
+            self.done.tree[id].index = index.map(|(index, _)| index);
+        }
+        if self.is_image(id)
+            && !self.has_payload(id)
+            && let Some(signature) = self.other_signature
+        {
+            self.note(id, Note::OtherSignature { signature });
         }
         Ok(())
     }
 
-    /// The positions of the streams that a user points at in this leaf.
-    fn pinpoints_in(&self, id: NodeId, container: &Container, leaf: usize) -> BTreeMap<usize, &'a Pinpoint> {
-        let tree = &self.done.tree;
-        let is_meant = |it: &&Pinpoint| match &it.within {
-            _ if self.is_silent || tree[id].stream().is_some() => false,
-            Some(name) => name.eq_ignore_ascii_case(&tree.name(id)),
-            // A zip may have a short text beside its image.
-            None => !tree.is_folder && !self.done.pinpointed.contains_key(&it.at),
+    fn has_payload(&self, id: NodeId) -> bool {
+        self.done.tree.descendants(id).any(|inner| self.done.tree[inner].stream().is_some())
+    }
+
+    fn bundle(
+        &mut self,
+        id: NodeId,
+        format: &'static Bundle,
+        mut file: Box<dyn Seekable>,
+    ) -> Result<(), Error> {
+        let is_outermost = Some(id) == self.done.tree.outermost_image();
+        let members = if self.done.tree.ancestors(id).count() > DEEPEST_BUNDLE {
+            Err(Error::TooDeep { limit: DEEPEST_BUNDLE })
+        } else if format.write.is_none() && !is_outermost {
+            // Nothing could put it back into what holds it.
+            Err(Error::Unopened { format: format.name, advice: "extract it on its own" })
+        } else {
+            read_bundle(format, &mut file)
         };
-        let located = |it: &'a Pinpoint| {
-            container.locate(it.at).filter(|found| found.0 == leaf).map(|found| (found.1, it))
+        drop(file);
+        match members {
+            Ok(members) => return self.members(id, format, members),
+            Err(error) if is_outermost => return Err(error),
+            Err(error) => self.note(id, Note::LeftAsItIs(error)),
+        }
+        Ok(())
+    }
+
+    fn members(&mut self, id: NodeId, format: &'static Bundle, members: Vec<Member>) -> Result<(), Error> {
+        members.iter().try_for_each(|(_, bytes)| self.finder.budget.spend(bytes.len()))?;
+        let is_image = self.is_image(id);
+        if is_image {
+            self.done.report.media.push(format.name);
+        }
+        let paths: Vec<_> = members.iter().map(|(path, _)| PathBuf::from(path)).collect();
+        let small = |nth: usize| (members[nth].1.len() <= LARGEST_INDEX).then(|| members[nth].1.clone());
+        let relations = Relations::of(&paths, small);
+        let ids: Vec<_> = paths.iter().map(|path| self.done.tree.add(id, Node::file(path, false))).collect();
+        self.done.kept_apart.extend(relations.tracks.iter().map(|&nth| ids[nth]));
+        for (nth, (_, bytes)) in members.into_iter().enumerate() {
+            let index = relations.indexes.get(&nth).map(|index| (ids[index.nth], &index.bytes[..]));
+            self.file(ids[nth], Box::new(Cursor::new(bytes)), index)
+                .map_err(blame(&self.done.tree, ids[nth]))?;
+        }
+        let tree = &mut self.done.tree;
+        if ids.iter().any(|&member| is_image || tree[member].container.is_some()) {
+            tree[id].container = Some(Container::Bundle(format));
+            tree[id].media_names = vec![format.name.into()];
+        } else {
+            tree[id].children.clear();
+        }
+        Ok(())
+    }
+
+    /// Finds what lies in a file, a piece or a payload.
+    fn node(&mut self, id: NodeId, bytes: Cow<[u8]>, index: Option<&[u8]>) -> Result<(), Error> {
+        let may_be_asset = self.done.tree[id].is_file() || self.may_be_plain_file(id);
+        let bytes = match unfold(&mut self.done.tree, id, bytes, Opening { index, ..Opening::default() }) {
+            Ok(medium) => {
+                self.medium(id, &medium)?;
+                medium.into_bytes()
+            }
+            Err(bytes) => self.plain_bytes(id, &bytes).map(|()| bytes)?,
+        };
+        if may_be_asset && self.done.tree[id].container.is_none() {
+            self.done.tree[id].looks_like = looks_like(&bytes).map(String::from);
+            if self.done.tree[id].piece().is_some() {
+                self.done.plain_files.insert(id);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a piece is an asset if it has no stream.
+    fn may_be_plain_file(&self, id: NodeId) -> bool {
+        let tree = &self.done.tree;
+        self.options.by_name
+            && tree[id].is_listed_file()
+            && tree[tree.host(id)].is_file()
+            && !is_in_archive(tree, id)
+    }
+
+    fn medium(&mut self, id: NodeId, medium: &Medium) -> Result<(), Error> {
+        for (nth, piece) in self.done.tree[id].children.clone().into_iter().enumerate() {
+            self.node(piece, medium.read(nth), None)?;
+        }
+        self.note_faults(id, medium);
+        if self.is_image(id) {
+            self.done.report.media.extend(medium.names());
+        }
+        let Surveyed { tree, plain_files, .. } = &mut self.done;
+        if tree[id].is_file() && !is_in_archive(tree, id) {
+            tree[id].media_names = medium.names().into_iter().map(String::from).collect();
+        }
+        if !tree.descendants(id).any(|inner| plain_files.contains(&inner)) {
+            fold_if_empty(tree, id, |node| node.stream().is_some());
+        }
+        Ok(())
+    }
+
+    fn note_faults(&mut self, id: NodeId, medium: &Medium) {
+        let name = medium.names().pop().unwrap_or_default();
+        for fault in medium.faults() {
+            match fault {
+                Fault::Directory(damage) => self.note(id, Note::DamagedDirectory { medium: name, damage }),
+                Fault::Cut { missing } => self.note(id, Note::CutShort { missing }),
+                Fault::Bitmap => self.note(id, Note::FalseBitmap),
+                Fault::Lacking(what) => self.note(id, Note::Incomplete(what)),
+                Fault::Block(path) => {
+                    let tree = &self.done.tree;
+                    let is_it =
+                        |&&file: &&NodeId| tree[file].piece_path() == Some(&path) && self.has_payload(file);
+                    if let Some(&file) = tree[id].children.iter().find(is_it) {
+                        self.note(file, Note::BadBlock);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Searches bytes that are no medium of ours.
+    fn plain_bytes(&mut self, id: NodeId, bytes: &[u8]) -> Result<(), Error> {
+        let is_loose = self.done.tree[id].piece().is_some_and(|piece| piece.is_loose());
+        // An archive that we do not open has streams only where it happened to store them.
+        if !self.options.flat
+            && !is_loose
+            && let Some(foreign) = foreign::recognise(bytes)
+        {
+            let unopened = Error::Unopened { format: foreign.name, advice: foreign.advice };
+            if self.is_image(id) {
+                return Err(unopened);
+            }
+            self.note(id, Note::LeftAsItIs(unopened));
+            return Ok(());
+        }
+        self.streams(id, bytes)?;
+        let tree = &self.done.tree;
+        let is_in_image = self.is_image(tree.host(id));
+        if is_in_image && self.finder.sound_streams() == 0 && self.options.unpack.format.is_none() {
+            if self.other_signature.is_none() && tree.offset(id) < SEARCHED_FOR_SIGNATURE {
+                self.other_signature = other_signature(bytes);
+            }
+            if let Some(packer) = other_packer(bytes).filter(|_| tree[id].is_file()) {
+                self.note(id, Note::OtherPacker(packer));
+            }
+        }
+        Ok(())
+    }
+
+    fn streams(&mut self, id: NodeId, bytes: &[u8]) -> Result<(), Error> {
+        let pinpoints = self.pinpoints_in(id);
+        let dead = left_behind(bytes);
+        let mut search = self.finder.search(&self.done.tree, id, bytes, &pinpoints)?;
+        let mut has_keyed_failure = false;
+        while let Some((mut found, sound)) = self.finder.next(&mut search, &self.done.tree)? {
+            has_keyed_failure |= found.failure.is_some() && found.keys.is_some();
+            match sound {
+                Some(sound) if dead.has(sound.stream.position, &bytes[sound.range()]) => {
+                    self.done.left_behind.insert(sha256(&sound.payload));
+                    continue;
+                }
+                Some(sound) => self.payload(id, sound, &mut found)?,
+                None => {}
+            }
+            self.hear(id, found)?;
+        }
+        let tree = &mut self.done.tree;
+        if tree[id].children.is_empty() {
+            return Ok(());
+        }
+        tree[id].container = Some(Container::Streams);
+        super::restore::sort_streams(tree, id);
+        if let [only] = tree[id].children[..]
+            && !has_keyed_failure
+        {
+            self.mark_if_whole(id, only, bytes);
+        }
+        if !self.is_silent {
+            self.listener.streams(&self.done.tree, id, bytes);
+        }
+        Ok(())
+    }
+
+    fn mark_if_whole(&mut self, id: NodeId, payload: NodeId, bytes: &[u8]) {
+        let can_grow = self.done.tree[id].growth().limit(false).is_some();
+        let stream = self.done.tree[payload].stream_mut().expect("it is a payload");
+        if is_whole(bytes, &[stream.site(0)]) {
+            self.done.lone_streams.insert(id);
+            if can_grow {
+                stream.room = None;
+                stream.is_whole = true;
+            }
+        }
+    }
+
+    /// Adds a payload, and all that is in it.
+    fn payload(&mut self, parent: NodeId, sound: Sound, found: &mut Found) -> Result<(), Error> {
+        if self.nested.len() >= DEEPEST_STREAM {
+            return Err(Error::TooDeep { limit: DEEPEST_STREAM });
+        }
+        let Sound { mut stream, payload, pinpointed_at } = sound;
+        if !is_in_archive(&self.done.tree, parent) {
+            stream.path.clone_from(&found.path);
+        }
+        found.looks_like = looks_like(&payload);
+        let id = self.done.tree.add(parent, Node::new(Role::Payload(stream.into()), payload.len()));
+        self.done.tree[id].looks_like = found.looks_like.map(String::from);
+        self.done.pinpointed.extend(pinpointed_at.map(|at| (at, id)));
+        // Any bytes could start a stream that has no header, so a payload is not searched for those.
+        if !self.options.unpack.format.is_some_and(crate::Format::is_headerless) {
+            self.nested.push(Vec::new());
+            let searched = self.node(id, payload.into(), None);
+            found.nested = self.nested.pop().unwrap_or_default();
+            searched?;
+        }
+        Ok(())
+    }
+
+    fn hear(&mut self, id: NodeId, mut found: Found) -> Result<(), Error> {
+        if let Some(nested) = self.nested.last_mut() {
+            let failures = || nested.iter().filter(|other| other.failure.is_some()).count();
+            if found.failure.is_none() || failures() < NESTED_FAILURES {
+                nested.push(found);
+            }
+            return Ok(());
+        }
+        if self.is_silent {
+            return Ok(());
+        }
+        let Surveyed { tree, report, .. } = &mut self.done;
+        let file = tree.file_of(id);
+        if file != tree.host(id)
+            && let Some(member) = tree.name(tree.host(id)).strip_prefix(&format!("{}/", tree.name(file)))
+        {
+            found.path = Some(found.path.map_or(member.into(), |inner| format!("{member}/{inner}")));
+        }
+        self.listener.found(tree[file].path(), &found, report)
+    }
+
+    /// The streams that a user points at in this node, by their positions.
+    fn pinpoints_in(&self, id: NodeId) -> Vec<(usize, &'a Pinpoint)> {
+        let tree = &self.done.tree;
+        let host = tree.host(id);
+        if self.is_silent || !tree[host].is_file() {
+            return Vec::new();
+        }
+        let is_meant = |pinpoint: &&Pinpoint| match &pinpoint.within {
+            Some(name) => name.eq_ignore_ascii_case(&tree.name(host)),
+            // A zip may have a short text beside its image.
+            None => !tree.is_folder && !self.done.pinpointed.contains_key(&pinpoint.at),
+        };
+        let located = |pinpoint: &'a Pinpoint| {
+            let place = tree.inner(crate::game::model::Place { node: host, at: pinpoint.at })?;
+            (place.node == id && place.at < tree[id].len).then_some((place.at, pinpoint))
         };
         self.pinpoints.iter().filter(is_meant).filter_map(located).collect()
     }
 
-    /// The payload of a candidate, with its key recovered if need be.
-    fn open(
-        &self,
-        stream: &[u8],
-        payload: Result<Vec<u8>, crate::Error>,
-        found: &mut Found,
-    ) -> Result<Vec<u8>, Error> {
-        let (Some(header), Ok(_) | Err(crate::Error::KeyNeeded | crate::Error::WrongKey { .. })) =
-            (found.header, &payload)
-        else {
-            return Ok(payload?);
-        };
-        found.padding = padding(&stream[header.stream_len()..]);
-        let mut options = self.options.unpack.clone().format(header.format);
-        let payload = match payload {
-            Ok(payload) => payload,
-            Err(_) => {
-                let keys = found.keys.insert(self.reader.ring.settle(stream, &header)?);
-                options.key = Some(keys.first());
-                if !keys.same_payload() {
-                    require_loadable(stream, &options, self.options.target)?;
-                    return Err(Error::KeyInDoubt { keys: keys.clone() });
-                }
-                crate::unpack_with(stream, &options)?
-            }
-        };
-        found.key = header.inner_key.or(options.key).filter(|_| header.keyed);
-        found.crc_is_wrong = options.ignore_crc
-            && crate::unpack_with(stream, &UnpackOptions { ignore_crc: false, ..options.clone() }).is_err();
-        require_loadable(stream, &options, self.options.target)?;
-        Ok(payload)
-    }
-
-    /// Adds the payload of the stream at the front of `bytes`, and all that is in it.
-    fn add(
-        &mut self,
-        parent: NodeId,
-        container: &Container,
-        bytes: &[u8],
-        payload: Vec<u8>,
-        found: &mut Found,
-        depth: usize,
-    ) -> Result<NodeId, Error> {
-        let header =
-            found.header.filter(|_| depth <= DEPTH_LIMIT).ok_or(Error::TooDeep { limit: DEPTH_LIMIT })?;
-        (found.looks_like, found.padding) = (looks_like(&payload), padding(&bytes[header.stream_len()..]));
-        let doubt = found.keys.as_ref().filter(|keys| keys.count() > 1);
-        let stream = Stream {
-            offset: found.offset,
-            len: header.stream_len(),
-            hash: Hash::default(),
-            path: found.path.clone().filter(|_| !is_archive(container)),
-            room: Some(header.stream_len()),
-            padding: found.padding,
-            settings: Settings::of(&header, found.key.filter(|_| doubt.is_none())),
-            possible_keys: doubt.map(|keys| (keys.first(), keys.to_string())),
-            references: Vec::new(),
-            header_bytes: 0,
-            is_whole: false,
-            is_written_unpacked: false,
-        };
-        let node = Node {
-            looks_like: found.looks_like.map(String::from),
-            ..Node::new(Role::Payload(stream.into()), payload.len())
-        };
-        let id = self.done.tree.add(parent, node);
-        // Any bytes could start a stream that has no header, so a payload is not searched for those.
-        if !self.options.unpack.format.is_some_and(crate::Format::is_headerless) {
-            let opening = Opening { is_flat: self.options.flat, ..Opening::default() };
-            self.level(id, &Container::open(payload.into(), opening), depth + 1, &mut found.nested)?;
+    /// Adds each small file that has the image's name with another extension, as it may hold a table.
+    fn possible_indexes(&mut self, source: &dyn Source, files: &[Entry], entries: &[Entry]) {
+        let tree = &self.done.tree;
+        let Some(image) = tree.outermost_image().map(|id| &tree[id]) else { return };
+        if !image.has_streams() || image.children.len() < 2 {
+            return;
         }
-        Ok(id)
+        let image = &files[0].path;
+        let is_namesake = |entry: &&Entry| {
+            let stems = entry.path.file_stem().zip(image.file_stem());
+            entry.path.parent() == image.parent()
+                && stems.is_some_and(|(a, b)| a.eq_ignore_ascii_case(b))
+                && !files.contains(entry)
+        };
+        self.is_silent = true;
+        for entry in entries.iter().filter(is_namesake) {
+            let Ok(bytes) = source.read(&entry.path, LARGEST_INDEX) else { continue };
+            if bundle::recognise(&bytes).is_some() {
+                continue;
+            }
+            let id = self.done.tree.add(ROOT, Node::file(&entry.path, false));
+            let is_read = self.file(id, Box::new(Cursor::new(bytes)), None).is_ok();
+            let tree = &mut self.done.tree;
+            // One with several streams is another copy of the image, and its table is its own.
+            if is_read && tree[id].children.len() < 2 && tree[id].media.is_empty() {
+                self.done.tentative.push(id);
+            } else {
+                tree[ROOT].children.pop();
+            }
+        }
     }
 }
 
-fn is_archive(container: &Container) -> bool {
-    container.media.first() == Some(&archive::ID)
+/// Whether the host of a node is an RNCA archive, whose members are no files of a disk.
+pub(super) fn is_in_archive(tree: &Tree, id: NodeId) -> bool {
+    tree[tree.host(id)].media.first().is_some_and(|row| row == archive::ID)
 }

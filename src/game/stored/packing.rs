@@ -1,11 +1,11 @@
 //! How a manifest writes the way in which a stream is packed.
 
-use super::schema::SettingsRecord;
-use crate::game::model::Settings;
+use super::schema::PackingRecord;
+use crate::game::model::Packing;
 use crate::{Format, Method, Named};
 
-impl From<Settings> for SettingsRecord {
-    fn from(Settings { format, method, key, lock, window }: Settings) -> Self {
+impl From<Packing> for PackingRecord {
+    fn from(Packing { format, method, key, lock, window }: Packing) -> Self {
         let block_kib = if let Format::Indexed { block_kib, .. } = format { Some(block_kib) } else { None };
         Self {
             format: format.name().into(),
@@ -19,10 +19,10 @@ impl From<Settings> for SettingsRecord {
     }
 }
 
-impl TryFrom<SettingsRecord> for Settings {
+impl TryFrom<PackingRecord> for Packing {
     type Error = String;
 
-    fn try_from(fields: SettingsRecord) -> Result<Self, String> {
+    fn try_from(fields: PackingRecord) -> Result<Self, String> {
         let mut format = match &fields.signature {
             Some(text) => Format::with_signature(text).filter(|format| format.name() == fields.format),
             None => Format::named(&fields.format).ok(),

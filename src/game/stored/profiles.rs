@@ -1,44 +1,73 @@
 //! What is known about particular games. Each is an `rnc.toml`, so another game takes a file and a row.
 
-use super::decisions::{Decisions, Patterns, bad};
-use crate::game::model::Error;
+use super::decisions::{AssetRule, Decisions, bad};
+use super::rules::Patterns;
+use crate::game::model::{Error, ROOT, Tree};
 
-const PROFILES: [(&str, &str); 5] = [
+const PROFILES: [(&str, &str); 6] = [
     ("cannon-fodder", include_str!("profiles/cannon-fodder.toml")),
     ("dungeon-keeper", include_str!("profiles/dungeon-keeper.toml")),
     ("magic-pockets", include_str!("profiles/magic-pockets.toml")),
     ("steel-sky", include_str!("profiles/steel-sky.toml")),
     ("syndicate-amiga", include_str!("profiles/syndicate-amiga.toml")),
+    ("theme-park", include_str!("profiles/theme-park.toml")),
 ];
 
 /// The name that turns profiles off.
 const NONE: &str = "none";
 
-pub(crate) fn named(name: &str) -> Result<Decisions, Error> {
-    match PROFILES.iter().find(|(own, _)| *own == name) {
-        Some((_, text)) => Decisions::parse(text),
-        None if name == NONE => Ok(Decisions::default()),
-        None => Err(bad(format!(
-            "the profile {name:?} is not one of {}, {NONE}",
-            PROFILES.map(|it| it.0).join(", ")
-        ))),
+fn named(name: &str) -> Result<Decisions, Error> {
+    if name == NONE {
+        return Ok(Decisions::default());
     }
+    let Some((_, text)) = PROFILES.iter().find(|(own, _)| *own == name) else {
+        let names = PROFILES.map(|(name, _)| name).join(", ");
+        return Err(bad(format!("the profile {name:?} is not one of {names}, {NONE}")));
+    };
+    Decisions::parse(text)
 }
 
 /// The profile of a game that has files of these names.
 pub(crate) fn recognise(files: &[String]) -> Option<&'static str> {
+    let has_any = |names: &[String]| {
+        let mut patterns = Patterns::default();
+        names.iter().for_each(|name| patterns.add(name, 0));
+        files.iter().any(|file| !patterns.matching(file).is_empty())
+    };
     PROFILES.iter().map(|(name, _)| *name).find(|name| {
-        let telling = named(name).expect("a test reads every profile").recognised_by;
-        let patterns = Patterns::new(telling.iter().map(|it| (it, 0)));
-        files.iter().any(|file| patterns.matching(file).next().is_some())
+        let profile = named(name).expect("a test reads every profile");
+        has_any(&profile.recognised_by) && !has_any(&profile.ruled_out_by)
     })
+}
+
+/// A user may have renamed an image, so its medium counts too, as a name in brackets.
+pub(crate) fn profile_of(tree: &Tree) -> Option<&'static str> {
+    let files = tree.descendants(ROOT).filter_map(|id| tree[id].inner_path());
+    let media = tree.descendants(ROOT).flat_map(|id| &tree[id].media).map(|row| format!("({row})"));
+    recognise(&files.chain(media).collect::<Vec<_>>())
+}
+
+impl Decisions {
+    /// These over a profile: the one that they name, or else `recognised`. What was guessed comes under both.
+    pub fn with_profile(mut self, recognised: Option<&str>) -> Result<Self, Error> {
+        let profile = self.profile.as_deref().or(recognised).map(named).transpose()?.unwrap_or_default();
+        let (guessed, own): (Vec<_>, Vec<_>) = self.asset.into_iter().partition(|rule| rule.guessed);
+        let built_in =
+            profile.asset.into_iter().map(|rule| AssetRule { is_of_profile: true, ..rule }).collect();
+        self.asset = [guessed, built_in, own].concat();
+        self.settings.target = self.settings.target.or(profile.settings.target);
+        self.code_page = self.code_page.or(profile.code_page);
+        self.letters = profile.letters.into_iter().chain(self.letters).collect();
+        Ok(self)
+    }
 }
 
 #[test]
 fn every_profile_is_read_and_chosen_by_its_own_files() {
     for (name, _) in PROFILES {
-        let file = named(name).unwrap().recognised_by[0].replace('*', "x").to_uppercase();
+        let file = named(name).unwrap().recognised_by[0].replace(['*', '?'], "x").to_uppercase();
         assert_eq!(recognise(&[format!("game/{file}")]), Some(name));
     }
     assert_eq!(recognise(&["game.dat".into()]), None);
+    assert_eq!(recognise(&["DATA/MISS01.DAT".into(), "DATA/HSPR-0.DAT".into()]), None);
 }

@@ -1,5 +1,6 @@
 //! The JSON of a manifest. A later version only adds fields.
 
+use super::text::is_default;
 use crate::assets::Form;
 use crate::game::model::{Encoding, Hash, Holds};
 use serde::de::{self, Deserializer};
@@ -71,6 +72,12 @@ pub(crate) struct Document {
     pub files: Vec<FileRecord>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub profile: Option<String>,
+    /// The hash of the rules that the assets were converted by.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rules_sha256: Option<Hash>,
+    /// The text of each `.tbl` file, as it was then.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub letters: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub converted: Conversions,
 }
@@ -83,11 +90,19 @@ pub(crate) type Conversions = BTreeMap<String, Conversion>;
 #[serde(deny_unknown_fields)]
 pub(crate) struct Conversion {
     pub form: Form,
-    /// The hash of the bytes that the files show, if a mod had changed them.
+    /// The hash of the bytes that the files show, if those were edited.
     #[serde(default, skip_serializing_if = "is_default")]
     pub of: Option<Hash>,
     /// By what follows the asset's name.
     pub files: BTreeMap<String, Hash>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum StoredHolds {
+    Quantity(Holds),
+    /// Version 2 lists the fields of a medium too, which that medium now keeps right by itself.
+    OfMedium(String),
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -156,7 +171,7 @@ pub(crate) struct StreamRecord {
     #[serde(deserialize_with = "optional_number")]
     pub room: Option<usize>,
     pub padding: usize,
-    pub settings: SettingsRecord,
+    pub settings: PackingRecord,
     #[serde(default, skip_serializing_if = "is_default")]
     pub possible_keys: Option<String>,
     #[serde(default, skip_serializing_if = "is_default", deserialize_with = "number")]
@@ -171,7 +186,7 @@ pub(crate) struct StreamRecord {
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct SettingsRecord {
+pub(crate) struct PackingRecord {
     pub format: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub signature: Option<String>,
@@ -188,7 +203,7 @@ pub(crate) struct SettingsRecord {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ReferenceRecord {
-    pub holds: Holds,
+    pub holds: StoredHolds,
     /// The file or payload that has the field, if that is not the one that has the stream.
     #[serde(default, skip_serializing_if = "is_default")]
     pub file: Option<Name>,
@@ -199,15 +214,11 @@ pub(crate) struct ReferenceRecord {
     #[serde(default, skip_serializing_if = "is_default", deserialize_with = "number")]
     pub base: i64,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub align: u16,
+    pub align: u32,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub unit: u16,
+    pub unit: u32,
     #[serde(default, skip_serializing_if = "is_default")]
     pub suggested: bool,
-}
-
-pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }
 
 /// A number, or a string with a number in hex.

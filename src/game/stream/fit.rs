@@ -143,5 +143,7 @@ pub(crate) fn too_long(
         window,
         can_move: cures.contains(&Cure::Relocate),
         cures,
+        obstacle: None,
+        lines: String::new(),
     }
 }

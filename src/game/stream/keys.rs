@@ -4,7 +4,7 @@ use super::landmarks::sound_streams;
 use crate::analyze::recipe::propack_recipe;
 use crate::game::model::{self, Evidence, KeyChoice};
 use crate::media::bundle;
-use crate::media::container::{Container, Opening};
+use crate::media::medium::{Medium, Opening};
 use crate::{Error, Header, Keys, UnpackOptions};
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
@@ -155,11 +155,17 @@ impl<'a> KeyRing<'a> {
 }
 
 /// Shows each run of plain bytes in a file.
-pub(crate) fn each_leaf(file: Cow<[u8]>, is_flat: bool, visit: &mut dyn FnMut(&[u8])) {
-    let bundle = bundle::recognise(&file).filter(|_| !is_flat);
-    let members = bundle.and_then(|bundle| (bundle.read)(&mut Cursor::new(&file)).ok());
-    for bytes in members.map_or(vec![file], |members| members.into_iter().map(|it| it.1.into()).collect()) {
-        let container = Container::open(bytes, Opening { is_flat, ..Opening::default() });
-        (0..container.leaves.len()).for_each(|leaf| visit(&container.read(leaf)));
+pub(crate) fn each_plain_run(file: Cow<[u8]>, is_flat: bool, visit: &mut dyn FnMut(&[u8])) {
+    if is_flat {
+        return visit(&file);
+    }
+    let members = bundle::recognise(&file).and_then(|bundle| (bundle.read)(&mut Cursor::new(&file)).ok());
+    let files =
+        members.map_or(vec![file], |members| members.into_iter().map(|(_, bytes)| bytes.into()).collect());
+    for bytes in files {
+        match Medium::open(bytes, Opening::default()) {
+            Ok(medium) => (0..medium.pieces.len()).for_each(|piece| visit(&medium.read(piece))),
+            Err(bytes) => visit(&bytes),
+        }
     }
 }

@@ -3,4 +3,5 @@
 pub(crate) mod fit;
 pub(crate) mod keys;
 pub(crate) mod landmarks;
+pub(crate) mod left_behind;
 pub(crate) mod reader;

@@ -1,6 +1,6 @@
 //! Opens the streams that a user names, whatever their format and key.
 
-use super::keys::{KeyRing, Neighbours, each_leaf};
+use super::keys::{KeyRing, Neighbours, each_plain_run};
 use crate::analyze::recipe::propack_recipe;
 use crate::game::model::{Error, KeyChoice, Note, ReadOptions};
 use crate::media::program::Program;
@@ -40,7 +40,7 @@ impl<'a> Reader<'a> {
     /// must show the bytes of each file. Other threads wait for it, so it must not use a thread pool.
     pub fn among(options: &UnpackOptions, files: impl Fn(&mut dyn FnMut(&[u8])) + Sync + 'a) -> Self {
         let neighbours = Box::new(move |visit: &mut dyn FnMut(&[u8])| {
-            files(&mut |file| each_leaf(file.into(), false, visit))
+            files(&mut |file| each_plain_run(file.into(), false, visit))
         });
         Self::over(options, ReadOptions::DEFAULT_MAX_TOTAL, neighbours)
     }
