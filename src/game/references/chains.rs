@@ -1,5 +1,6 @@
 //! What a file says by its shape: streams that a game finds by adding each one's length, and the file's own length.
 
+use super::links::{Described, Links};
 use crate::game::model::{Encoding, Holds, Reference, Site};
 use crate::game::stream::landmarks::padding;
 use std::ops::Range;
@@ -7,64 +8,118 @@ use std::ops::Range;
 /// A chain's streams start where the last one ends, rounded up to one of these.
 const ALIGNMENTS: [usize; 5] = [16, 8, 4, 2, 1];
 
-/// The runs of two or more sites that follow each other, and their alignment.
-pub(super) fn runs(sites: &[Site], header_bytes: usize) -> Vec<(Range<usize>, u16)> {
-    let (mut runs, mut first) = (Vec::new(), 0);
-    while first < sites.len() {
-        let reach = |align: usize| {
-            let follows =
-                |pair: &&[Site]| pair[0].end().next_multiple_of(align) + header_bytes == pair[1].position;
-            (1 + sites[first..].windows(2).take_while(follows).count(), align)
-        };
-        // Where both fit, the finer alignment is the one that needs no coincidence.
-        let (len, align) = ALIGNMENTS.map(reach).into_iter().max_by_key(|(len, _)| *len).unwrap_or((1, 1));
-        runs.extend((len > 1).then_some((first..first + len, align as u16)));
-        first += len;
-    }
-    runs
+/// How far from an end of a file its length may be stated, and how many bytes of a mark that may leave out.
+const HEAD: usize = 256;
+const MARK: usize = 16;
+
+/// A directory lies within so many bytes behind the streams.
+const NEAR_THE_END: usize = 4096;
+
+/// Streams that lie wall to wall.
+struct Run {
+    sites: Range<usize>,
+    align: usize,
 }
 
 /// Whether nothing but padding or a few bytes follow `end`.
 pub(super) fn ends_the_file(bytes: &[u8], end: usize) -> bool {
-    bytes.len() - end - padding(&bytes[end..]) < 4
+    let rest = bytes.get(end..).unwrap_or_default();
+    rest.len() - padding(rest) < 4
+}
+
+impl Links {
+    fn runs(&self) -> Vec<Run> {
+        let mut runs = Vec::new();
+        let mut first = 0;
+        while first < self.sites.len() {
+            let with = |align: usize| {
+                let touches = |pair: &&[Site]| {
+                    pair[0].end().next_multiple_of(align) + self.header_bytes == pair[1].position
+                };
+                Run {
+                    sites: first..first + 1 + self.sites[first..].windows(2).take_while(touches).count(),
+                    align,
+                }
+            };
+            // Where both fit, the finer alignment is the one that needs no coincidence.
+            let run =
+                ALIGNMENTS.map(with).into_iter().max_by_key(|run| run.sites.len()).expect("there are five");
+            first = run.sites.end;
+            runs.push(run);
+        }
+        runs
+    }
+
+    /// Takes a file of streams that lie wall to wall for a chain, where no table leads to them. Elsewhere, a stream
+    /// that lies right behind another and has no pointer may be found in that way.
+    pub(super) fn guess_chains(&mut self) {
+        for Run { sites, align } in self.runs() {
+            let followers = sites.start + 1..sites.end;
+            let is_file = sites.len() == self.sites.len() && self.start(0) == 0 && self.ends_with_stream;
+            let listed = followers.clone().filter(|&site| self.has(site, Holds::Address)).count();
+            let link = Reference { align: align as u32, ..Reference::new(Holds::Chain) };
+            // One pointer behind some zeros looks like a table of the first two streams.
+            if is_file && sites.len() > 1 && listed <= usize::from(sites.len() > 3) {
+                self.indexes.push(Described { words: "a chain".into(), streams: sites.len() });
+                followers.for_each(|site| self.add(site, link));
+            } else {
+                let unlisted: Vec<_> = followers.filter(|&site| !self.has_likely_pointer(site)).collect();
+                unlisted.into_iter().for_each(|site| self.add(site, link.doubted()));
+            }
+        }
+    }
+
+    /// A narrow or round number that stands alone is often chance.
+    fn has_likely_pointer(&self, site: usize) -> bool {
+        let is_round = self.sites[site].position.is_multiple_of(0x100);
+        let is_likely =
+            |field: &Reference| !field.is_doubt || field.table.is_some() || field.width() > 2 && !is_round;
+        self.references[site].iter().any(|field| field.holds.is_pointer() && is_likely(field))
+    }
 }
 
 /// The fields near a file's two ends that may state how long it is, or how long the part with the streams is.
 pub(super) fn own_lengths(bytes: &[u8], sites: &[Site]) -> Vec<Reference> {
-    /// How far from an end such a field may lie, and how many bytes of a mark it may leave out.
-    const HEAD: usize = 256;
-    const MARK: usize = 16;
-
-    let (first, end, len) = (sites[0].position, sites[sites.len() - 1].end(), bytes.len());
-    let places = (0..first.min(HEAD)).chain(end.max(len.saturating_sub(2 * MARK))..len);
-    let stated = |at: usize, encoding: Encoding, unit: usize| {
-        let (behind, is_wide) = (at + encoding.width(), encoding.width() == 4);
-        let field = bytes[..if at < first { first } else { len }]
-            .get(at..)
-            .filter(|_| at >= first || at.is_multiple_of(2))?;
-        let counted = usize::try_from(encoding.read(field)?).ok()?.checked_mul(unit)?;
-        // Two bytes fit too much by chance.
-        let origins =
-            if is_wide { &[0, first, at, behind, behind + 4, behind + 8][..] } else { &[0, behind] };
-        // The offset of a directory behind the streams grows with the file, as a length does.
-        let is_near =
-            |to: usize| to - end <= MARK || len - to <= MARK || (to, unit) == (counted, 1) && to - end < 4096;
-        let is_end = |to: usize| to == len || is_wide && (end..=len).contains(&to) && is_near(to);
-        origins.iter().find(|&&origin| {
-            (is_wide || unit == 1 && at < MARK) && origin <= first && is_end(origin.saturating_add(counted))
-        })?;
-        let base = (counted / unit) as i64 - len.div_ceil(unit) as i64;
-        Some(Reference {
-            unit: unit as u16,
-            is_doubt: true,
-            ..Reference::field(Holds::FileLength, encoding, base).at(at)
-        })
-    };
-    let ways = [Encoding::U32Be, Encoding::U32Le, Encoding::U16Be, Encoding::U16Le]
-        .map(|encoding| [1, 2, 4].map(|unit| (encoding, unit)));
-    let mut found: Vec<_> = places
-        .filter_map(|at| ways.as_flattened().iter().find_map(|&(encoding, unit)| stated(at, encoding, unit)))
-        .collect();
-    found.dedup_by(|next, last| next.place.at < last.place.at + last.width());
+    let streams = sites[0].position..sites[sites.len() - 1].end();
+    let head = (0..streams.start.min(HEAD)).step_by(2);
+    let tail = streams.end.max(bytes.len().saturating_sub(2 * MARK))..bytes.len();
+    let mut found: Vec<Reference> = Vec::new();
+    for at in head.chain(tail) {
+        if found.last().is_some_and(|last| at < last.range().end) {
+            continue;
+        }
+        let encodings = [Encoding::U32Be, Encoding::U32Le, Encoding::U16Be, Encoding::U16Le];
+        let mut ways = encodings.into_iter().flat_map(|encoding| {
+            [1, 2, 4]
+                .map(|unit| Reference { unit, ..Reference::field(Holds::FileLength, encoding, 0).at(at) })
+        });
+        found.extend(ways.find_map(|way| as_own_length(way, bytes, &streams)));
+    }
     found
+}
+
+/// `field` with its base, if it counts from somewhere in front of the streams to the file's end, or near that.
+fn as_own_length(field: Reference, bytes: &[u8], streams: &Range<usize>) -> Option<Reference> {
+    let Range { start: at, end: behind } = field.range();
+    let len = bytes.len();
+    let readable = if at < streams.start { &bytes[..streams.start] } else { bytes };
+    let number = field.encoding?.read(&readable[at..])?;
+    let counted = usize::try_from(number).ok()?.checked_mul(field.unit as usize)?;
+    let is_wide = field.width() == 4;
+    // Two bytes fit too much by chance.
+    let origins = match is_wide {
+        true => vec![0, streams.start, at, behind, behind + 4, behind + 8],
+        false if field.unit == 1 && at < MARK => vec![0, behind],
+        false => return None,
+    };
+    let leads_to_the_end = |origin: usize| {
+        let to = origin.saturating_add(counted);
+        // The offset of a directory behind the streams grows with the file, as a length does.
+        let is_offset = origin == 0 && field.unit == 1;
+        let is_near =
+            || to - streams.end <= MARK || len - to <= MARK || is_offset && to - streams.end < NEAR_THE_END;
+        to == len || is_wide && (streams.end..=len).contains(&to) && is_near()
+    };
+    origins.into_iter().find(|&origin| origin <= streams.start && leads_to_the_end(origin))?;
+    Some(Reference { base: number - field.value(&Site::point(len))?, ..field.doubted() })
 }

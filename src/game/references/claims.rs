@@ -1,72 +1,95 @@
 //! Weighs what a search found against what a manifest recorded and what a user says.
 
 use super::links::Links;
-use crate::game::model::{Certainty, EDITABLE, Encoding, Error, Holds, NodeId, Place, Reference, Site, Tree};
-use crate::game::stored::decisions::{Claim, Decisions, bad, key_of};
-use std::collections::{HashMap, HashSet};
+use crate::game::model::{Certainty, EDITABLE, Error, Holds, NodeId, Place, Reference, Tree};
+use crate::game::stored::decisions::{Claim, Decisions, bad};
+use crate::game::stored::rules::key_of;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    Confirmed,
+    Rejected,
+}
 
 /// What a user says, by node.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub(crate) struct Claims {
-    /// For places, and for the chains of streams: whether they are confirmed or rejected.
-    places: HashMap<Place, bool>,
-    chains: HashMap<NodeId, bool>,
+    places: HashMap<Place, Verdict>,
+    /// By a stream of the chain.
+    chains: HashMap<NodeId, Verdict>,
+    /// The references that the user describes in full, by their streams.
     added: HashMap<NodeId, Vec<Reference>>,
 }
 
+/// The nodes that `rnc.toml` can name.
+struct Names {
+    hosts: HashMap<String, NodeId>,
+    streams: HashMap<String, NodeId>,
+}
+
+impl Names {
+    fn of(tree: &Tree) -> Self {
+        let mut hosts = tree.by_name();
+        hosts.extend(tree.assets().filter_map(|(id, _)| Some((tree[id].renamed_from.clone()?, id))));
+        let streams =
+            tree.payloads().flat_map(|id| tree[id].asset_paths().map(move |path| (key_of(path), id)));
+        Self { hosts, streams: streams.collect() }
+    }
+
+    fn host(&self, name: &str) -> Result<NodeId, Error> {
+        let found = self.hosts.get(name).or(self.hosts.get(&format!("{EDITABLE}/{name}")));
+        found.copied().ok_or_else(|| unknown(name))
+    }
+
+    fn stream(&self, name: &str) -> Result<NodeId, Error> {
+        self.streams.get(&key_of(name)).copied().ok_or_else(|| unknown(name))
+    }
+}
+
+fn unknown(name: &str) -> Error {
+    bad(format!("the game has nothing called \"{name}\""))
+}
+
 impl Claims {
-    pub fn of(decisions: &Decisions, tree: &Tree) -> Result<Self, Error> {
-        let mut claims = Self::default();
+    /// These, and all that `decisions` say.
+    pub fn with(mut self, decisions: &Decisions, tree: &Tree) -> Result<Self, Error> {
         if decisions.confirm.is_empty() && decisions.reject.is_empty() {
-            return Ok(claims);
+            return Ok(self);
         }
-        let mut by_name = tree.by_name();
-        by_name.extend(tree.descendants(0).filter_map(|id| Some((tree[id].renamed_from.clone()?, id))));
-        let streams = tree.assets().filter(|&(id, _)| tree[id].stream().is_some());
-        let streams: HashMap<_, _> = streams
-            .flat_map(|(id, _)| {
-                tree[id].asset.iter().chain(&tree[id].renamed_from).map(move |it| (key_of(it), id))
-            })
-            .collect();
-        let all = decisions
-            .confirm
-            .iter()
-            .map(|it| (it, true))
-            .chain(decisions.reject.iter().map(|it| (it, false)));
-        for (Claim { within, at, asset, holds, encoding, base, align, unit }, is_true) in all {
-            let unknown = |name: &String| bad(format!("the game has nothing called \"{name}\""));
-            let stream = asset
-                .as_ref()
-                .map(|name| streams.get(&key_of(name)).copied().ok_or_else(|| unknown(name)))
-                .transpose()?;
-            let named = |name: &String| {
-                by_name
-                    .get(name)
-                    .or(by_name.get(&format!("{EDITABLE}/{name}")))
-                    .copied()
-                    .ok_or_else(|| unknown(name))
-            };
-            let node =
-                within.as_ref().map(named).transpose()?.or(stream.map(|id| tree[id].parent)).or(tree.image());
-            match (node.zip(*at).map(|(node, at)| Place { node, at }), stream, holds) {
-                (_, Some(stream), Some(Holds::Chain)) => drop(claims.chains.insert(stream, is_true)),
-                (Some(place), Some(stream), _) if is_true && encoding.is_some() => {
-                    let (holds, (base, align, unit)) =
-                        (holds.unwrap_or(Holds::Address), (*base, *align, *unit));
-                    claims.add(
-                        stream,
-                        Reference { place, encoding: *encoding, base, align, unit, ..Reference::new(holds) },
-                    );
-                }
-                (Some(place), None, None) => drop(claims.places.insert(place, is_true)),
-                _ => {
-                    return Err(bad(
-                        "a reference needs `in` and `at`, and a new one `asset` and `as` too. A chain needs `asset` and `holds`",
-                    ));
-                }
+        let names = Names::of(tree);
+        for (all, verdict) in
+            [(&decisions.confirm, Verdict::Confirmed), (&decisions.reject, Verdict::Rejected)]
+        {
+            all.iter().try_for_each(|claim| self.hear(claim, verdict, tree, &names))?;
+        }
+        Ok(self)
+    }
+
+    fn hear(&mut self, claim: &Claim, verdict: Verdict, tree: &Tree, names: &Names) -> Result<(), Error> {
+        let stream = claim.asset.as_deref().map(|name| names.stream(name)).transpose()?;
+        let host = claim.within.as_deref().map(|name| names.host(name)).transpose()?;
+        let host = host.or(stream.map(|id| tree.holder(id))).or(tree.image());
+        let place = host.zip(claim.at).map(|(node, at)| Place { node, at });
+        let place = place.map(|place| tree.inner(place).unwrap_or(place));
+        match (place, stream, claim.holds) {
+            (_, Some(stream), Some(Holds::Chain)) => drop(self.chains.insert(stream, verdict)),
+            (Some(place), Some(stream), holds)
+                if claim.encoding.is_some() && verdict == Verdict::Confirmed =>
+            {
+                let Claim { encoding, base, align, unit, .. } = *claim;
+                let holds = holds.unwrap_or(Holds::Address);
+                self.add(stream, Reference { place, encoding, base, align, unit, ..Reference::new(holds) });
+            }
+            (Some(place), None, None) => drop(self.places.insert(place, verdict)),
+            (Some(place), Some(_), _) if claim.encoding.is_some() => drop(self.places.insert(place, verdict)),
+            _ => {
+                return Err(bad(
+                    "a reference needs `in` and `at`, and a new one `asset` and `as` too. A chain needs `asset` and `holds`",
+                ));
             }
         }
-        Ok(claims)
+        Ok(())
     }
 
     pub fn add(&mut self, stream: NodeId, reference: Reference) {
@@ -76,97 +99,96 @@ impl Claims {
             .push(Reference { certainty: Certainty::Confirmed, ..reference });
     }
 
+    pub fn rejects(&self, field: &Reference) -> bool {
+        self.places.get(&field.place) == Some(&Verdict::Rejected)
+    }
+
+    /// Adds the references that the user describes in full, in place of any that a search has found in their bytes.
+    pub fn add_to(&self, links: &mut Links) {
+        for (site, stream) in links.streams.clone().into_iter().enumerate() {
+            for &reference in self.added.get(&stream).into_iter().flatten() {
+                let bytes: Vec<_> = reference.places().collect();
+                let is_apart = |found: &Reference| !found.places().any(|place| bytes.contains(&place));
+                links.references.iter_mut().for_each(|found| found.retain(is_apart));
+                links.pointers.retain(|pointer| is_apart(&pointer.field));
+                links.add(site, reference);
+            }
+        }
+    }
+
+    /// Gives each reference that was found the user's verdict.
     pub fn settle(&self, tree: &Tree, links: &mut Links) {
         take_recorded(tree, links);
-        let added = links
-            .streams
-            .iter()
-            .enumerate()
-            .flat_map(|(site, id)| self.added.get(id).into_iter().flatten().map(move |it| (site, *it)));
-        let added: Vec<_> = added.collect();
-        let taken: HashSet<_> = added.iter().flat_map(|(_, it)| it.places()).collect();
-        links
-            .references
-            .iter_mut()
-            .for_each(|found| found.retain(|it| !it.places().any(|place| taken.contains(&place))));
-        links.add(added);
-
-        // A word on one row holds for all of its table.
-        let verdict = |it: &Reference| it.places().find_map(|place| self.places.get(&place).copied());
-        let fields = links.references.iter().flatten().chain(links.pointers.iter().map(|(_, it)| it));
-        let tables: HashMap<_, _> =
-            fields.filter_map(|it| Some(((it.place.node, it.table?), verdict(it)?))).collect();
-        let chain = links.streams.iter().find_map(|id| self.chains.get(id).copied());
-        let judge = |it: &mut Reference| {
-            let said = if it.holds == Holds::Chain {
-                chain
-            } else {
-                it.table.and_then(|at| tables.get(&(it.place.node, at)).copied()).or(verdict(it))
-            };
-            if said == Some(true) {
-                (it.certainty, it.is_doubt) = (it.certainty.max(Certainty::Confirmed), false);
-            }
-            said != Some(false)
+        let starts: HashSet<_> = links.fields().map(|field| field.place).collect();
+        // A word on any byte of a field is meant for it, unless another field starts there.
+        let verdict = |field: &Reference| {
+            let meant = field.places().filter(|place| *place == field.place || !starts.contains(place));
+            meant.into_iter().find_map(|place| self.places.get(&place).copied())
         };
-        links.references.iter_mut().for_each(|found| found.retain_mut(judge));
-        links.pointers.retain_mut(|(_, it)| judge(it));
+        let table_of = |field: &Reference| Some((field.place.node, field.table?));
+        let of_tables: HashMap<_, _> =
+            links.fields().filter_map(|field| Some((table_of(field)?, verdict(field)?))).collect();
+        let of_chain = links.streams.iter().find_map(|id| self.chains.get(id).copied());
+        let stays = |field: &mut Reference| {
+            let said = match field.holds {
+                Holds::Chain => of_chain,
+                _ => table_of(field).and_then(|table| of_tables.get(&table).copied()).or(verdict(field)),
+            };
+            if said == Some(Verdict::Confirmed) {
+                field.certainty = field.certainty.max(Certainty::Confirmed);
+                field.is_doubt = false;
+            }
+            said != Some(Verdict::Rejected)
+        };
+        links.references.iter_mut().for_each(|found| found.retain_mut(stays));
+        links.pointers.retain_mut(|pointer| stays(&mut pointer.field));
+
+        // Bytes that are one thing are not another too.
+        let sure: HashSet<_> =
+            links.fields().filter(|field| !field.is_doubt).flat_map(|field| field.places()).collect();
+        let is_open =
+            |field: &Reference| !field.is_doubt || !field.places().any(|place| sure.contains(&place));
+        links.references.iter_mut().for_each(|found| found.retain(is_open));
     }
 }
 
-/// Adds what a manifest has and the search did not find. Users may have written that by hand.
+/// Adds what a manifest has and the search did not find. Users of earlier versions wrote that by hand.
 fn take_recorded(tree: &Tree, links: &mut Links) {
-    let mut groups = HashMap::<_, Vec<(usize, Reference)>>::new();
-    for (site, stream) in
-        links.streams.iter().enumerate().filter_map(|(site, &id)| Some((site, tree[id].stream()?)))
-    {
+    let mut groups = BTreeMap::<_, Vec<(usize, Reference)>>::new();
+    for (site, &id) in links.streams.iter().enumerate() {
+        let Some(stream) = tree[id].stream() else { continue };
         links.header_bytes = links.header_bytes.max(stream.header_bytes);
-        for it in stream
-            .references
-            .iter()
-            .filter(|it| !it.is_doubt && !it.places().any(|place| links.claimed.contains(&place)))
-        {
-            groups.entry((it.holds, it.place.node, it.encoding, it.base)).or_default().push((site, *it));
+        for recorded in stream.references.iter().filter(|own| !own.is_doubt && !links.is_claimed(own)) {
+            let key = (recorded.holds, recorded.place.node, recorded.encoding, recorded.base);
+            groups.entry(key).or_default().push((site, *recorded));
         }
     }
-    let mut groups: Vec<_> = groups.into_values().collect();
-    groups.sort_by_key(|group| (group[0].1.place, group[0].0));
-    for mut group in groups {
-        let holds = group[0].1.holds;
-        let steps: HashSet<_> = group
-            .windows(2)
-            .map(|pair| links.sites[pair[1].0].position - links.sites[pair[0].0].position)
-            .collect();
-        // An earlier search took counters for tables.
-        if holds == Holds::Address && group.len() > 2 && steps.len() == 1 {
+    for ((holds, ..), mut group) in groups {
+        // An earlier search wrote several alike, and today's search knows better.
+        if holds == Holds::Address && group.len() > 1 && is_earlier_guess(links, &group) {
             continue;
         }
-        group.retain(|&(site, it)| {
-            holds != Holds::Chain || !links.has(site, it.holds) && !links.has(site, Holds::Address)
+        group.retain(|&(site, _)| {
+            holds != Holds::Chain || !links.has(site, holds) && !links.has(site, Holds::Address)
         });
-        let is_by_hand = group.len() == 1 && holds == Holds::Address || holds == Holds::Chain;
-        for (site, reference) in group {
-            links.references[site].retain(|it| {
-                !(it.is_doubt && it.holds == holds && (holds == Holds::Chain || it.place == reference.place))
-            });
-            links.add([(
-                site,
-                Reference {
-                    certainty: if is_by_hand { Certainty::Confirmed } else { Certainty::Guessed },
-                    ..reference
-                },
-            )]);
+        let is_by_hand = holds == Holds::Chain || holds == Holds::Address && group.len() == 1;
+        let certainty = if is_by_hand { Certainty::Confirmed } else { Certainty::Guessed };
+        for (site, recorded) in group {
+            let is_same = |found: &Reference| {
+                found.holds == holds && (holds == Holds::Chain || found.place == recorded.place)
+            };
+            links.references[site].retain(|found| !is_same(found));
+            links.add(site, Reference { certainty, ..recorded });
         }
     }
 }
 
-/// The reference that a user says is at the front of `field`, if it holds the address of `site` in a usual way.
-pub(crate) fn named_pointer(field: &[u8], site: &Site) -> Option<Reference> {
-    let ways = Encoding::ALL
-        .into_iter()
-        .flat_map(|encoding| encoding.usual_bases().iter().map(move |&base| (encoding, base)));
-    // Two bytes can also be an address within the stream's own bank.
-    let in_bank = [0x8000, 0x4000].map(|bank| (Encoding::U16Le, bank - site.position as i64 / bank * bank));
-    let mut references =
-        ways.chain(in_bank).map(|(encoding, base)| Reference::field(Holds::Address, encoding, base));
-    references.find(|reference| reference.describes(field, site))
+/// Whether some recorded addresses only count, or are written in a way that this machine does not have.
+fn is_earlier_guess(links: &Links, group: &[(usize, Reference)]) -> bool {
+    let positions: Vec<_> = group.iter().map(|(site, _)| links.sites[*site].position).collect();
+    let is_counting = positions.windows(3).all(|three| three[1] - three[0] == three[2] - three[1]);
+    let is_doubted = |(site, recorded): &(usize, Reference)| {
+        links.references[*site].iter().any(|found| found.place == recorded.place && found.table.is_some())
+    };
+    group.len() > 2 && is_counting || links.is_cartridge() || group.iter().any(is_doubted)
 }

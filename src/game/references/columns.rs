@@ -1,93 +1,196 @@
 //! The lengths and ends that lie in the same rows as the addresses.
 
+use super::rows::Row;
+use super::ways::ALIGNMENTS;
 use crate::format::header::HEADER_LEN;
 use crate::game::model::{Encoding, Holds, Reference, Site};
+use std::collections::HashSet;
 use std::ops::Range;
 
 /// A length may count a header of up to this many bytes more or less.
 const LARGEST_BASE: i64 = 64;
 
-/// A row's place, and the site that it leads to.
-pub(super) type Row = (usize, usize);
+/// So many different numbers seldom follow the lengths by chance.
+const FEWEST_TO_FOLLOW: usize = 4;
 
-/// A field in each row: its distance from the row's place, and what it holds.
-pub(super) type Column = (isize, Reference);
-
-fn span((distance, reference): &Column) -> Range<isize> {
-    *distance..distance + reference.width() as isize
+/// A field in each row.
+#[derive(Clone)]
+pub(super) struct Column {
+    /// From the row's place.
+    pub distance: isize,
+    pub way: Reference,
+    /// Not all its numbers are equal.
+    pub varies: bool,
+    /// If no one base fits every row, that of each.
+    bases: Vec<i64>,
 }
 
-/// The columns within `reach` of each row that are right in every row. Those of `taken` stay, and come first.
-///
-/// Rows are `stride` apart, so two fields may not overlap at that distance either.
-pub(super) fn find(
-    bytes: &[u8],
-    rows: &[Row],
-    sites: &[Site],
-    reach: Range<isize>,
-    stride: isize,
-    mut taken: Vec<Column>,
-) -> Vec<Column> {
-    let address = taken.first().map(|(_, address)| *address);
-    let mut encodings = Encoding::LINEAR;
-    // A table has one byte order, and a field's low bytes alone would pass for a narrower one.
-    let is_big_endian = address.as_ref().and_then(|it| it.encoding).map(Encoding::is_big_endian);
-    encodings.sort_by_key(|encoding| is_big_endian.is_some_and(|order| order != encoding.is_big_endian()));
-    let mut distances: Vec<_> = reach.collect();
-    distances.sort_by_key(|&distance| (distance.abs(), distance < 0));
+impl Column {
+    pub fn field(&self, rows: &[Row], nth: usize) -> Reference {
+        let place = |row: &Row| row.at.wrapping_add_signed(self.distance);
+        Reference {
+            base: self.bases.get(nth).copied().unwrap_or(self.way.base),
+            table: self.way.is_doubt.then(|| place(&rows[0])),
+            ..self.way.at(place(&rows[nth]))
+        }
+    }
 
-    for (encoding, &distance) in
-        encodings.into_iter().flat_map(|encoding| distances.iter().map(move |distance| (encoding, distance)))
-    {
-        let field = |at: usize| bytes.get(at.checked_add_signed(distance)?..);
-        let Some(first) = field(rows[0].0).and_then(|field| encoding.read(field)) else { continue };
-        let overlaps = |other: &Column| {
-            [-stride, 0, stride].iter().any(|shift| {
-                distance + shift < span(other).end
-                    && span(other).start < distance + shift + encoding.width() as isize
+    fn span(&self) -> Range<isize> {
+        self.distance..self.distance + self.way.width() as isize
+    }
+}
+
+/// Some rows, and where other fields of theirs may lie.
+pub(super) struct ColumnSearch<'a> {
+    pub bytes: &'a [u8],
+    pub rows: &'a [Row],
+    pub sites: &'a [Site],
+    pub encodings: &'a [Encoding],
+    /// How the rows hold their addresses. Without that, the rows are the streams themselves.
+    pub address: Option<Reference>,
+    pub reach: Range<isize>,
+    pub stride: isize,
+}
+
+/// What one column's numbers may be.
+type Explain<'a> = fn(&ColumnSearch<'a>, Encoding, &[i64]) -> Option<Column>;
+
+impl<'a> ColumnSearch<'a> {
+    /// The columns that hold a length or an end as it is.
+    pub fn exact(&self) -> Vec<Column> {
+        self.extended(Vec::new(), Self::exactly)
+    }
+
+    /// `found`, and the columns that hold a length in larger steps.
+    pub fn rounded(&self, found: Vec<Column>) -> Vec<Column> {
+        self.extended(self.extended(found, Self::in_steps), Self::roughly)
+    }
+
+    fn extended(&self, mut found: Vec<Column>, explain: Explain<'a>) -> Vec<Column> {
+        // A table has one byte order, and a field's low bytes alone would pass for a narrower one.
+        let is_big_endian = self.address.and_then(|address| address.encoding).map(Encoding::is_big_endian);
+        let mut encodings = self.encodings.to_vec();
+        encodings
+            .sort_by_key(|encoding| is_big_endian.is_some_and(|order| order != encoding.is_big_endian()));
+        let mut distances: Vec<_> = self.reach.clone().collect();
+        distances.sort_by_key(|&distance| (distance.abs(), distance < 0));
+        let mut numbers = Vec::new();
+        for encoding in encodings {
+            for &distance in &distances {
+                if !self.is_free(distance..distance + encoding.width() as isize, &found) {
+                    continue;
+                }
+                let number =
+                    |row: &Row| encoding.read(self.bytes.get(row.at.checked_add_signed(distance)?..)?);
+                numbers.clear();
+                numbers.extend(self.rows.iter().map_while(number));
+                if numbers.len() == self.rows.len() {
+                    found.extend(
+                        explain(self, encoding, &numbers).map(|column| Column { distance, ..column }),
+                    );
+                }
+            }
+        }
+        found
+    }
+
+    /// Rows repeat, so a field may not overlap another in the row before or behind it either.
+    fn is_free(&self, span: Range<isize>, found: &[Column]) -> bool {
+        let Some(address) = self.address else {
+            return span.end <= 0
+                && found.iter().all(|other| span.end <= other.distance || other.span().end <= span.start);
+        };
+        let mut taken = found.iter().map(Column::span).chain(std::iter::once(0..address.width() as isize));
+        !taken.any(|other| {
+            [-self.stride, 0, self.stride]
+                .iter()
+                .any(|shift| span.start + shift < other.end && other.start < span.end + shift)
+        })
+    }
+
+    fn site(&self, nth: usize) -> &Site {
+        &self.sites[self.rows[nth].site]
+    }
+
+    /// The column that `way` gives with some base, if that is right in every row.
+    fn fitting(&self, way: Reference, numbers: &[i64]) -> Option<Column> {
+        let way = Reference { base: numbers[0] - way.value(self.site(0))?, ..way };
+        if !(1..numbers.len()).all(|nth| way.value(self.site(nth)) == Some(numbers[nth])) {
+            return None;
+        }
+        let varies = numbers.iter().any(|&number| number != numbers[0]);
+        Some(Column { distance: 0, way, varies, bases: Vec::new() })
+    }
+
+    fn exactly(&self, encoding: Encoding, numbers: &[i64]) -> Option<Column> {
+        let rounded =
+            |holds| [0, 2, 4, 16].map(|align| Reference { align, ..Reference::field(holds, encoding, 0) });
+        let is_length = |column: &Column| match column.way.base {
+            0 => true,
+            base => {
+                base.abs() <= LARGEST_BASE
+                    && column.varies
+                    && (numbers.len() > 2 || base == -(HEADER_LEN as i64))
+            }
+        };
+        let is_end = |column: &Column| {
+            self.address
+                .is_some_and(|address| address.encoding == Some(encoding) && address.base == column.way.base)
+        };
+        let lengths = [Reference::field(Holds::PayloadLength, encoding, 0)]
+            .into_iter()
+            .chain(rounded(Holds::StreamLength));
+        let length = lengths.filter_map(|way| self.fitting(way, numbers)).find(is_length);
+        length.or_else(|| {
+            rounded(Holds::End).into_iter().filter_map(|way| self.fitting(way, numbers)).find(is_end)
+        })
+    }
+
+    /// A column of equal numbers may be anything, unless each stream's place has just that length.
+    fn in_steps(&self, encoding: Encoding, numbers: &[i64]) -> Option<Column> {
+        let length = Reference::field(Holds::StreamLength, encoding, 0);
+        let ways = ALIGNMENTS
+            .into_iter()
+            .flat_map(|step| [Reference { align: step, ..length }, Reference { unit: step, ..length }]);
+        let column = ways.filter_map(|way| self.fitting(way, numbers)).find(|column| column.way.base == 0)?;
+        let fills_its_place = |nth: usize| {
+            let (site, next) = (self.site(nth), self.sites.get(self.rows[nth].site + 1));
+            next.is_none_or(|next| {
+                next.position == site.position + site.stream_len.next_multiple_of(column.way.grain())
             })
         };
-        // Without an address, the rows are the streams themselves.
-        if taken.iter().any(overlaps) || address.is_none() && distance + encoding.width() as isize > 0 {
-            continue;
+        let is_snug = (0..numbers.len()).all(fills_its_place);
+        let different = numbers.iter().collect::<HashSet<_>>().len();
+        if different >= FEWEST_TO_FOLLOW || is_snug && (column.varies || column.way.unit == 0) {
+            Some(column)
+        } else {
+            (is_snug || column.varies && numbers.len() > 2)
+                .then(|| Column { way: column.way.doubted(), ..column })
         }
-        let lengths = [
-            (Holds::PayloadLength, 0),
-            (Holds::StreamLength, 0),
-            (Holds::StreamLength, 2),
-            (Holds::StreamLength, 4),
-            (Holds::StreamLength, 16),
-        ];
-        let ends = [0, 2, 4, 16].map(|align| (Holds::End, align));
-        let column = lengths.into_iter().chain(ends).find_map(|(holds, align)| {
-            let mut column = Reference { align, ..Reference::field(holds, encoding, 0) };
-            let quantity = |&(_, site): &Row| column.value(&sites[site]);
-            let base = first - quantity(&rows[0])?;
-            let varies = || rows.iter().any(|row| quantity(row) != quantity(&rows[0]));
-            let is_believed = match holds {
-                Holds::End => address
-                    .as_ref()
-                    .is_some_and(|address| (address.encoding, address.base) == (Some(encoding), base)),
-                _ => {
-                    base == 0
-                        || base.abs() <= LARGEST_BASE
-                            && varies()
-                            && (rows.len() > 2 || base == -(HEADER_LEN as i64))
-                }
-            };
-            column.base = base;
-            let is_right =
-                |&(at, site): &Row| field(at).is_some_and(|field| column.describes(field, &sites[site]));
-            (is_believed && rows.iter().all(is_right)).then_some(column)
-        });
-        taken.extend(column.map(|column| (distance, column)));
     }
-    taken
-}
 
-/// The lengths that stand in front of each stream, within `gap` bytes, and how far in front.
-pub(super) fn in_front(bytes: &[u8], sites: &[Site], gap: usize) -> Vec<(usize, Reference)> {
-    let rows: Vec<_> = sites.iter().enumerate().map(|(index, site)| (site.position, index)).collect();
-    let columns = find(bytes, &rows, sites, -(gap.min(16) as isize)..-1, isize::MAX / 2, Vec::new());
-    columns.into_iter().map(|(distance, column)| (distance.unsigned_abs(), column)).collect()
+    /// A column that rises and falls with the lengths is one of them, in the unit that comes closest.
+    fn roughly(&self, encoding: Encoding, numbers: &[i64]) -> Option<Column> {
+        let mut by_length: Vec<_> =
+            (0..numbers.len()).map(|nth| (self.site(nth).stream_len, numbers[nth])).collect();
+        by_length.sort_unstable();
+        let rises = by_length.windows(2).filter(|pair| pair[0].1 < pair[1].1).count();
+        let follows = by_length
+            .windows(2)
+            .all(|pair| pair[0].1 <= pair[1].1 && (pair[0].0 < pair[1].0 || pair[0] == pair[1]));
+        let ((shortest, least), (longest, most)) = (by_length[0], by_length[by_length.len() - 1]);
+        if !follows || rises < FEWEST_TO_FOLLOW || most - least > 2 * (longest - shortest) as i64 {
+            return None;
+        }
+        let unit =
+            1 << ((longest - shortest) as f64 / (most - least) as f64).log2().round().clamp(0.0, 16.0) as u32;
+        let way = Reference { unit, ..Reference::field(Holds::StreamLength, encoding, 0) }.doubted();
+        let bases = (0..numbers.len()).map(|nth| Some(numbers[nth] - way.value(self.site(nth))?));
+        let bases: Vec<_> = bases.collect::<Option<_>>()?;
+        // Any rising numbers follow streams that get longer, but only lengths come this close.
+        bases
+            .iter()
+            .all(|base| base.abs() * i64::from(unit) <= LARGEST_BASE + 2 * i64::from(unit))
+            .then_some(Column { distance: 0, way, varies: true, bases })
+    }
 }

@@ -1,133 +1,238 @@
 //! Numbers that stand alone, as pointers in code do. Chance can explain each, so only a user can confirm one.
-//!
-//! Real data has far more small and round numbers than noise has. So a number counts only where the numbers
-//! around it in value are rare.
 
-use super::haystack::{Filter, Haystack, is_counter, with_constant};
-use crate::game::model::{Encoding, Reference};
-use std::collections::HashMap;
+use super::haystack::Haystack;
+use super::links::{Links, Pointer};
+use super::needles::{Crowd, Needle, Needles, Purpose, Sighting};
+use crate::game::model::machine::ends_in;
+use crate::game::model::{Encoding, Holds, NodeId, Place, Reference, Tree};
+use std::collections::HashSet;
 
-/// A smaller number is a count or a flag all over a game.
-const LEAST: i64 = 0x100;
+/// A lone number counts if chance would give fewer like it: for an address in its own file, for one elsewhere, and
+/// for a length.
+const OWN_CHANCE: f64 = 0.5;
+const ADDRESS_CHANCE: f64 = 0.05;
+const LENGTH_CHANCE: f64 = 0.02;
 
-/// A bound on the work that a run of equal numbers can cause.
-const MOST_SIGHTINGS: usize = 1 << 16;
+/// Two numbers this close are a row or a list, or belong to one piece of code.
+const NEAR: usize = 32;
 
-/// A number to look for, and the reference that it would be.
-#[derive(Clone, Copy)]
-pub(super) struct Needle {
-    pub value: i64,
-    pub reference: Reference,
-    /// Which of the searched leaves it belongs to, and which of its sites.
-    pub owner: usize,
-    pub site: usize,
-    /// It is the address of what lies behind that site.
-    pub is_behind: bool,
+/// A lone number, and what stands around it.
+pub(super) struct Lone {
+    needle: usize,
+    at: usize,
+    /// An instruction takes it as an address.
+    is_operand: bool,
+    /// For an address in a bank, the instructions nearby that load that bank.
+    banks: Vec<Reference>,
 }
 
-pub(super) struct Sighting {
-    pub needle: usize,
-    pub at: usize,
-    pub is_in_code: bool,
+/// The lone numbers of one node.
+pub(super) struct Sighted {
+    pub node: NodeId,
+    /// Where its own streams lie.
+    pub positions: Vec<usize>,
+    numbers: Vec<Lone>,
+    crowd: Crowd,
 }
 
-/// How many other fields have a value near each needle's.
-#[derive(Default)]
-pub(super) struct Crowd(HashMap<(Encoding, i64), usize>);
-
-/// The 256 values that are as likely as this one.
-#[inline(always)]
-fn class(value: i64) -> i64 {
-    if value & 0xFF == 0 { value >> 16 << 1 | 1 } else { value >> 8 << 1 }
-}
-
-impl Crowd {
-    pub fn add(&mut self, other: &Self) {
-        other.0.iter().for_each(|(class, count)| *self.0.entry(*class).or_default() += count);
-    }
-
-    /// How many fields would have the needle's value by chance.
-    pub fn expected(&self, needle: &Needle) -> f64 {
-        let others =
-            needle.reference.encoding.and_then(|encoding| self.0.get(&(encoding, class(needle.value))));
-        // Most numbers in a program are even.
-        (others.map_or(0.0, |&count| count as f64) + 0.25) / 256.0
-            * f64::from(1 << needle.value.trailing_zeros().min(2))
+impl Sighted {
+    pub fn new(node: NodeId, positions: Vec<usize>, numbers: Vec<Lone>, crowd: Crowd) -> Self {
+        Self { node, positions, numbers, crowd }
     }
 }
 
-pub(super) struct Needles {
-    pub all: Vec<Needle>,
-    by_value: HashMap<(Encoding, i64), Vec<usize>>,
-    classes: Vec<(Encoding, Filter)>,
-}
-
-impl Needles {
-    pub fn new(mut all: Vec<Needle>) -> Self {
-        // A sector's number is small, and counts only beside its file's length.
-        all.retain(|it| {
-            it.value >= if it.reference.holds == crate::game::model::Holds::Sector { 16 } else { LEAST }
-        });
-        let mut by_value: HashMap<_, Vec<_>> = HashMap::new();
-        for (index, needle) in all.iter().enumerate() {
-            by_value
-                .entry((needle.reference.encoding.expect("a needle is a field"), needle.value))
-                .or_default()
-                .push(index);
+/// Those of `sightings` that may stand alone, with what the bytes around them show.
+pub(super) fn marked(
+    haystack: &Haystack,
+    needles: &Needles,
+    sightings: &[Sighting],
+    all: &[Links],
+    node: NodeId,
+) -> Vec<Lone> {
+    let mark = |&Sighting { needle: number, at }: &Sighting| {
+        let needle = &needles.all[number];
+        let links = &all[needle.owner];
+        if !matches!(needle.purpose, Purpose::Lone | Purpose::LoneBehind) {
+            return None;
         }
-        let filter = |encoding: Encoding| {
-            let classes: Vec<_> =
-                by_value.keys().filter(|key| key.0 == encoding).map(|key| class(key.1)).collect();
-            (!classes.is_empty()).then(|| (encoding, Filter::of(classes.iter().copied(), classes.len())))
+        let instructions = &links.machine.instructions;
+        let code = &haystack.bytes[..at];
+        let is_operand = match needle.way.holds {
+            Holds::Distance | Holds::AddressInBank if node != links.node => return None,
+            Holds::Distance => at.is_multiple_of(2) && ends_in(code, instructions.distance),
+            Holds::AddressInBank => ends_in(code, instructions.in_bank),
+            _ => {
+                needle.way.encoding == Some(Encoding::U32Be)
+                    && at.is_multiple_of(2)
+                    && ends_in(code, instructions.address)
+            }
         };
-        Self { classes: Encoding::ALL.into_iter().filter_map(filter).collect(), all, by_value }
+        if !is_operand
+            && (needle.way.holds == Holds::Distance || haystack.is_counter(at, needle.way.encoding?))
+        {
+            return None;
+        }
+        let is_half = is_operand && needle.way.holds == Holds::AddressInBank;
+        let banks = if is_half { banks_near(haystack, links, needle, at) } else { Vec::new() };
+        Some(Lone { needle: number, at, is_operand, banks })
+    };
+    sightings.iter().filter_map(mark).collect()
+}
+
+fn banks_near(haystack: &Haystack, links: &Links, needle: &Needle, address_at: usize) -> Vec<Reference> {
+    let instructions = &links.machine.instructions;
+    let near = address_at.saturating_sub(NEAR / 2)..haystack.bytes.len().min(address_at + NEAR / 2);
+    let operands = near.filter(|&at| {
+        !(address_at..address_at + 2).contains(&at) && ends_in(&haystack.bytes[..at], instructions.bank)
+    });
+    let bank = |at: usize| {
+        let way = |&base: &i64| Reference {
+            holds: Holds::Bank,
+            encoding: Some(Encoding::U8),
+            base,
+            ..needle.way.at(at)
+        };
+        instructions
+            .first_banks
+            .iter()
+            .map(way)
+            .find(|way| way.describes(&haystack.bytes[at..], &links.sites[needle.site]))
+    };
+    operands.filter_map(bank).collect()
+}
+
+/// Weighs the lone numbers of one node against chance.
+struct Judge<'a> {
+    tree: &'a Tree,
+    all: &'a [Links],
+    needles: &'a Needles,
+    sighted: &'a Sighted,
+    /// That of all the game's files, or of all its payloads.
+    crowd: &'a Crowd,
+    numbers: &'a [&'a Lone],
+}
+
+impl Judge<'_> {
+    fn counts(&self, nth: usize) -> bool {
+        let lone = self.numbers[nth];
+        let needle = &self.needles.all[lone.needle];
+        let links = &self.all[needle.owner];
+        let position = links.sites[needle.site].position;
+        let is_own = self.sighted.node == links.node;
+        // Another copy of the file has the same numbers, for its own streams.
+        if !is_own
+            && self.sighted.positions.len() > 1
+            && self.sighted.positions.binary_search(&position).is_ok()
+        {
+            return false;
+        }
+        let expected = self.needles.expected(needle, if is_own { &self.sighted.crowd } else { self.crowd });
+        match needle.way.holds {
+            Holds::Distance => true,
+            // A bank of noise has any word, so one needs more to it where an address is known already.
+            Holds::AddressInBank if links.has(needle.site, Holds::Address) => {
+                lone.is_operand && (links.machine.instructions.implies_bank || !lone.banks.is_empty())
+            }
+            Holds::AddressInBank => lone.is_operand || self.is_plain_word_in_its_bank(lone, needle, position),
+            Holds::Address if is_own && (links.is_cartridge() || lone.is_operand) => true,
+            Holds::Address if is_own && needle.way.width() == 4 => expected < OWN_CHANCE,
+            // Members of an indexed file seldom point at each other, and each has a chance to seem to.
+            Holds::Address if self.is_member(links) && links.has(needle.site, Holds::Address) => {
+                lone.is_operand || expected * (links.sites.len() as f64) < ADDRESS_CHANCE
+            }
+            Holds::Address => expected < ADDRESS_CHANCE,
+            Holds::Sector => {
+                let is_its_length =
+                    |other: &Needle| other.owner == needle.owner && other.way.holds != Holds::Sector;
+                expected < LENGTH_CHANCE || self.near(nth).any(is_its_length)
+            }
+            _ if links.is_whole => self.is_length_of_file(nth, needle),
+            _ => expected < LENGTH_CHANCE,
+        }
     }
 
-    pub fn look(&self, haystack: &Haystack) -> (Vec<Sighting>, Crowd) {
-        let (mut sightings, mut crowd, bytes) = (Vec::new(), Crowd::default(), haystack.bytes);
-        for (encoding, filter) in &self.classes {
-            with_constant(
-                *encoding,
-                #[inline(always)]
-                |encoding| {
-                    for range in &haystack.ranges {
-                        for (at, field) in range.clone().zip(bytes[range.clone()].windows(encoding.width())) {
-                            let Some(value) =
-                                encoding.read(field).filter(|&it| it >= 16 && filter.may_have(class(it)))
-                            else {
-                                continue;
-                            };
-                            match self.by_value.get(&(encoding, value)) {
-                                found
-                                    if (found.is_some() || value & 0xFF == 0)
-                                        && is_counter(bytes, at..at + field.len(), encoding) => {}
-                                Some(needles) if sightings.len() < MOST_SIGHTINGS => {
-                                    let is_in_code =
-                                        encoding == Encoding::U32Be && takes_address(&bytes[..at]);
-                                    sightings.extend(needles.iter().map(|&needle| Sighting {
-                                        needle,
-                                        at,
-                                        is_in_code,
-                                    }));
-                                }
-                                _ => *crowd.0.entry((encoding, class(value))).or_default() += 1,
-                            }
-                        }
-                    }
-                },
-            );
-        }
-        sightings.sort_by_key(|sighting| sighting.at);
-        (sightings, crowd)
+    /// Data in the same bank needs no bank to point with. A word inside a whole address is that address.
+    fn is_plain_word_in_its_bank(&self, lone: &Lone, needle: &Needle, position: usize) -> bool {
+        let bank = needle.way.unit as usize;
+        lone.at / bank == position / bank && needle.value & 0xFF != 0
+    }
+
+    fn is_member(&self, links: &Links) -> bool {
+        self.tree[self.sighted.node].parent == links.node && !links.is_cartridge()
+    }
+
+    /// A game has many files, so the length of one counts if it is rare, or stands beside that of another.
+    fn is_length_of_file(&self, nth: usize, needle: &Needle) -> bool {
+        let files = self.all.iter().filter(|links| links.is_whole).count() as f64;
+        let is_rare = |own: &Needle| {
+            self.all[own.owner].is_whole && self.needles.expected(own, self.crowd) < OWN_CHANCE
+        };
+        self.needles.expected(needle, self.crowd) * files < LENGTH_CHANCE
+            || is_rare(needle) && self.near(nth).any(is_rare)
+    }
+
+    /// The other needles of the same encoding that stand near one.
+    fn near(&self, nth: usize) -> impl Iterator<Item = &Needle> {
+        let own = self.numbers[nth];
+        let needle = &self.needles.all[own.needle];
+        let around = &self.numbers[nth.saturating_sub(4)..self.numbers.len().min(nth + 5)];
+        let near = around.iter().filter(move |other| (4..=NEAR).contains(&other.at.abs_diff(own.at)));
+        near.map(|other| &self.needles.all[other.needle])
+            .filter(|other| other.value != needle.value && other.way.encoding == needle.way.encoding)
     }
 }
 
-/// Whether `code` ends in a 68000 instruction that takes the long word behind it as an address: `lea`, `pea`, or
-/// `move.l #` to an address register or the stack.
-fn takes_address(code: &[u8]) -> bool {
-    let opcode = code
-        .last_chunk()
-        .filter(|_| code.len().is_multiple_of(2))
-        .map_or(0, |opcode| u16::from_be_bytes(*opcode));
-    matches!(opcode & 0xF1FF, 0x41F9 | 0x207C) || matches!(opcode, 0x4879 | 0x2F3C)
+/// Adds each lone number that counts as a doubt. `claimed` has the fields that belong to other files.
+pub(super) fn add_doubts(
+    tree: &Tree,
+    game: &[Sighted],
+    needles: &Needles,
+    mut claimed: HashSet<Place>,
+    all: &mut [Links],
+) {
+    claimed.extend(all.iter().flat_map(|links| &links.claimed));
+    let is_free =
+        |claimed: &HashSet<Place>, field: &Reference| !field.places().any(|place| claimed.contains(&place));
+    for links in all.iter_mut() {
+        links.pointers.retain(|pointer| !pointer.field.is_doubt || is_free(&claimed, &pointer.field));
+    }
+    claimed.extend(all.iter().flat_map(|links| &links.pointers).flat_map(|pointer| pointer.field.places()));
+    let is_payload = |sighted: &Sighted| usize::from(tree[tree.host(sighted.node)].stream().is_some());
+    let mut crowds = [Crowd::default(), Crowd::default()];
+    game.iter().for_each(|sighted| crowds[is_payload(sighted)].add(&sighted.crowd));
+
+    for sighted in game {
+        let field = |lone: &Lone| needles.all[lone.needle].way.at(lone.at).in_node(sighted.node);
+        let numbers: Vec<_> = sighted.numbers.iter().filter(|lone| is_free(&claimed, &field(lone))).collect();
+        let judge =
+            Judge { tree, all, needles, sighted, crowd: &crowds[is_payload(sighted)], numbers: &numbers };
+        let mut counted: Vec<_> =
+            (0..numbers.len()).filter(|&nth| judge.counts(nth)).map(|nth| numbers[nth]).collect();
+        counted.sort_by_key(|lone| std::cmp::Reverse(field(lone).width()));
+        for lone in counted {
+            let needle = &needles.all[lone.needle];
+            add_doubt(&mut all[needle.owner], needle, field(lone), &lone.banks);
+        }
+    }
+}
+
+/// Adds a doubt, unless its bytes are a part of one that the stream has.
+fn add_doubt(links: &mut Links, needle: &Needle, field: Reference, banks: &[Reference]) {
+    let covers = |known: &Reference| {
+        known.place.node == field.place.node
+            && known.place.at <= field.place.at
+            && field.range().end <= known.range().end
+    };
+    if links.references[needle.site].iter().chain(&links.references[0]).any(covers) {
+        return;
+    }
+    if needle.purpose == Purpose::LoneBehind {
+        return links.pointers.push(Pointer { to: links.sites[needle.site].end(), field });
+    }
+    links.add(needle.site, field);
+    for bank in banks.iter().map(|bank| bank.in_node(field.place.node)) {
+        if !links.references[needle.site].contains(&bank) {
+            links.add(needle.site, bank);
+        }
+    }
 }

@@ -3,403 +3,341 @@
 //! A *seed* is a place that could be a row. It grows into a table, which counts only if chance would give one
 //! like it in fewer than one search of a thousand.
 
-use super::columns::{self, Column, Row};
-use super::haystack::{Haystack, is_counter, site_at, with_constant};
-use super::targets::Targets;
-use crate::game::model::{Certainty, Encoding, Holds, Place, Reference, Site};
+use super::columns::ColumnSearch;
+use super::haystack::Haystack;
+use super::links::{Links, Pointer};
+use super::rows::{Row, Shape, Table, site_at};
+use crate::game::model::{Certainty, Encoding, Holds, Reference, Site};
 use std::collections::{HashMap, HashSet};
 
-/// The longest row where the base is a usual one, and where it is not.
 const LONGEST_ROW: usize = 256;
-const LONGEST_ROW_WITH_ANY_BASE: usize = 64;
+
+/// A row's next row is among this many sightings behind it.
+const NEAR_SIGHTINGS: usize = 6;
 
 /// The fewest streams of a table with an unusual base, unless it has them all, or their lengths too.
 const FEWEST_WITH_ANY_BASE: usize = 6;
 
+/// A cartridge has so many small numbers that a table of 16-bit ones needs this many rows.
+const FEWEST_SHORT_ROWS: usize = 8;
+
 /// How many bits of evidence a table needs beyond what the search itself explains.
 const MARGIN_BITS: f64 = 10.0;
 
-/// What a row that leads to no stream takes from the evidence.
+/// What a row that leads to no stream takes from the evidence, and what another field that fits adds.
 const MISS_BITS: f64 = 3.0;
+const FIELD_BITS: f64 = 8.0;
 
-pub(super) struct Table {
-    pub encoding: Encoding,
-    pub base: i64,
-    pub stride: usize,
-    pub rows: Vec<Row>,
-    /// The address itself, and what else each row holds.
-    pub columns: Vec<Column>,
-    /// The places of the rows behind the last that hold the end of its stream.
-    pub end_markers: Vec<Reference>,
-    /// The rows that lead to bytes in no stream, with the position of those.
-    pub pointers: Vec<(usize, Reference)>,
-    /// Its bytes can be read as another table.
-    pub has_rival: bool,
-    sites: usize,
-    has_usual_base: bool,
-    certainty: Certainty,
-}
-
-impl Table {
-    /// Each field, and the site that it belongs to.
-    pub fn references(&self) -> impl Iterator<Item = (usize, Reference)> {
-        let fields = self.rows.iter().flat_map(|&(at, site)| {
-            self.columns
-                .iter()
-                .map(move |(distance, column)| (site, column.at(at.wrapping_add_signed(*distance))))
-        });
-        let markers = self.end_markers.iter().map(|marker| (self.rows[self.rows.len() - 1].1, *marker));
-        fields.chain(markers).map(|(site, field)| (site, Reference { certainty: self.certainty, ..field }))
-    }
-
-    /// Whether it leads to only a few of `all` the streams.
-    pub fn is_scant(&self, all: usize) -> bool {
-        self.sites < FEWEST_WITH_ANY_BASE && 2 * self.sites < all
-    }
-
-    /// The number of each row, and its site.
-    pub fn order(&self) -> Vec<(usize, usize)> {
-        self.rows.iter().map(|&(at, site)| ((at - self.rows[0].0) / self.stride, site)).collect()
-    }
-
-    pub fn form(&self) -> String {
-        let base = match self.base {
-            0 => String::new(),
-            base => format!(", base {}{:#x}", if base < 0 { "-" } else { "" }, base.unsigned_abs()),
-        };
-        let lengths = if self.columns.len() > 1 { ", with lengths" } else { "" };
-        format!("{}, rows of {} bytes{base}{lengths}", self.encoding.name(), self.stride)
-    }
-}
+/// About so many encodings are tried.
+const ENCODINGS: usize = 9;
 
 pub(super) struct TableSearch<'a> {
     haystack: &'a Haystack<'a>,
-    targets: &'a Targets<'a>,
+    links: &'a Links,
     sites: &'a [Site],
-    /// The length of the leaf that has them.
-    len: usize,
-    /// The rows that were already walked, by place, stride, encoding and base.
-    walked: HashSet<(usize, usize, Encoding, i64)>,
+    /// The rows that were already walked.
+    walked: HashSet<(usize, Shape)>,
     /// How many more rows may be looked at.
     steps: usize,
     found: Vec<Table>,
 }
 
 impl<'a> TableSearch<'a> {
-    pub fn new(haystack: &'a Haystack<'a>, targets: &'a Targets<'a>, len: usize) -> Self {
-        Self {
-            haystack,
-            targets,
-            sites: targets.sites,
-            len,
-            walked: HashSet::new(),
-            steps: (1 << 18) + 256 * targets.sites.len(),
-            found: Vec::new(),
-        }
+    pub fn new(haystack: &'a Haystack<'a>, links: &'a Links) -> Self {
+        let steps = (1 << 18) + 256 * links.sites.len();
+        Self { haystack, links, sites: &links.sites, walked: HashSet::new(), steps, found: Vec::new() }
     }
 
     /// Bullfrog's two layouts need no evidence, as the signature of the `.DAT` vouches for them.
     pub fn try_bullfrog(&mut self) {
         for (at, stride) in [(4, 10), (0, 4)] {
-            let table = self.walk(at, stride, Encoding::U32Le, 0, usize::MAX);
-            if table.sites == self.sites.len() {
-                let table = Table { certainty: Certainty::Known, ..self.with_columns(table) };
-                self.found.extend((stride == 4 || table.columns.len() > 1).then_some(table));
+            let mut table = self.walk(at, Shape { encoding: Encoding::U32Le, base: 0, stride }, usize::MAX);
+            if table.streams < self.sites.len() {
+                continue;
+            }
+            self.add_columns(&mut table);
+            if stride == 4 || !table.columns.is_empty() {
+                self.found.push(Table { certainty: Certainty::Known, ..table });
             }
         }
     }
 
-    pub fn try_usual_bases(&mut self, header_bytes: usize, encodings: &[Encoding]) {
-        /// A row's next row is among this many hits behind it.
-        const NEAR_HITS: usize = 6;
-
-        for &encoding in encodings.iter().filter(|_| self.sites.len() > 1) {
-            let shifts = [0].into_iter().chain((header_bytes > 0).then_some(header_bytes as i64));
-            for base in shifts.flat_map(|shift| encoding.usual_bases().iter().map(move |base| base - shift)) {
-                let hits = self.haystack.hits(self.targets, encoding, base);
-                // Real data has far more small and round numbers than noise has.
-                let rate =
-                    hits.len().saturating_sub(2 * self.sites.len()) as f64 / self.haystack.len() as f64;
-                for (index, &(at, site)) in hits.iter().enumerate() {
-                    let next = hits[index + 1..]
-                        .iter()
-                        .take(NEAR_HITS)
-                        .filter(|next| next.1 != site)
-                        .map(|next| next.0 - at);
-                    // The row before may hold the address 0, which is no hit.
-                    let tight =
-                        (site == 1 && self.sites[0].position as i64 + base == 0).then_some(encoding.width());
-                    for stride in
-                        next.filter(|stride| (encoding.width()..=LONGEST_ROW).contains(stride)).chain(tight)
-                    {
-                        self.grow(at, stride, encoding, base, rate);
-                    }
-                }
+    /// Grows a table from each two sightings of addresses that lie near each other.
+    pub fn try_sightings(&mut self, encoding: Encoding, base: i64, sightings: &[Row]) {
+        // Real data has far more small and round numbers than noise has.
+        let chance = sightings.len().saturating_sub(2 * self.sites.len()) as f64 / self.haystack.len() as f64;
+        for (nth, row) in sightings.iter().enumerate() {
+            let near = sightings[nth + 1..].iter().take(NEAR_SIGHTINGS).filter(|next| next.site != row.site);
+            let mut strides: Vec<_> = near.map(|next| next.at - row.at).collect();
+            strides.retain(|stride| (encoding.width()..=LONGEST_ROW).contains(stride));
+            // The row before may hold the address 0, which is not sought.
+            if row.site == 1 && self.sites[0].position as i64 + base == 0 {
+                strides.push(encoding.width());
+            }
+            for stride in strides {
+                self.grow(row.at, Shape { encoding, base, stride }, chance);
             }
         }
     }
 
-    /// Looks for three rows whose differences are distances between streams. It reads about `effort` rows for each
-    /// encoding and stride. Where that is not all of them, it misses a short table.
-    pub fn try_any_base(&mut self, effort: usize) {
-        let (sites, bytes) = (self.sites, self.haystack.bytes);
-        let distances = self.targets.distances();
-        let filter = &distances.filter;
-        let (haystack, len) = (self.haystack, self.haystack.len());
-        for encoding in Encoding::LINEAR {
-            for stride in encoding.width()..=LONGEST_ROW_WITH_ANY_BASE {
-                let every = (len * stride).div_ceil(effort.max(1)).max(1) * stride;
-                let blocks = haystack
-                    .ranges
-                    .iter()
-                    .flat_map(|range| range.clone().step_by(every).map(|start| start..range.end));
-                with_constant(
-                    encoding,
-                    #[inline(always)]
-                    |encoding| {
-                        for block in blocks.clone() {
-                            let block_bytes = &bytes[block.clone()];
-                            let row = |nth: usize| {
-                                block_bytes.get(nth * stride..).unwrap_or_default().windows(encoding.width())
-                            };
-                            for (at, ((first, second), third)) in
-                                (block.start..block.start + stride).zip(row(0).zip(row(1)).zip(row(2)))
-                            {
-                                let number = |field| encoding.read(field).unwrap_or(0);
-                                let (first, second) = (number(first), number(second));
-                                if filter.may_have(second - first)
-                                    && let third = number(third)
-                                    && filter.may_have(third - second) & filter.may_have(third - first)
-                                    && self.steps > 0
-                                {
-                                    for from in distances.starts(second - first) {
-                                        let base = first - sites[from].position as i64;
-                                        if third != first && site_at(sites, third - base).is_some() {
-                                            self.grow(at, stride, encoding, base, 0.0);
-                                        }
-                                    }
-                                }
-                            }
-                        }
-                    },
-                );
-            }
-        }
-    }
-
-    fn site_in_row(&self, at: usize, encoding: Encoding, base: i64) -> Option<usize> {
-        site_at(self.sites, encoding.read(self.haystack.bytes.get(at..)?)? - base)
-    }
-
-    fn grow(&mut self, at: usize, stride: usize, encoding: Encoding, base: i64, rate: f64) {
-        if self.steps == 0 || self.walked.contains(&(at, stride, encoding, base)) {
+    /// `chance` is how often a field of this shape holds an address by accident.
+    pub fn grow(&mut self, seed: usize, shape: Shape, chance: f64) {
+        if self.steps == 0 || self.walked.contains(&(seed, shape)) {
             return;
         }
         // Rows may lead to files that are not packed. Narrow fields hit too often to allow many such rows.
-        let table = self.walk(at, stride, encoding, base, if encoding.width() > 2 { 16 } else { 2 });
-        if table.sites > 1
-            && !table
-                .rows
-                .iter()
-                .all(|&(at, _)| is_counter(self.haystack.bytes, at..at + encoding.width(), encoding))
+        let mut table = self.walk(seed, shape, if shape.encoding.width() > 2 { 16 } else { 2 });
+        if table.streams < 2 || table.rows.iter().all(|row| self.haystack.is_counter(row.at, shape.encoding))
         {
-            let table = self.with_columns(table);
-            self.found.extend(self.is_beyond_chance(&table, rate).then_some(table));
+            return;
+        }
+        self.add_columns(&mut table);
+        if self.has_shape(&table) && self.evidence(&table, chance) >= self.tries(&table).log2() + MARGIN_BITS
+        {
+            self.found.push(table);
         }
     }
 
-    fn walk(
-        &mut self,
-        seed: usize,
-        stride: usize,
-        encoding: Encoding,
-        base: i64,
-        most_misses: usize,
-    ) -> Table {
+    fn site_in_row(&self, at: usize, shape: Shape) -> Option<usize> {
+        let number = self.haystack.read(shape.encoding, at)?;
+        // A zero is the first stream's address only right before the second's.
+        if number == 0
+            && self.haystack.read(shape.encoding, at + shape.stride)? - shape.base
+                != self.sites.get(1)?.position as i64
+        {
+            return None;
+        }
+        site_at(self.sites, number - shape.base)
+    }
+
+    /// The rows from `first` on in one direction, until more than `most_misses` in a row lead to no stream.
+    fn rows_from(&mut self, first: Option<usize>, step: isize, shape: Shape, most_misses: usize) -> Vec<Row> {
         let mut rows = Vec::new();
-        for step in [-(stride as isize), stride as isize] {
-            rows.reverse();
-            let (mut next, mut misses) = (if step < 0 { seed.checked_sub(stride) } else { Some(seed) }, 0);
-            while let Some(at) = next.filter(|&at| misses <= most_misses && at < self.haystack.bytes.len()) {
-                self.steps = self.steps.saturating_sub(1);
-                let is_zero = self.haystack.bytes.get(at..).and_then(|field| encoding.read(field)) == Some(0);
-                let site = self.site_in_row(at, encoding, base);
-                // A zero is the first stream's address only right before the second's.
-                let site =
-                    site.filter(|_| !is_zero || self.site_in_row(at + stride, encoding, base) == Some(1));
-                rows.extend(site.map(|site| (at, site)));
-                misses = if site.is_some() { 0 } else { misses + 1 };
-                next = at.checked_add_signed(step);
+        let mut misses = 0;
+        for at in std::iter::successors(first, |at| at.checked_add_signed(step)) {
+            if misses > most_misses || at >= self.haystack.bytes.len() {
+                break;
             }
+            self.steps = self.steps.saturating_sub(1);
+            let site = self.site_in_row(at, shape);
+            misses = if site.is_some() { 0 } else { misses + 1 };
+            rows.extend(site.map(|site| Row { at, site }));
         }
-        self.walked.extend(rows.iter().map(|&(at, _)| (at, stride, encoding, base)));
-        let sites = rows.iter().map(|&(_, site)| site).collect::<HashSet<_>>().len();
-        let has_usual_base = encoding.usual_bases().contains(&base);
-        Table {
-            encoding,
-            base,
+        rows
+    }
+
+    fn walk(&mut self, seed: usize, shape: Shape, most_misses: usize) -> Table {
+        let stride = shape.stride as isize;
+        let mut rows = self.rows_from(seed.checked_sub(shape.stride), -stride, shape, most_misses);
+        rows.reverse();
+        rows.extend(self.rows_from(Some(seed), stride, shape, most_misses));
+        self.walked.extend(rows.iter().map(|row| (row.at, shape)));
+        if self.links.is_cartridge() {
+            // A round number is a row only beside another. Elsewhere it is left to stand alone.
+            let places: HashSet<_> = rows.iter().map(|row| row.at).collect();
+            let has_neighbour = |at: usize| {
+                places.contains(&(at + shape.stride)) || places.contains(&at.wrapping_sub(shape.stride))
+            };
+            rows.retain(|row| !self.sites[row.site].position.is_multiple_of(0x100) || has_neighbour(row.at));
+        }
+        Table::new(shape, rows, self.links.machine.usual_bases(shape.encoding).contains(&shape.base))
+    }
+
+    fn column_search<'t>(&'t self, table: &'t Table) -> ColumnSearch<'t> {
+        let stride = table.shape.stride as isize;
+        ColumnSearch {
+            bytes: self.haystack.bytes,
+            rows: &table.rows,
+            sites: self.sites,
+            encodings: self.links.machine.numbers,
+            address: Some(table.address()),
+            reach: 1 - stride..stride,
             stride,
-            rows,
-            columns: Vec::new(),
-            end_markers: Vec::new(),
-            pointers: Vec::new(),
-            has_rival: false,
-            sites,
-            has_usual_base,
-            certainty: Certainty::Guessed,
         }
     }
 
-    fn with_columns(&mut self, mut table: Table) -> Table {
-        let (bytes, stride) = (self.haystack.bytes, table.stride as isize);
-        self.steps = self.steps.saturating_sub(4 * table.stride);
-        let address = Reference::field(Holds::Address, table.encoding, table.base);
-        table.columns =
-            columns::find(bytes, &table.rows, self.sites, 1 - stride..stride, stride, vec![(0, address)]);
-        let (last, site) = table.rows[table.rows.len() - 1];
+    /// Whether a table has so many of the streams that the rows around theirs belong to it too.
+    fn is_broad(&self, table: &Table) -> bool {
+        table.streams >= FEWEST_WITH_ANY_BASE || 2 * table.streams >= self.sites.len()
+    }
+
+    fn add_columns(&mut self, table: &mut Table) {
+        self.steps = self.steps.saturating_sub(4 * table.shape.stride);
+        table.columns = self.column_search(table).exact();
+        let last = table.last();
         let marker = |at: usize| {
-            let markers = [0, 2, 4, 16].map(|align| Reference {
-                align,
-                ..Reference::field(Holds::EndMarker, table.encoding, table.base).at(at)
-            });
-            markers.into_iter().find(|marker| {
-                bytes.get(at..).is_some_and(|field| marker.describes(field, &self.sites[site]))
-            })
+            let marker = Reference { holds: Holds::EndMarker, ..table.address().at(at) };
+            let field = self.haystack.bytes.get(at..)?;
+            let mut rounded = [0, 2, 4, 16].into_iter().map(|align| Reference { align, ..marker });
+            rounded.find(|marker| marker.describes(field, &self.sites[last.site]))
         };
-        table.end_markers = (last..).step_by(table.stride).skip(1).map_while(marker).collect();
-        table
+        if self.is_directory(table) {
+            table.end_markers = (last.at..).step_by(table.shape.stride).skip(1).map_while(marker).collect();
+        }
     }
 
-    fn is_beyond_chance(&self, table: &Table, rate: f64) -> bool {
-        let (sites, width) = (self.sites, table.encoding.width());
-        // The high bytes of a wide field are zeros in much real data, so they count for little.
-        let field_bits = (8.0 * width as f64).min((sites[sites.len() - 1].end() as f64).log2() + 6.0);
-        let row_bits = (field_bits - (sites.len() as f64).log2()).min(-rate.log2());
-        let slots = (table.rows[table.rows.len() - 1].0 - table.rows[0].0) / table.stride + 1;
-        let mut seen = HashSet::new();
-        let steps = table
-            .rows
-            .windows(2)
-            .filter(|pair| seen.insert(pair[1].1))
-            .map(|pair| sites[pair[1].1].position.abs_diff(sites[pair[0].1].position));
-        let steps: Vec<_> = steps.filter(|&step| step > 0).collect();
-        let evidence = match table.has_usual_base {
-            true => row_bits * table.sites as f64,
-            // The first row only sets the base. Any counter has equal steps, and any sorted list small ones.
-            false => {
-                let distinct = steps.iter().collect::<HashSet<_>>();
-                let surprise = |step: &usize| row_bits.min((*step as f64).log2() + 4.0 * (width - 2) as f64);
-                distinct.iter().map(|step| surprise(step)).sum::<f64>()
-                    + 2.0 * (steps.len() - distinct.len()) as f64 * (width - 2) as f64
-            }
-        };
-        let others = (table.columns.len() - 1) * table.sites + table.end_markers.len().min(1);
-        let evidence = evidence + 8.0 * others as f64 - MISS_BITS * (slots - table.rows.len()) as f64;
-        let tries = self.haystack.len() as f64
-            * (Encoding::ALL.len() * table.stride) as f64
-            * if table.has_usual_base { 1.0 } else { sites.len() as f64 };
+    /// Whether its other rows may lead to the bytes between its streams. A cartridge's scripts only look like tables.
+    fn is_directory(&self, table: &Table) -> bool {
+        let is_in_order = table.rows.windows(2).all(|pair| pair[0].site + 1 == pair[1].site);
+        !self.links.is_cartridge() || is_in_order && self.is_broad(table)
+    }
+
+    fn has_shape(&self, table: &Table) -> bool {
+        let has_more = !table.columns.is_empty() || !table.end_markers.is_empty();
         // Two pointers near each other in code are no table.
-        let has_shape = table.sites > 2 || table.stride == width && slots == table.rows.len() || others > 0;
+        let is_tight =
+            table.shape.stride == table.shape.encoding.width() && table.slots() == table.rows.len();
         // Among many streams, a few always lie as far apart as some numbers in a game's own tables.
-        let is_long_enough =
-            table.has_usual_base || others > 0 || table.sites >= FEWEST_WITH_ANY_BASE.min(sites.len());
-        has_shape && is_long_enough && evidence >= tries.log2() + MARGIN_BITS
+        let is_long = table.has_usual_base || table.streams >= FEWEST_WITH_ANY_BASE.min(self.sites.len());
+        has_more || is_long && (table.streams > 2 || is_tight)
     }
 
-    /// The position that the field at `at` leads to, if that is behind a stream and in none.
-    fn pointer(&self, address: Reference, at: usize) -> Option<(usize, Reference)> {
-        let value = address.encoding?.read(self.haystack.bytes.get(at..)?).filter(|&it| it != 0)?;
-        let position = usize::try_from(value - address.base).ok()?;
-        let before = self.sites[..self.sites.partition_point(|site| site.position <= position)].last()?;
-        (before.end()..=self.len).contains(&position).then_some((position, address.at(at)))
+    /// How many tables the search could have found in its place.
+    fn tries(&self, table: &Table) -> f64 {
+        let bases = if table.has_usual_base { 1 } else { self.sites.len() };
+        self.haystack.len() as f64 * (ENCODINGS * table.shape.stride * bases) as f64
+    }
+
+    /// How unlikely a table is to be chance, in bits.
+    fn evidence(&self, table: &Table, chance: f64) -> f64 {
+        let width = table.shape.encoding.width();
+        let last_end = self.sites[self.sites.len() - 1].end();
+        // The high bytes of a wide field are zeros in much real data, so they count for little.
+        let field_bits = (8.0 * width as f64).min((last_end as f64).log2() + 6.0);
+        let row_bits = (field_bits - (self.sites.len() as f64).log2()).min(-chance.log2());
+        let of_addresses = match table.has_usual_base {
+            true => row_bits * table.streams as f64,
+            false => self.evidence_of_steps(table, row_bits),
+        };
+        let other_fields = table.columns.len() * table.streams + table.end_markers.len().min(1);
+        of_addresses + FIELD_BITS * other_fields as f64
+            - MISS_BITS * (table.slots() - table.rows.len()) as f64
+    }
+
+    /// The first row only sets the base. Any counter has equal steps, and any sorted list small ones.
+    fn evidence_of_steps(&self, table: &Table, row_bits: f64) -> f64 {
+        let mut seen = HashSet::new();
+        let to_new_streams = table.rows.windows(2).filter(|pair| seen.insert(pair[1].site));
+        let step =
+            |pair: &[Row]| self.sites[pair[1].site].position.abs_diff(self.sites[pair[0].site].position);
+        let steps: Vec<_> = to_new_streams.map(step).filter(|&step| step > 0).collect();
+        let different: std::collections::BTreeSet<_> = steps.iter().collect();
+        let high_bytes = (table.shape.encoding.width() - 2) as f64;
+        let surprise = |step: &&usize| row_bits.min((**step as f64).log2() + 4.0 * high_bytes);
+        different.iter().map(surprise).sum::<f64>()
+            + 2.0 * (steps.len() - different.len()) as f64 * high_bytes
+    }
+
+    /// The tables, the likeliest first. One of another node must be broad, as a whole game has many numbers.
+    pub fn finish(mut self, is_own: bool) -> Vec<Table> {
+        let mut found = std::mem::take(&mut self.found);
+        found.retain(|table| is_own || self.is_broad(table));
+        found.sort_by_key(|table| {
+            let width = table.shape.encoding.width();
+            std::cmp::Reverse((
+                table.certainty,
+                table.streams,
+                table.has_usual_base,
+                table.columns.len(),
+                width,
+                table.rows.len(),
+            ))
+        });
+        let mut tables = without_rivals(found);
+        let mut taken: HashSet<_> =
+            tables.iter().flat_map(Table::fields).flat_map(|(_, field)| field.range()).collect();
+        for nth in 0..tables.len() {
+            let known = tables[nth].columns.len();
+            let mut columns = self.column_search(&tables[nth]).rounded(tables[nth].columns.clone());
+            let mut rounded = columns.split_off(known);
+            rounded.retain(|column| column.field(&tables[nth].rows, 0).range().all(|at| taken.insert(at)));
+            tables[nth].columns.extend(rounded);
+            tables[nth].pointers = self.pointers(&tables[nth], &tables);
+            let is_short = tables[nth].shape.encoding.width() == 2 && tables[nth].streams < FEWEST_SHORT_ROWS;
+            tables[nth].is_doubt |= self.links.is_cartridge() && is_short;
+        }
+        tables
     }
 
     /// How a table holds the address of any byte. One that falls short of its streams leads to what lies in front
     /// of them, so its other rows count from the base that it falls short of.
-    fn address(&self, table: &Table, all: &[Table]) -> Reference {
-        let gap = |&(_, site): &Row| Some(self.sites[site].position - self.sites[site.checked_sub(1)?].end());
-        let gap = table.rows.iter().filter_map(gap).min().unwrap_or(0) as i64;
-        let others = all.iter().filter(|it| it.encoding == table.encoding).map(|it| it.base);
-        let bases = others.chain(table.encoding.usual_bases().iter().copied());
-        let base = bases.filter(|base| (0..=gap).contains(&(base - table.base))).max();
-        Reference { certainty: table.certainty, base: base.unwrap_or(table.base), ..table.columns[0].1 }
+    fn plain_address(&self, table: &Table, all: &[Table]) -> Reference {
+        let Shape { encoding, base, .. } = table.shape;
+        let later_rows = table.rows.iter().filter(|row| row.site > 0);
+        let gap = later_rows.map(|row| self.links.gap_before(row.site)).min().unwrap_or(0) as i64;
+        let others =
+            all.iter().filter(|other| other.shape.encoding == encoding).map(|other| other.shape.base);
+        let bases = others.chain(self.links.machine.usual_bases(encoding).iter().copied());
+        let base = bases.filter(|other| (0..=gap).contains(&(other - base))).max().unwrap_or(base);
+        Reference { base, certainty: table.certainty, table: Some(table.rows[0].at), ..table.address() }
     }
 
-    /// The other numbers of a table's rows that could lead to bytes in no stream.
-    fn doubts(&self, table: &Table, address: Reference) -> Vec<(usize, Reference)> {
-        let (width, first, last) = (address.width(), table.rows[0].0, table.rows[table.rows.len() - 1].0);
-        let places = (first..=last)
-            .step_by(table.stride)
-            .flat_map(|row| (row..row + table.stride).step_by(width).skip(1));
-        places.filter_map(|at| self.pointer(Reference { is_doubt: true, ..address }, at)).collect()
+    /// The field at `at`, if it leads behind a stream and into none.
+    fn pointer(&self, address: Reference, at: usize) -> Option<Pointer> {
+        let number = self.haystack.read(address.encoding?, at).filter(|&number| number != 0)?;
+        let to = usize::try_from(number - address.base).ok()?;
+        let before = self.sites[..self.sites.partition_point(|site| site.position <= to)].last()?;
+        (before.end()..=self.links.len).contains(&to).then_some(Pointer { to, field: address.at(at) })
     }
 
-    /// The rows between and behind those of streams that lead to other bytes of the leaf, such as plain files.
-    fn pointers(&self, table: &Table, address: Reference) -> Vec<(usize, Reference)> {
-        let (sites, pointer) = (self.sites, |at| self.pointer(address, at));
-        let between =
-            table.rows.windows(2).flat_map(|pair| (pair[0].0..pair[1].0).step_by(table.stride).skip(1));
-        let mut pointers: Vec<_> = between.filter_map(pointer).collect();
-        let (last, site) = table.rows[table.rows.len() - 1];
-        let (mut reached, mut goes_on) =
-            (sites[site].end(), !pointers.is_empty() || !table.end_markers.is_empty());
-        for (position, row) in
-            (last..).step_by(table.stride).skip(1 + table.end_markers.len()).map_while(pointer)
-        {
-            goes_on |= (5..=11).any(|bits| reached.next_multiple_of(1 << bits) == position);
-            if !goes_on || position < std::mem::replace(&mut reached, position) {
+    /// The rows between and behind those of streams that lead to other bytes, such as plain files, and the other
+    /// numbers in its rows that could.
+    fn pointers(&self, table: &Table, all: &[Table]) -> Vec<Pointer> {
+        if !self.is_directory(table) {
+            return Vec::new();
+        }
+        let address = self.plain_address(table, all);
+        let stride = table.shape.stride;
+        let between = table.rows.windows(2).flat_map(|pair| (pair[0].at..pair[1].at).step_by(stride).skip(1));
+        let mut pointers: Vec<_> = between.filter_map(|at| self.pointer(address, at)).collect();
+
+        let mut reached = self.sites[table.last().site].end();
+        let mut goes_on = !pointers.is_empty() || !table.end_markers.is_empty();
+        let behind = (table.last().at..).step_by(stride).skip(1 + table.end_markers.len());
+        for pointer in behind.map_while(|at| self.pointer(address, at)) {
+            goes_on |= (5..=11).any(|bits| reached.next_multiple_of(1 << bits) == pointer.to);
+            if !goes_on || pointer.to < reached {
                 break;
             }
-            pointers.push((position, row));
+            reached = pointer.to;
+            pointers.push(pointer);
+        }
+        if !self.links.is_cartridge() {
+            let doubt = Reference { table: None, ..address.doubted() };
+            for row in (table.rows[0].at..=table.last().at).step_by(stride) {
+                let others = (row..row + stride).step_by(address.width()).skip(1);
+                pointers.extend(others.filter_map(|at| self.pointer(doubt, at)));
+            }
         }
         pointers
     }
+}
 
-    /// The tables, the likeliest first. Where two read the same bytes, only that one stays.
-    pub fn finish(mut self) -> Vec<Table> {
-        let mut tables = std::mem::take(&mut self.found);
-        tables.sort_by_key(|it| {
-            std::cmp::Reverse((
-                it.certainty,
-                it.sites,
-                it.has_usual_base,
-                it.columns.len(),
-                it.encoding.width(),
-                it.rows.len(),
-            ))
-        });
-        let (mut kept, mut claimed): (Vec<Table>, HashMap<Place, usize>) = (Vec::new(), HashMap::new());
-        for mut table in tables {
-            // Two columns of addresses can share one of lengths.
-            let is_free = |(distance, _): &Column| {
-                !claimed.contains_key(&Place { node: 0, at: table.rows[0].0.wrapping_add_signed(*distance) })
-            };
-            table.columns = table
-                .columns
-                .iter()
-                .copied()
-                .filter(|it| it.1.holds == Holds::Address || is_free(it))
-                .collect();
-            let bytes: Vec<_> = table.references().flat_map(|(_, field)| field.places()).collect();
-            match bytes.iter().find_map(|place| claimed.get(place)) {
-                // A Game Boy's bank may stand before its address or behind it.
-                Some(&first) => {
-                    let first: &mut Table = &mut kept[first];
-                    first.has_rival |= table.encoding.bank().is_some()
-                        && table.encoding != first.encoding
-                        && table.sites == first.sites;
-                }
-                None => {
-                    claimed.extend(bytes.into_iter().map(|place| (place, kept.len())));
-                    kept.push(table);
-                }
-            }
+/// Of two tables that read the same bytes, only the first stays. If both lead to the same streams, as where a bank
+/// may stand before its address or behind it, both stay as doubts.
+fn without_rivals(found: Vec<Table>) -> Vec<Table> {
+    let mut kept: Vec<Table> = Vec::new();
+    let mut owners: HashMap<usize, usize> = HashMap::new();
+    for mut table in found {
+        // Two columns of addresses can share one of lengths.
+        let rows = table.rows.clone();
+        table.columns.retain(|column| !owners.contains_key(&column.field(&rows, 0).place.at));
+        let bytes: Vec<_> = table.fields().iter().flat_map(|(_, field)| field.range()).collect();
+        let Some(&rival) = bytes.iter().find_map(|at| owners.get(at)) else {
+            owners.extend(bytes.into_iter().map(|at| (at, kept.len())));
+            kept.push(table);
+            continue;
+        };
+        let first = &mut kept[rival];
+        let are_banked = [&*first, &table].iter().all(|table| table.shape.encoding.bank().is_some());
+        if are_banked
+            && !first.is_doubt
+            && first.shape.encoding != table.shape.encoding
+            && first.streams == table.streams
+        {
+            first.is_doubt = true;
+            kept.push(Table { is_doubt: true, ..table });
         }
-        for nth in 0..kept.len() {
-            let address = self.address(&kept[nth], &kept);
-            kept[nth].pointers =
-                [self.pointers(&kept[nth], address), self.doubts(&kept[nth], address)].concat();
-        }
-        kept
     }
+    kept
 }

@@ -1,0 +1,199 @@
+//! Turns what was sighted in one node into the tables and arrays of another, or of itself.
+
+use super::any_base::{Distances, SeedSearch};
+use super::arrays::{self, Order};
+use super::haystack::Haystack;
+use super::links::{Described, Links, Pointer, file_of, stem_of};
+use super::needles::{Needle, Purpose};
+use super::rows::{Row, Table};
+use super::tables::TableSearch;
+use crate::game::model::{Certainty, Holds, NodeId, Place, Reference, Tree};
+use std::collections::{BTreeMap, HashSet};
+
+/// The rows that a search for an unusual base may read, if it is the only one of its job.
+pub(super) const EFFORT: usize = 2 << 20;
+
+/// A table or an array.
+pub(super) struct Find {
+    /// Each with the stream that it belongs to.
+    pub fields: Vec<(usize, Reference)>,
+    pub pointers: Vec<Pointer>,
+    words: Option<String>,
+    is_weak: bool,
+}
+
+/// A node that is being searched.
+pub(super) struct Searched<'a> {
+    pub tree: &'a Tree,
+    pub node: NodeId,
+    pub haystack: &'a Haystack<'a>,
+}
+
+impl Searched<'_> {
+    /// The tables and arrays that lead to the streams of `links`, the likeliest first. `sighted` has each of
+    /// their needles that stands here, and its place.
+    pub fn finds(
+        &self,
+        links: &Links,
+        distances: &Distances,
+        sighted: &[(&Needle, usize)],
+        effort: usize,
+    ) -> Vec<Find> {
+        let tables = self.tables(links, distances, sighted, effort);
+        let mut orders: Vec<_> = tables.iter().map(Order::of_table).collect();
+        orders.push(Order::of_streams(links.sites.len()));
+        orders.dedup();
+        let mut arrays = Vec::new();
+        for (needle, at) in sighted.iter().filter(|(needle, _)| needle.purpose == Purpose::Array) {
+            let anchor = (needle.site, needle.way.at(*at));
+            arrays.extend(
+                orders.iter().flat_map(|order| arrays::through(self.haystack, &links.sites, order, anchor)),
+            );
+        }
+        // A field's low bytes alone would pass for a narrower one, and the finest step needs no coincidence.
+        arrays.sort_by_key(|fields| (std::cmp::Reverse(fields[0].1.width()), fields[0].1.grain()));
+        let in_arrays: HashSet<_> = arrays.iter().flatten().map(|(_, field)| field.place.at).collect();
+        let tables = tables.iter().map(|table| self.of_table(links, table, &in_arrays));
+        tables.chain(arrays.into_iter().map(|fields| self.of_array(links, fields))).collect()
+    }
+
+    fn tables(
+        &self,
+        links: &Links,
+        distances: &Distances,
+        sighted: &[(&Needle, usize)],
+        effort: usize,
+    ) -> Vec<Table> {
+        let is_own = self.node == links.node;
+        let mut search = TableSearch::new(self.haystack, links);
+        if links.is_bullfrog && !is_own && stem_of(self.tree, self.node) == links.stem {
+            search.try_bullfrog();
+        }
+        let mut by_way: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for &(needle, at) in sighted.iter().filter(|(needle, _)| needle.purpose == Purpose::Table) {
+            by_way
+                .entry((needle.way.encoding, needle.way.base))
+                .or_default()
+                .push(Row { at, site: needle.site });
+        }
+        for ((encoding, base), rows) in by_way {
+            // Banks mean something only in a ROM.
+            if let Some(encoding) =
+                encoding.filter(|own| own.bank().is_none() || is_own || links.is_cartridge())
+            {
+                search.try_sightings(encoding, base, &rows);
+            }
+        }
+        if links.sites.len() > 2 && effort > 0 {
+            let seeds = SeedSearch { haystack: self.haystack, sites: &links.sites, distances, effort };
+            for &encoding in links.machine.numbers {
+                seeds.run(encoding, &mut |at, shape| search.grow(at, shape, 0.0));
+            }
+        }
+        search.finish(is_own)
+    }
+
+    fn in_words(&self, links: &Links, at: usize, form: &str) -> String {
+        let within = match self.tree[self.tree.host(self.node)].stream() {
+            _ if self.node == links.node => String::new(),
+            Some(_) => format!(" in the payload of {}", file_of(self.tree, self.node)),
+            None => format!(" in {}", file_of(self.tree, self.node)),
+        };
+        format!("a table at {:#x}{within} ({form})", self.tree.outer(Place { node: self.node, at }).at)
+    }
+
+    fn of_table(&self, links: &Links, table: &Table, in_arrays: &HashSet<usize>) -> Find {
+        // In a file that starts with a stream, the first length is also the second address.
+        let mut seen = HashSet::new();
+        let mut fields = table.fields();
+        fields.retain(|(site, field)| {
+            seen.insert((*site, field.holds)) || !in_arrays.contains(&field.place.at)
+        });
+        let mut pointers = table.pointers.clone();
+        pointers.retain(|pointer| !in_arrays.contains(&pointer.field.place.at));
+
+        let is_weak = table.certainty == Certainty::Guessed && table.is_weak(&links.sites);
+        let is_doubt = table.is_doubt || is_weak && table.streams < links.sites.len();
+        for field in
+            fields.iter_mut().map(|(_, field)| field).chain(pointers.iter_mut().map(|own| &mut own.field))
+        {
+            field.place.node = self.node;
+            field.is_doubt |= is_doubt;
+        }
+        let words = (!is_doubt).then(|| self.in_words(links, table.rows[0].at, &table.in_words()));
+        Find { fields, pointers, words, is_weak }
+    }
+
+    fn of_array(&self, links: &Links, mut fields: Vec<(usize, Reference)>) -> Find {
+        fields.iter_mut().for_each(|(_, field)| field.place.node = self.node);
+        let (_, first) = fields[0];
+        let form = format!(
+            "{}, in units of {} bytes",
+            first.encoding.map(|own| own.name()).unwrap_or_default(),
+            first.unit
+        );
+        let words = first.is(Holds::Address).then(|| self.in_words(links, first.place.at, &form));
+        Find { fields, pointers: Vec::new(), words, is_weak: false }
+    }
+}
+
+impl Links {
+    /// Takes a table, unless one that was likelier has some of its bytes.
+    pub(super) fn take(&mut self, find: Find) {
+        let is_known = |(site, field): &(usize, Reference)| {
+            self.is_claimed(field) || self.references[*site].iter().any(|known| known.place == field.place)
+        };
+        if find.fields.iter().any(is_known) {
+            return;
+        }
+        let addresses: Vec<_> = find.fields.iter().filter(|(_, field)| field.is(Holds::Address)).collect();
+        self.header_bytes = self.header_bytes.max(self.header_implied_by(&addresses));
+        let streams = addresses.iter().map(|(site, _)| site).collect::<HashSet<_>>().len();
+        self.indexes.extend(find.words.map(|words| Described { words, streams }));
+        if find.is_weak {
+            self.weak_tables.insert(find.fields[0].1.place);
+        }
+        let sure = find.pointers.iter().filter(|pointer| !pointer.field.is_doubt);
+        self.claimed.extend(sure.flat_map(|pointer| pointer.field.places()));
+        self.pointers.extend(find.pointers);
+        find.fields.into_iter().for_each(|(site, field)| self.add(site, field));
+    }
+
+    /// Addresses that fall short of their streams lead to a header.
+    fn header_implied_by(&self, addresses: &[&(usize, Reference)]) -> usize {
+        let Some(&&(site, Reference { encoding: Some(encoding), base, .. })) = addresses.first() else {
+            return 0;
+        };
+        let of_usual = self.machine.usual_bases(encoding).iter().map(|usual| usual - base);
+        let others = self.references[site].iter().filter(|other| other.is(Holds::Address));
+        let of_others = others.map(|other| (other.base - base).abs());
+        let of_round = (-base).rem_euclid(1 << 16);
+        let later = addresses.iter().filter(|(site, _)| *site > 0);
+        let gap = later.map(|(site, _)| self.gap_before(*site)).min().unwrap_or(0) as i64;
+        of_usual
+            .chain(of_others)
+            .chain([of_round])
+            .filter(|short| (0..=gap).contains(short))
+            .max()
+            .unwrap_or(0) as usize
+    }
+
+    /// A table of round or counting numbers proves nothing, so it stands only while nothing else could lead to its
+    /// streams. Otherwise the user is asked.
+    pub(super) fn doubt_weak_tables(&mut self) {
+        let table_of = |field: &Reference| field.table.map(|at| Place { node: field.place.node, at });
+        for table in std::mem::take(&mut self.weak_tables) {
+            let mut pointers = self.references.iter().flatten().filter(|field| field.holds.is_pointer());
+            if pointers.any(|field| {
+                table_of(field) != Some(table) && (field.width() > 2 || field.holds != Holds::Address)
+            }) {
+                let fields = self
+                    .references
+                    .iter_mut()
+                    .flatten()
+                    .chain(self.pointers.iter_mut().map(|own| &mut own.field));
+                fields.filter(|field| table_of(field) == Some(table)).for_each(|field| field.is_doubt = true);
+            }
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! The ways in which a game may hold a quantity of a stream. Only those that its machine can use are sought.
+
+use super::links::Links;
+use super::needles::{Needle, Purpose};
+use crate::format::header::HEADER_LEN;
+use crate::game::model::{Encoding, Holds, Reference, Site};
+
+/// What lengths are rounded up to, and what they and addresses are counted in.
+pub(super) const ALIGNMENTS: [u32; 11] = [2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048];
+
+/// A lone number below this is a count or a flag all over a game. A sector's number counts beside a length.
+const LEAST_LONE: i64 = 0x100;
+
+fn address(encoding: Encoding, base: i64) -> Reference {
+    Reference::field(Holds::Address, encoding, base)
+}
+
+impl Links {
+    /// The addresses that tables usually hold: of a stream, or of its header.
+    fn table_ways(&self) -> Vec<Reference> {
+        let whole = self
+            .machine
+            .addresses
+            .iter()
+            .flat_map(|&(encoding, bases)| bases.iter().map(move |&base| address(encoding, base)));
+        let short = self.machine.numbers.iter().filter(|encoding| encoding.width() == 2);
+        let mut ways: Vec<_> = whole.chain(short.map(|&encoding| address(encoding, 0))).collect();
+        if self.header_bytes > 0 {
+            let of_headers =
+                ways.iter().map(|way| Reference { base: way.base - self.header_bytes as i64, ..*way });
+            ways.extend(of_headers.collect::<Vec<_>>());
+        }
+        ways
+    }
+
+    /// The quantities that an array may have in each row, though no address stands beside them.
+    pub(super) fn array_ways(&self) -> Vec<Reference> {
+        let quantity = |holds, align, unit, base| Reference { align, unit, base, ..Reference::new(holds) };
+        let mut quantities = vec![
+            quantity(Holds::StreamLength, 0, 0, 0),
+            quantity(Holds::StreamLength, 0, 0, -(HEADER_LEN as i64)),
+            quantity(Holds::PayloadLength, 0, 0, 0),
+            quantity(Holds::PayloadLength, 0, 2, 0),
+        ];
+        for step in ALIGNMENTS {
+            quantities.extend([
+                quantity(Holds::StreamLength, 0, step, 0),
+                quantity(Holds::StreamLength, step, 0, 0),
+            ]);
+            if self.sites.iter().all(|site| site.position.is_multiple_of(step as usize)) {
+                quantities.push(quantity(Holds::Address, 0, step, 0));
+            }
+        }
+        let encodings = self.machine.numbers.iter().filter(|encoding| encoding.width() != 3);
+        let in_each =
+            |&encoding| quantities.iter().map(move |way| Reference { encoding: Some(encoding), ..*way });
+        encodings.flat_map(in_each).collect()
+    }
+
+    /// The needles of tables and arrays.
+    pub(super) fn table_needles(&self, owner: usize) -> Vec<Needle> {
+        let mut needles = Vec::new();
+        if self.sites.len() < 2 {
+            return needles;
+        }
+        for way in self.table_ways() {
+            let sites = self.sites.iter().enumerate();
+            needles
+                .extend(sites.filter_map(|(nth, site)| Needle::new(way, Purpose::Table, (owner, nth), site)));
+        }
+        let anchor = super::arrays::anchor(&self.sites);
+        for way in self.array_ways().into_iter().filter(|way| super::arrays::is_telling(way, &self.sites)) {
+            needles.extend(Needle::new(way, Purpose::Array, (owner, anchor), &self.sites[anchor]));
+        }
+        needles
+    }
+
+    /// The encodings in which chance seldom gives a certain number.
+    fn wide_encodings(&self) -> impl Iterator<Item = Encoding> {
+        self.machine.numbers.iter().copied().filter(|encoding| encoding.width() == 4)
+    }
+
+    /// The addresses that may stand alone: the machine's own, and any that a table or the user has shown.
+    fn lone_addresses(&self) -> Vec<Reference> {
+        let widest = self.machine.addresses[0].0.width();
+        let mut ways = Vec::new();
+        for &(encoding, bases) in self.machine.addresses.iter().filter(|(own, _)| own.width() == widest) {
+            let bases = if self.is_cartridge() { bases } else { &bases[..1] };
+            ways.extend(
+                bases
+                    .iter()
+                    .flat_map(|&base| [base, base - self.header_bytes as i64])
+                    .map(|base| (encoding, base)),
+            );
+        }
+        let shown =
+            self.references.iter().flatten().filter(|known| known.is(Holds::Address) && known.unit == 0);
+        ways.extend(
+            shown.filter(|known| known.width() > 2).filter_map(|known| Some((known.encoding?, known.base))),
+        );
+        ways.sort_unstable();
+        ways.dedup();
+        ways.into_iter().map(|(encoding, base)| address(encoding, base)).collect()
+    }
+
+    /// What code has of an address where it does not have all of it.
+    fn operands(&self) -> Vec<Reference> {
+        let instructions = &self.machine.instructions;
+        let mut ways = Vec::new();
+        if !instructions.distance.is_empty() {
+            ways.push(Reference::field(Holds::Distance, Encoding::I16Be, 0));
+        }
+        if let Some(bank) = self.machine.bank {
+            let in_bank = Reference::field(Holds::AddressInBank, Encoding::U16Le, instructions.window);
+            ways.push(Reference { unit: bank as u32, ..in_bank });
+        }
+        ways
+    }
+
+    /// Every number that would go stale if these streams moved or changed their lengths.
+    pub(super) fn lone_needles(&self, owner: usize) -> Vec<Needle> {
+        let mut needles = Vec::new();
+        let mut add = |way: Reference, purpose, site, of: &Site| {
+            let needle = Needle::new(way.doubted(), purpose, (owner, site), of);
+            needles.extend(needle.filter(|needle| needle.value >= LEAST_LONE || way.holds == Holds::Sector));
+        };
+        let (addresses, operands) = match self.is_whole {
+            true => Default::default(),
+            false => (self.lone_addresses(), self.operands()),
+        };
+        for (nth, site) in self.sites.iter().enumerate() {
+            addresses.iter().chain(&operands).for_each(|&way| add(way, Purpose::Lone, nth, site));
+            if !self.is_cartridge() && self.gap(nth).len() > 3 {
+                addresses
+                    .iter()
+                    .for_each(|&way| add(way, Purpose::LoneBehind, nth, &Site::point(site.end())));
+            }
+            for encoding in self.wide_encodings() {
+                add(Reference::field(Holds::StreamLength, encoding, 0), Purpose::Lone, nth, site);
+            }
+        }
+        for encoding in self.wide_encodings() {
+            if !self.is_cartridge() && self.len != self.sites[0].stream_len {
+                add(
+                    Reference::field(Holds::FileLength, encoding, 0),
+                    Purpose::Lone,
+                    0,
+                    &Site::point(self.len),
+                );
+            }
+            if let Some(sector) = self.sector {
+                add(Reference::field(Holds::Sector, encoding, 0), Purpose::Lone, 0, &Site::point(sector));
+            }
+        }
+        needles
+    }
+}
