@@ -82,15 +82,19 @@ fn verify_checks_every_stream_of_a_file() {
 }
 
 #[test]
-fn a_right_rom_checksum_stays_right_or_is_warned_of() {
+fn a_right_rom_checksum_stays_right() {
     let dir = Sandbox::with_cases();
     dir.ok("extract padded-rom.md -o work");
     dir.ok("build work --fix-checksum megadrive -o out").says("0x62f3");
     dir.assert_has("out", &dir.read("padded-rom.md"));
     let payload = dir.manifest("work")["files"][0]["streams"][0]["payload"].as_str().unwrap().to_owned();
     dir.write(format!("work/{payload}"), text(1, 300));
-    dir.ok("build work -n").says("--fix-checksum");
-    assert!(!dir.ok("build work -n --fix-checksum auto").stderr.contains("now wrong"));
+    dir.ok("build work -f -o out");
+    dir.ok("build work --fix-checksum auto -o fixed");
+    dir.ok("build work --fix-checksum none -o left");
+    dir.assert_has("out", &dir.read("fixed"));
+    assert_ne!(dir.read("out")[0x18E..0x190], [0x62, 0xF3]);
+    assert_eq!(dir.read("left")[0x18E..0x190], [0x62, 0xF3]);
 }
 
 #[test]

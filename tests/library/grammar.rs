@@ -137,12 +137,13 @@ impl Layout {
         for _ in 0..pick(random, &[usize::from(is_rom), 1, 1, 1, 2]) {
             let number = Number {
                 width: pick(random, &[4, 4, 4, 3, 2]).max(if is_rom { 3 } else { 2 }),
-                is_big_endian: random.below(2) == 0,
+                // A Mega Drive has no other order.
+                is_big_endian: random.below(2) == 0 || is_rom,
             };
             let lengths = [
                 Length::Header,
                 Length::Column { unit: 1 },
-                Length::Column { unit: 2 },
+                Length::Column { unit: if count % 2 == 0 { 2 } else { 16 } },
                 Length::Array,
                 Length::NextRow,
                 Length::NextRowOrFileEnd,
@@ -364,6 +365,65 @@ impl Layout {
     }
 }
 
+impl Layout {
+    /// Whether the game reads the number that some lines for `rnc.toml` name.
+    fn reads(&self, files: &Files, lines: &str) -> bool {
+        let value = |key: &str| lines.lines().find_map(|line| line.strip_prefix(key));
+        let Some(at) = value("at = 0x").map(|hex| usize::from_str_radix(hex, 16).unwrap()) else {
+            return self.tables.is_empty();
+        };
+        let file = value("in = ").unwrap_or("DATA");
+        let data = &files[std::path::Path::new("DATA")];
+        let is_in = |table: &Table| {
+            let len = self.table_bytes(table, &vec![(4 * PALETTE, 0); self.members.len()], 0).len();
+            let end = data.len() - self.mark.len();
+            let (name, place) = match table.home {
+                Home::Head => ("DATA", self.head()..self.head() + len),
+                Home::Tail => ("DATA", end - len - 4..end),
+                Home::Program => ("GAME.EXE", IN_PROGRAM..IN_PROGRAM + len),
+                Home::PackedProgram => ("MAIN.BIN", IN_PROGRAM..IN_PROGRAM + len),
+            };
+            file.contains(name) && place.contains(&at)
+        };
+        self.tables.iter().any(is_in)
+            || file.contains("GAME.EXE") && self.lone.is_some() && (LONE..LONE + 4).contains(&at)
+            || file.contains("DATA") && self.states_its_length && at < 4
+    }
+}
+
+/// Gives each question its true answer, as the refusal words it.
+fn build_with_answers(
+    layout: &Layout,
+    old: &Files,
+    work: &Memory,
+    options: &BuildOptions,
+) -> Result<Files, Error> {
+    const MOST_ROUNDS: usize = 4;
+
+    for _ in 0..MOST_ROUNDS {
+        let built = Memory::new();
+        let Err(error) = Project::open(work).unwrap().build(&built, options) else {
+            return Ok(built.into_files().into_iter().collect());
+        };
+        let mut answers = String::new();
+        for (_, cause) in error.causes() {
+            let Error::Leftover { questions, .. } = cause else { continue };
+            for question in questions {
+                answers +=
+                    if layout.reads(old, &question.reject) { &question.confirm } else { &question.reject };
+            }
+        }
+        if answers.is_empty() {
+            return Err(error);
+        }
+        work.insert(
+            "rnc.toml",
+            [work.read("rnc.toml".as_ref(), usize::MAX).unwrap(), answers.into()].concat(),
+        );
+    }
+    panic!("the questions do not end");
+}
+
 /// Whether a game with edits that grow was built. One whose edits fit must be.
 fn builds(seed: u64) -> bool {
     let random = &mut Random(seed);
@@ -416,25 +476,20 @@ fn builds(seed: u64) -> bool {
                 .filter(|(bytes, _)| bytes == old)
                 .for_each(|(_, path)| work.insert(path, new.clone()));
         }
-        let (mut options, built) = (BuildOptions::default(), Memory::new());
-        (options.relocate, options.use_padding) = (grows, grows && layout.is_rom && !is_image);
+        let mut options = BuildOptions::default();
+        options.relocate = grows;
+        options.use_padding = grows && layout.is_rom && !is_image;
         let end = old[rom].len() - CODE;
         options.free.extend((grows && is_image).then(|| end - FREE + 16..end));
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-            match Project::open(&work).unwrap().build(&built, &options) {
-                Ok(_) => {
-                    layout.check(
-                        &old.clone().into_iter().chain(built.into_files()).collect(),
-                        &old,
-                        &contents,
-                    );
+            match build_with_answers(&layout, &old, &work, &options) {
+                Ok(built) => {
+                    layout.check(&old.clone().into_iter().chain(built).collect(), &old, &contents);
                     true
                 }
                 Err(error) => {
-                    let is_refusal = |(_, cause): &(_, &Error)| {
-                        matches!(cause, Error::NoRoom { .. } | Error::Leftover { .. })
-                    };
-                    assert!(grows && error.causes().iter().all(is_refusal), "{error}");
+                    let lacks_room = |(_, cause): &(_, &Error)| matches!(cause, Error::NoRoom { .. });
+                    assert!(grows && error.causes().iter().all(lacks_room), "{error}");
                     false
                 }
             }
@@ -452,7 +507,6 @@ fn every_build_is_right_or_refused_and_most_are_right() {
     use rayon::prelude::*;
     let games = std::env::var("RNC_SEEDS").map_or(150, |games| games.parse().unwrap());
     let refused = (1..=games).into_par_iter().chain(HARD).filter(|&seed| !builds(seed)).count();
-    // A lone number, a table at the file's end or a stated length is a reason to refuse, and two games in five have one.
-    assert!(refused * 100 < games as usize * 50, "{refused} of {games} were refused");
+    assert!(refused * 5 <= games as usize, "{refused} of {games} were refused");
     println!("{refused} of {games} were refused");
 }

@@ -1,70 +1,182 @@
 //! What every step of one build can see.
 
-use super::placement::Poke;
+use super::checksum::Cartridge;
 use crate::Level;
-use crate::game::model::{BuildOptions, Hash, NodeId, ROOT};
-use crate::game::read::walk::Walk;
-use crate::game::references::Links;
+use crate::game::model::{BuildOptions, Certainty, Checksum, Error, Hash, NodeId, Place, Tree};
+use crate::game::references::{Claims, Links};
+use crate::game::stored::rules::Rules;
+use crate::game::walk::Walk;
 use crate::media::bundle::Member;
 use crate::progress::Tracker;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 /// The files that each disk or bundle gains.
-pub(crate) type Added = HashMap<NodeId, Vec<Member>>;
+pub(crate) type NewFiles = BTreeMap<NodeId, Vec<Member>>;
 
-/// The length and the room of each stream that was packed. It is filled even if the build fails.
-pub(crate) type Sizes = Mutex<HashMap<NodeId, (usize, Option<usize>)>>;
+#[derive(Clone, Copy)]
+pub(crate) struct PackedSize {
+    pub bytes: usize,
+    pub room: Option<usize>,
+}
+
+/// That of each stream that was packed. It is filled even if the build fails.
+pub(crate) type Sizes = Mutex<HashMap<NodeId, PackedSize>>;
+
+/// What a build is asked for beside the edits.
+pub(crate) struct Request<'a> {
+    pub options: &'a BuildOptions<'a>,
+    /// The options of the edits that have their own, and of the payloads around those.
+    pub own_options: HashMap<NodeId, BuildOptions<'a>>,
+    pub rules: Rules<'a>,
+    pub claims: Claims,
+    pub new_files: NewFiles,
+    /// This stream goes to that offset.
+    pub by_hand: Option<(NodeId, usize)>,
+    pub sizes: &'a Sizes,
+}
 
 /// A stream that was packed, before any padding.
 #[derive(Clone)]
-pub(super) struct Natural {
-    pub stream: Arc<[u8]>,
+pub(super) struct NewStream {
+    pub bytes: Arc<[u8]>,
     pub level: Level,
     pub payload_len: usize,
 }
 
-/// A stream, its payload, its room and whether it may leave that, and the level to start at.
-type Recipe = (NodeId, Hash, Option<usize>, bool, Level);
+/// All that decides the bytes of a [`NewStream`].
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct CacheKey {
+    pub stream: NodeId,
+    pub payload: Hash,
+    pub room: Option<usize>,
+    pub may_move: bool,
+    pub level: Level,
+}
+
+/// A field that must follow its stream.
+#[derive(Clone, PartialEq)]
+pub(super) struct Field {
+    /// The asset that it leads to.
+    pub owner: NodeId,
+    pub place: Place,
+    pub old: Vec<u8>,
+    pub new: Vec<u8>,
+    pub certainty: Certainty,
+}
+
+impl Field {
+    pub fn failure(&self, tree: &Tree, what: &str) -> Error {
+        let at = tree.outer(self.place).at;
+        Error::at(tree.name(self.owner))(Error::refused(format!("its reference at {at:#x} {what}")))
+    }
+}
 
 pub(super) struct Job<'a> {
     pub walk: Walk<'a>,
-    pub options: &'a BuildOptions<'a>,
+    pub request: &'a Request<'a>,
     pub tracker: Tracker<'a>,
-    pub added: Added,
-    pub by_hand: Option<(NodeId, usize)>,
-    pub image: Option<NodeId>,
-    pub sizes: &'a Sizes,
-    /// What leads to the streams of each leaf that was searched for, and the leaves that wait for a search.
-    pub links: HashMap<(NodeId, usize), Links>,
-    pub unsearched: Mutex<Vec<Links>>,
+    /// The plain bytes of the image, which offsets, a new size and a checksum are meant for.
+    pub rom: Option<NodeId>,
+    /// The ROMs whose own bytes were edited, as they were before.
+    pub edited_cartridges: HashMap<NodeId, Cartridge>,
+    /// What leads to the streams of each node that was searched for, and the nodes that wait for a search.
+    pub links: HashMap<NodeId, Links>,
+    pub waiting: Mutex<Vec<Links>>,
     /// The fields in each node that the round before asked for.
-    pub pokes: HashMap<NodeId, Vec<Poke>>,
+    pub fields: HashMap<NodeId, Vec<Field>>,
     /// The nodes that this round must close.
     pub dirty: HashSet<NodeId>,
+    /// A disk was full, so its files should gain as few bytes as can be.
+    pub spares_the_disk: bool,
     /// Nothing is packed twice, however many rounds it takes.
-    pub cache: Mutex<HashMap<Recipe, Natural>>,
+    pub cache: Mutex<HashMap<CacheKey, NewStream>>,
 }
 
 impl<'a> Job<'a> {
-    pub fn new(
-        walk: Walk<'a>,
-        options: &'a BuildOptions<'a>,
-        added: Added,
-        by_hand: Option<(NodeId, usize)>,
-        sizes: &'a Sizes,
-    ) -> Self {
-        let (links, unsearched, pokes, dirty, cache) = Default::default();
-        let (tracker, image) = (Tracker::new(options.watcher), walk.tree.image());
-        Self { walk, options, tracker, added, by_hand, image, sizes, links, unsearched, pokes, dirty, cache }
+    pub fn new(walk: Walk<'a>, request: &'a Request<'a>) -> Result<Self, Error> {
+        let options = request.options;
+        let image = walk.tree.image();
+        let rom = image.and_then(|image| walk.tree.plain_bytes_of(image));
+        let fixes_checksum = options.checksum.is_some_and(|checksum| checksum != Checksum::Untouched);
+        match image {
+            None if fixes_checksum || !options.free.is_empty() || options.expand.is_some() => {
+                let reason =
+                    "a checksum, free space and a new size are for an image, and this game is a folder";
+                return Err(Error::refused(reason));
+            }
+            Some(image) if fixes_checksum && rom.is_none() => {
+                let media = walk.tree[image].media_names.join(" with ");
+                return Err(Error::refused(format!("it is a {media}, and only a ROM has a checksum to fix")));
+            }
+            _ => {}
+        }
+        let mut job = Self {
+            walk,
+            request,
+            tracker: Tracker::new(options.watcher),
+            rom,
+            edited_cartridges: HashMap::new(),
+            links: HashMap::new(),
+            waiting: Mutex::default(),
+            fields: HashMap::new(),
+            dirty: HashSet::new(),
+            spares_the_disk: false,
+            cache: Mutex::default(),
+        };
+        let edited = walk.edits.keys().copied().filter(|&id| walk.tree[id].asset.is_none());
+        let cartridges =
+            walk.unedited().map(edited, |seen| Cartridge::read(seen.bytes, job.checksum_of(seen.id)))?;
+        job.edited_cartridges = cartridges.into_iter().filter_map(|(id, rom)| Some((id, rom?))).collect();
+        Ok(job)
+    }
+
+    pub fn options_of(&self, id: NodeId) -> &BuildOptions<'a> {
+        self.request.own_options.get(&id).unwrap_or(self.request.options)
+    }
+
+    /// What the user says of a node's checksum.
+    pub fn checksum_of(&self, id: NodeId) -> Option<Checksum> {
+        self.request
+            .options
+            .checksum
+            .filter(|&checksum| checksum == Checksum::Untouched || self.rom == Some(id))
     }
 
     pub fn mark_dirty(&mut self) {
         let tree = self.walk.tree;
-        let repacked =
-            tree.descendants(ROOT).filter(|&id| self.options.repack && tree[id].stream().is_some());
-        let named = self.walk.edits.keys().chain(self.pokes.keys()).chain(self.added.keys()).copied();
-        let others = self.by_hand.map(|it| it.0).into_iter().chain(self.options.checksum.and(self.image));
-        self.dirty = named.chain(repacked).chain(others).flat_map(|id| tree.ancestors(id)).collect();
+        let request = self.request;
+        let mut changed: Vec<_> = self
+            .walk
+            .edits
+            .keys()
+            .chain(self.fields.keys())
+            .chain(request.new_files.keys())
+            .copied()
+            .collect();
+        changed.extend(request.by_hand.map(|(stream, _)| stream));
+        if request.options.repack {
+            changed.extend(tree.payloads());
+        }
+        if request.options.checksum.is_some_and(|checksum| checksum != Checksum::Untouched) {
+            changed.extend(self.rom);
+        }
+        self.dirty = changed.into_iter().flat_map(|id| tree.ancestors(id)).collect();
+    }
+
+    /// Takes the fields that a round asked for. It returns whether they need another round.
+    pub fn take_fields(&mut self, asked: Vec<Field>) -> bool {
+        let mut by_node: HashMap<_, Vec<_>> = HashMap::new();
+        asked.into_iter().for_each(|field| by_node.entry(field.place.node).or_default().push(field));
+        let are_new = by_node != self.fields;
+        self.fields = by_node;
+        are_new
+    }
+
+    pub fn should_spare_the_disk(&self, error: &Error) -> bool {
+        let may_move =
+            self.request.own_options.values().chain([self.request.options]).any(|own| own.relocate);
+        let is_full = error.causes().iter().any(|(_, cause)| matches!(cause, Error::DiskFull { .. }));
+        is_full && may_move && !self.spares_the_disk
     }
 }

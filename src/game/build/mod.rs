@@ -1,68 +1,79 @@
 //! Makes a game again from its tree and its edits.
 //!
+//! `close` goes up the tree. Wherever streams lie, `streams` takes four steps: `pack` the edits, find the references,
+//! `arrange` a layout, and `write` it.
+//!
 //! A reference can lie in any node, and rewriting it changes that node in turn. So a build goes in rounds, until
 //! one asks for the same fields as the one before it.
 
-mod blocks;
+mod arrange;
+mod by_hand;
 mod checksum;
 mod close;
-mod follow;
+mod fields;
+mod finish;
 mod job;
-mod place;
-mod placement;
-mod plan;
+mod layout;
+mod pack;
+mod questions;
+mod refusal;
+mod shape;
 mod slot;
 mod space;
+mod streams;
+mod write;
 
-use crate::game::model::{BuildOptions, Error, NodeId, ROOT, Report, lock};
-use crate::game::read::walk::Walk;
-use crate::game::references::{self, Claims, Reach};
+pub(crate) use job::{NewFiles, Request, Sizes};
+
+use crate::game::model::{Error, NodeId, Report, lock};
+use crate::game::references::{self, Links, Reach};
+use crate::game::walk::Walk;
+use close::Outcome;
 use job::Job;
-pub(crate) use job::{Added, Sizes};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 /// Two packed tables that hold each other's addresses may never agree.
 const MOST_ROUNDS: usize = 12;
 
-/// What a build is asked for beside the edits.
-pub(crate) struct Order<'a> {
-    pub options: &'a BuildOptions<'a>,
-    pub claims: Claims,
-    pub added: Added,
-    /// This stream goes to that offset.
-    pub by_hand: Option<(NodeId, usize)>,
-    pub sizes: &'a Sizes,
+pub(crate) struct Built {
+    /// The new bytes of each of the game's own files that may have changed.
+    pub files: BTreeMap<NodeId, Vec<u8>>,
+    pub report: Report,
 }
 
-/// The new bytes of each of the game's own files that may have changed.
-pub(crate) fn build(walk: Walk, order: Order) -> Result<(BTreeMap<NodeId, Vec<u8>>, Report), Error> {
-    let (tree, options) = (walk.tree, order.options);
-    if tree.image().is_none()
-        && (options.checksum.is_some() || !options.free.is_empty() || options.expand.is_some())
-    {
-        return Err(Error::refused(
-            "a checksum, free space and a new size are for an image, and this game is a folder",
-        ));
-    }
-    let mut job = Job::new(walk, options, order.added, order.by_hand, order.sizes);
+pub(crate) fn build(walk: Walk, request: &Request) -> Result<Built, Error> {
+    let mut job = Job::new(walk, request)?;
     for _ in 0..MOST_ROUNDS {
         job.mark_dirty();
-        let (changed, outcome) = job.files(ROOT, &|id| Ok((walk.file(id)?, walk.index_of(id)?)))?;
-        let mut unsearched = std::mem::take(&mut *lock(&job.unsearched));
+        let closed = match walk.run(&job) {
+            Err(error) if job.should_spare_the_disk(&error) => {
+                job.spares_the_disk = true;
+                continue;
+            }
+            closed => closed?,
+        };
+        let (files, outcome) = Outcome::of_files(walk.tree, closed);
         if outcome.is_waiting {
-            drop(changed);
-            unsearched.sort_by_key(|links| (links.node, links.leaf));
-            references::search(&walk, &mut unsearched, Reach::Everywhere)?;
-            unsearched.iter_mut().for_each(|links| order.claims.settle(tree, links));
-            job.links.extend(unsearched.into_iter().map(|links| ((links.node, links.leaf), links)));
-            continue;
+            drop(files);
+            find_references(&mut job)?;
+        } else if !job.take_fields(outcome.fields) {
+            return Ok(Built { files, report: outcome.report });
         }
-        let mut pokes: HashMap<_, Vec<_>> = HashMap::new();
-        outcome.pokes.into_iter().for_each(|poke| pokes.entry(poke.place.node).or_default().push(poke));
-        if pokes == job.pokes {
-            return Ok((changed, outcome.report));
-        }
-        job.pokes = pokes;
     }
     Err(Error::refused("its packed tables depend on each other, and no layout suits them all"))
+}
+
+/// Searches the game once for all the nodes that wait for it.
+fn find_references(job: &mut Job) -> Result<(), Error> {
+    let mut waiting: Vec<Links> = std::mem::take(&mut *lock(&job.waiting));
+    waiting.sort_by_key(|links| links.node);
+    waiting.dedup_by_key(|links| links.node);
+    let claims = &job.request.claims;
+    waiting.iter_mut().for_each(|links| claims.add_to(links));
+    references::search(job.walk, &mut waiting, Reach::Everywhere)?;
+    for mut links in waiting {
+        claims.settle(job.walk.tree, &mut links);
+        job.links.insert(links.node, links);
+    }
+    Ok(())
 }

@@ -1,51 +1,145 @@
-//! Packs a new payload for the place of an old stream.
+//! The place of an old stream: how much room it has, and what a new stream must keep to there.
 
-use super::job::{Job, Natural};
+use super::job::Job;
 use crate::game::model::{
-    BuildOptions, Cure, Error, KeyChoice, Node, NodeId, Note, Site, Stream, lock, sha256,
+    BuildOptions, Cure, Error, KeyChoice, Node, NodeId, Note, Packing, Site, Stream, sha256,
 };
-use crate::game::stream::fit::{Fit, Packed, too_long};
-use crate::game::stream::landmarks::{first_stream, is_packed, padding};
-use crate::media::Growth;
-use crate::media::container::Leaf;
-use crate::media::program::Limits;
-use crate::{Format, Header, Keys, Level, PackOptions, Target};
+use crate::game::references::Links;
+use crate::game::stored::decisions::Limits;
+use crate::game::stream::fit::{Fit, Packed};
+use crate::game::stream::landmarks::{first_stream, padding};
+use crate::media::{Growth, merge, program};
+use crate::{Format, Header, Keys, PackOptions, Target, UnpackOptions};
+use std::ops::Range;
 
-/// An old stream in the leaf that holds it.
+/// A node in which streams lie, and what is known of it.
+pub(super) struct Surroundings<'a> {
+    pub job: &'a Job<'a>,
+    pub links: &'a Links,
+    pub bytes: &'a [u8],
+    pub growth: Growth,
+    /// The size of the ROM's banks, if its streams keep within them.
+    pub bank: Option<usize>,
+    /// Its bytes that hold references, but for those that move with their stream. In order.
+    pub fields: Vec<Range<usize>>,
+    /// Where each thing starts that is known to be in use, in order.
+    in_use: Vec<usize>,
+}
+
+impl<'a> Surroundings<'a> {
+    pub fn new(job: &'a Job<'a>, links: &'a Links, bytes: &'a [u8]) -> Self {
+        let sure = || links.fields().filter(|field| !field.is_doubt);
+        let bank = sure().find_map(|field| field.encoding?.bank()).or(links.machine.bank);
+        let is_crossed =
+            |bank: &usize| links.sites.iter().any(|site| site.position % bank + site.stream_len > *bank);
+        let is_in_header = |at: usize| {
+            let next = links.sites.partition_point(|site| site.position <= at);
+            next < links.sites.len() && links.start(next) <= at
+        };
+        let own = sure().filter(|field| field.place.node == links.node && !is_in_header(field.place.at));
+        let fields = merge(own.map(|field| field.range()).collect());
+
+        let mut in_use: Vec<_> = (0..links.sites.len()).map(|site| links.start(site)).collect();
+        in_use.extend(
+            links.pointers.iter().filter(|pointer| !pointer.field.is_doubt).map(|pointer| pointer.to),
+        );
+        in_use.extend(fields.iter().map(|field| field.start));
+        in_use.sort_unstable();
+        let growth = job.walk.tree[links.node].growth();
+        Self { job, links, bytes, growth, bank: bank.filter(|bank| !is_crossed(bank)), fields, in_use }
+    }
+
+    pub fn has_field(&self, range: &Range<usize>) -> bool {
+        let next = self.fields.partition_point(|field| field.end <= range.start);
+        self.fields.get(next).is_some_and(|field| field.start < range.end)
+    }
+
+    pub fn is_blank(&self, range: &Range<usize>) -> bool {
+        padding(&self.bytes[range.clone()]) == range.len()
+    }
+
+    pub fn name(&self, site: usize) -> String {
+        self.job.walk.tree.name(self.links.streams[site])
+    }
+
+    /// Where the user sees a byte of it.
+    pub fn outer(&self, at: usize) -> usize {
+        self.job.walk.tree.outer(crate::game::model::Place { node: self.links.node, at }).at
+    }
+
+    pub fn slot(&'a self, nth: usize) -> Slot<'a> {
+        let tree = self.job.walk.tree;
+        let id = self.links.streams[nth];
+        let site = self.links.sites[nth];
+        let stream = tree[id].stream().expect("only a stream has a site");
+        let is_file = self.links.is_whole && (stream.is_whole || tree[self.links.node].is_listed_file());
+        let next = self.in_use.get(self.in_use.partition_point(|&start| start <= site.position));
+        Slot {
+            around: self,
+            id,
+            node: &tree[id],
+            stream,
+            site,
+            options: self.job.options_of(id),
+            limits: self.job.request.rules.limits(tree, id),
+            next: next.copied().unwrap_or(self.bytes.len()),
+            is_whole: matches!(self.growth, Growth::Program(_))
+                || is_file && self.growth.limit(false).is_some(),
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Slot<'a> {
+    pub around: &'a Surroundings<'a>,
     pub id: NodeId,
     pub node: &'a Node,
     pub stream: &'a Stream,
     pub site: Site,
-    pub bytes: &'a [u8],
-    pub leaf: &'a Leaf,
+    pub options: &'a BuildOptions<'a>,
+    /// What the user's rules say of it.
+    pub limits: Limits,
     /// Where the next thing starts that is known to be in use.
-    pub next: usize,
-    /// Its leaf has no other stream.
-    pub is_alone: bool,
-    /// It is all of its leaf, which follows its length.
+    next: usize,
+    /// It is all of its node, which follows its length.
     pub is_whole: bool,
-    /// The size of the ROM's banks, if its streams keep within them.
-    pub bank: Option<usize>,
 }
 
 impl<'a> Slot<'a> {
     pub fn name(&self) -> String {
-        self.node.asset.clone().unwrap_or_default()
+        self.around.job.walk.tree.name(self.id)
     }
 
     pub fn old(&self) -> &'a [u8] {
-        &self.bytes[self.site.position..self.site.end()]
+        &self.around.bytes[self.site.range()]
+    }
+
+    pub fn behind(&self) -> &'a [u8] {
+        &self.around.bytes[self.site.end()..]
+    }
+
+    fn packing(&self) -> Packing {
+        let own = self.stream.packing;
+        let window = self.limits.window.or(own.window).filter(|&window| window > 0);
+        Packing { key: self.limits.key.or(own.key), window, ..own }
+    }
+
+    pub fn settings(&self) -> PackOptions {
+        self.packing().pack_options().level(self.options.level).favor_speed(self.options.favor_speed)
+    }
+
+    /// Several keys fit the original, and the user has chosen none.
+    pub fn lacks_key(&self) -> bool {
+        self.stream.possible_keys.is_some() && self.packing().key.is_none()
     }
 
     pub fn header(&self) -> Result<Header, Error> {
         let header = Header::parse_with(self.old(), &self.stream.reading())
             .map_err(Error::at("its settings do not read its stream"))?;
-        match header.stream_len() == self.site.stream_len {
-            true => Ok(header),
-            false => Err(Error::refused("its length in the manifest is wrong")),
+        if header.stream_len() != self.site.stream_len {
+            return Err(Error::refused("its length in the manifest is wrong"));
         }
+        Ok(header)
     }
 
     pub fn old_payload(&self) -> Result<Vec<u8>, Error> {
@@ -53,218 +147,162 @@ impl<'a> Slot<'a> {
     }
 
     /// The game has its key in its code, so the one that was given must read the original.
-    fn check_key(&self, header: &Header) -> Result<(), Error> {
-        let key = self.stream.settings.key;
-        if !header.keyed {
-            return key
-                .filter(|&key| key != 0)
-                .map_or(Ok(()), |_| Err(Error::refused("it is given a key, and the original has none")));
+    pub fn check_key(&self) -> Result<(), Error> {
+        let key = self.packing().key;
+        match (self.header()?.keyed, key) {
+            (false, None | Some(0)) => return Ok(()),
+            (false, Some(_)) => return Err(Error::refused("it is given a key, and the original has none")),
+            (true, _) => {}
         }
         // With a wrong CRC, the payload that was extracted is the only evidence.
-        let fits = || self.old_payload().is_ok_and(|payload| sha256(&payload) == self.node.hash);
+        let gives_the_payload = |key| {
+            let payload = crate::unpack_with(self.old(), &self.stream.reading().key(key));
+            payload.is_ok_and(|payload| sha256(&payload) == self.node.hash)
+        };
         match (key, Keys::find(self.old(), &self.stream.reading())) {
             (Some(key), Ok(keys)) if keys.contains(key) && (key != 0 || keys.count() == 1) => Ok(()),
-            (Some(1..), _) if fits() => Ok(()),
+            (Some(key @ 1..), _) if gives_the_payload(key) => Ok(()),
             (Some(key), keys) => Err(Error::WrongKey { key, keys: KeyChoice::any_of(keys?) }),
             (None, keys) => Err(Error::KeyNotChosen { keys: KeyChoice::any_of(keys?) }),
         }
     }
 
-    /// How many bytes behind it, up to `wanted`, hold no stream of any form.
-    fn free_behind(&self, wanted: usize) -> usize {
-        let behind = &self.bytes[self.site.end()..self.next.max(self.site.end())];
-        let wanted = wanted.min(behind.len());
-        (wanted > 0)
-            .then(|| first_stream(behind, wanted, self.stream.settings.format))
-            .flatten()
-            .unwrap_or(wanted)
+    /// How many bytes behind it, up to `wanted`, hold no stream of any form and no reference.
+    pub fn unused_behind(&self, wanted: usize) -> usize {
+        let behind = &self.behind()[..self.next.saturating_sub(self.site.end())];
+        match wanted.min(behind.len()) {
+            0 => 0,
+            wanted => first_stream(behind, wanted, self.stream.packing.format).unwrap_or(wanted),
+        }
+    }
+
+    pub fn to_end_of_bank(&self) -> usize {
+        let end = self.site.end();
+        self.around.bank.map_or(usize::MAX, |bank| end.next_multiple_of(bank) - end)
     }
 
     pub fn with_padding(&self) -> usize {
-        let end = self.site.end();
-        let in_bank = self.bank.map_or(usize::MAX, |bank| end.next_multiple_of(bank) - end);
-        self.site.stream_len + self.free_behind(padding(&self.bytes[end..]).min(in_bank))
+        self.site.stream_len + self.unused_behind(padding(self.behind()).min(self.to_end_of_bank()))
     }
 
     /// The most that it may take where it is, if there is a limit.
-    pub fn room(&self, options: &BuildOptions) -> Result<Option<usize>, Error> {
-        let (own, behind) = (self.site.stream_len, self.bytes.len() - self.site.end());
-        let room = self.stream.room.unwrap_or(own);
-        let room = match (self.leaf.growth, self.leaf.growth.limit(options.relocate)) {
-            (Growth::Program(Limits { resizable, .. }), _) => resizable.is_none().then_some(own),
-            (_, Some(most)) if self.is_whole => {
-                let limit = (most < usize::MAX).then(|| most.saturating_sub(behind).max(self.with_padding()));
-                limit.into_iter().chain(Some(room).filter(|&room| room != own)).min()
-            }
-            _ if room > own + behind => return Err(Error::RoomPastEnd { room, most: own + behind }),
-            _ => match own + self.free_behind(room.saturating_sub(own)) {
-                most if room > most => return Err(Error::RoomTaken { room, most }),
-                _ if options.use_padding => Some(room.max(self.with_padding())),
-                _ => Some(room),
-            },
+    pub fn room(&self) -> Result<Option<usize>, Error> {
+        let own = self.site.stream_len;
+        let granted = self.limits.room.or(self.stream.room).unwrap_or(own);
+        let growth = self.around.growth;
+        let room = match (growth, growth.limit(self.options.relocate)) {
+            (Growth::Program(limits), _) => limits.resizable.is_none().then_some(own),
+            (_, Some(most)) if self.is_whole => self.room_of_file(most, granted),
+            _ => Some(self.room_among_others(granted)?),
         };
-        Ok(if options.keep_length { Some(room.map_or(own, |room| room.min(own))) } else { room })
+        Ok(if self.options.keep_length { Some(room.map_or(own, |room| room.min(own))) } else { room })
     }
 
-    /// For a stream that is all of its leaf: the length up to which the bytes behind it stay where they are.
+    fn room_of_file(&self, most: usize, granted: usize) -> Option<usize> {
+        let on_disk =
+            (most < usize::MAX).then(|| most.saturating_sub(self.behind().len()).max(self.with_padding()));
+        let by_rule = (granted != self.site.stream_len).then_some(granted);
+        on_disk.into_iter().chain(by_rule).min()
+    }
+
+    fn room_among_others(&self, room: usize) -> Result<usize, Error> {
+        let own = self.site.stream_len;
+        if room > own + self.behind().len() {
+            return Err(Error::RoomPastEnd { room, most: own + self.behind().len() });
+        }
+        let most = own + self.unused_behind(room.saturating_sub(own));
+        if room > most {
+            return Err(Error::RoomTaken { room, most });
+        }
+        Ok(if self.options.use_padding { room.max(self.with_padding()) } else { room })
+    }
+
+    /// For a stream that is all of its node: the length up to which the bytes behind it stay where they are.
     pub fn room_before_tail(&self) -> Option<usize> {
-        (self.is_whole && self.site.end() < self.bytes.len()).then(|| self.with_padding())
+        (self.is_whole && !self.behind().is_empty()).then(|| self.with_padding())
     }
 
-    pub fn must_keep_length(&self, options: &BuildOptions) -> bool {
-        options.keep_length || matches!(self.leaf.growth, Growth::Program(Limits { resizable: None, .. }))
+    pub fn must_keep_length(&self) -> bool {
+        let is_fixed_program =
+            matches!(self.around.growth, Growth::Program(program::Limits { resizable: None, .. }));
+        self.options.keep_length || is_fixed_program
     }
 
-    fn settings(&self, options: &BuildOptions) -> PackOptions {
-        self.stream.settings.pack_options().level(options.level).favor_speed(options.favor_speed)
+    pub fn can_be_unpacked(&self) -> bool {
+        self.is_whole && !matches!(self.around.growth, Growth::Program(_))
     }
 
-    /// The first stream for `payload` that fits `room`, or else the smallest.
-    pub fn pack(
-        &self,
-        payload: &[u8],
-        room: Option<usize>,
-        may_move: bool,
-        job: &Job,
-    ) -> Result<Natural, Error> {
-        self.check_key(&self.header()?)?;
-        if let Some(foreign) = self.leaf.foreign {
-            return Err(Error::Unopened { format: foreign.name, advice: foreign.advice });
+    /// Gives a stream the leeway that the unpacking code of its program needs, if it lies in one.
+    pub fn fit_to_program(&self, stream: &mut std::sync::Arc<[u8]>) -> Result<(), Error> {
+        if let Growth::Program(limits) = self.around.growth {
+            fit_to_program(std::sync::Arc::make_mut(stream), &self.header()?, &self.settings(), limits)?;
         }
-        // A file on a disk and a tail should stay as they are if more effort can do that.
-        let on_disk = (self.is_whole && self.leaf.growth != Growth::FREE).then_some(self.site.stream_len);
-        let wished = room.into_iter().chain(self.room_before_tail().or(on_disk)).min();
-        let fit = Fit { room: wished, may_move: may_move || room != wished, ..Fit::default() };
-        match self.cached(payload, &fit, &self.settings(job.options), job)? {
-            packed if !may_move && room.is_some_and(|room| packed.stream.len() > room) && fit.may_move => {
-                self.cached(payload, &Fit { room, ..Fit::default() }, &self.settings(job.options), job)
-            }
-            packed => Ok(packed),
-        }
-    }
-
-    fn cached(&self, payload: &[u8], fit: &Fit, settings: &PackOptions, job: &Job) -> Result<Natural, Error> {
-        let key = (self.id, sha256(payload), fit.room, fit.may_move, settings.level);
-        if let Some(natural) = lock(&job.cache).get(&key) {
-            return Ok(natural.clone());
-        }
-        let Packed { stream, level, .. } = fit.pack_hardest(payload, settings, &job.tracker)?;
-        Ok(lock(&job.cache)
-            .entry(key)
-            .or_insert(Natural { stream: stream.into(), level, payload_len: payload.len() })
-            .clone())
-    }
-
-    /// A smaller stream than `stream` with the same payload, if this level finds one that the target can load.
-    pub fn squeeze(&self, stream: &[u8], level: Level, job: &Job) -> Result<Option<Natural>, Error> {
-        let (settings, options) = (self.settings(job.options).level(level).favor_speed(false), job.options);
-        if self.stream.lacks_key() || options.keep_length || options.level == Level::ProPack {
-            return Ok(None);
-        }
-        let payload = crate::unpack_with(stream, &settings.reading()).map_err(Error::from);
-        match payload.and_then(|payload| self.cached(&payload, &Fit::default(), &settings, job)) {
-            Err(error) if error.is_cancelled() => Err(error),
-            packed => Ok(packed.ok().filter(|it| {
-                it.stream.len() < stream.len() && self.check(&mut it.stream.to_vec(), options).is_ok()
-            })),
-        }
-    }
-
-    /// `natural` at exactly `len` bytes.
-    pub fn padded(&self, natural: &Natural, len: usize, options: &BuildOptions) -> Result<Vec<u8>, Error> {
-        let settings = self.settings(options).level(natural.level);
-        if len == natural.stream.len() {
-            return Ok(natural.stream.to_vec());
-        }
-        let payload = crate::unpack_with(&natural.stream, &settings.reading())?;
-        Ok(match settings.format.has_blocks() {
-            true => crate::pack(&payload, &settings.pad_to(len))?,
-            false => crate::encode::padding::grow(&natural.stream, &payload, &settings, len)?,
-        })
+        Ok(())
     }
 
     /// Fails if the game could not load a new stream. Otherwise it returns what could go wrong.
-    pub fn check(&self, stream: &mut Vec<u8>, options: &BuildOptions) -> Result<Vec<Note>, Error> {
-        let (header, settings) = (self.header()?, self.settings(options));
-        match self.leaf.growth {
-            Growth::Program(limits) => fit_program(stream, &header, &settings, limits)?,
-            Growth::Barred(why) if stream.len() > self.site.stream_len => {
-                return Err(Error::refused(format!("it grew, and {why}")));
-            }
-            _ => {}
-        }
-        let mut packed = Packed { stream: std::mem::take(stream), level: settings.level, notes: Vec::new() };
-        let checked = Fit { target: options.target, original: Some(header), ..Fit::default() }
-            .check(&mut packed, &settings);
-        *stream = packed.stream;
-        match checked {
+    pub fn check(&self, stream: &[u8]) -> Result<Vec<Note>, Error> {
+        let settings = self.settings();
+        let fit = Fit { target: self.options.target, original: Some(self.header()?), ..Fit::default() };
+        let mut packed = Packed { stream: stream.into(), level: settings.level, notes: Vec::new() };
+        match fit.check(&mut packed, &settings) {
             Err(Error::NotLoadable { target, hazards, .. }) => {
-                let would_help =
+                let helps =
                     self.can_be_unpacked() && hazards.iter().any(|hazard| hazard.rule == "does-not-shrink");
                 Err(Error::NotLoadable {
                     target,
                     hazards,
-                    cures: Vec::from_iter(would_help.then_some(Cure::Unpacked)),
+                    cures: Vec::from_iter(helps.then_some(Cure::Unpacked)),
                 })
             }
             checked => checked.map(|()| packed.notes),
         }
     }
 
-    pub fn can_be_unpacked(&self) -> bool {
-        self.is_whole && !matches!(self.leaf.growth, Growth::Program(_))
-    }
-
-    pub fn is_packed_twice(&self, payload: &[u8]) -> bool {
-        is_packed(payload) && !self.old_payload().is_ok_and(|old| is_packed(&old))
-    }
-
-    pub fn too_long(&self, natural: &Natural, room: usize, cures: Vec<Cure>, job: &Job) -> Error {
-        let (settings, Natural { stream, level, .. }) = (self.settings(job.options), natural.clone());
-        let payload = crate::unpack_with(&stream, &settings.reading()).unwrap_or_default();
-        let packed = Packed { stream: stream.to_vec(), level, notes: Vec::new() };
-        too_long(&packed, room, &payload, &settings, cures, &job.tracker)
-    }
-
     /// A stream this close behind another may be found by adding the length and rounding up.
     pub fn has_stream_behind(&self) -> bool {
-        let formats = [Format::Standard, self.stream.settings.format]
-            .map(|format| crate::UnpackOptions::new().format(format));
-        let starts = (0..4).filter_map(|gap| self.bytes.get(self.site.end() + gap..));
-        starts
-            .flat_map(|next| formats.iter().map(move |format| Header::parse_with(next, format)))
-            .any(|next| next.is_ok_and(|it| it.packed_len > 0))
+        let formats =
+            [Format::Standard, self.stream.packing.format].map(|format| UnpackOptions::new().format(format));
+        let is_stream = |bytes: &[u8]| {
+            formats
+                .iter()
+                .any(|format| Header::parse_with(bytes, format).is_ok_and(|header| header.packed_len > 0))
+        };
+        (0..4).filter_map(|gap| self.behind().get(gap..)).any(is_stream)
     }
 }
 
 /// Holds a stream to what the unpacking code of its program was written for.
-fn fit_program(stream: &mut [u8], old: &Header, settings: &PackOptions, limits: Limits) -> Result<(), Error> {
+fn fit_to_program(
+    stream: &mut [u8],
+    old: &Header,
+    settings: &PackOptions,
+    limits: program::Limits,
+) -> Result<(), Error> {
     let new = Header::parse_with(stream, &settings.reading())?;
-    let (payload, len) = (new.payload_len, new.stream_len());
-    match limits.resizable {
-        None if payload != old.payload_len => {
-            return Err(Error::refused(format!(
-                "this program's unpacking code needs a payload of exactly {} bytes, not {payload}",
-                old.payload_len
-            )));
-        }
+    let payload = new.payload_len;
+    let refusal = match limits.resizable {
+        None if payload != old.payload_len => Some(format!(
+            "this program's unpacking code needs a payload of exactly {} bytes, not {payload}",
+            old.payload_len
+        )),
         Some((most, _)) if payload > most => {
-            return Err(Error::refused(format!("this program has memory for {most} bytes, not {payload}")));
+            Some(format!("this program has memory for {most} bytes, not {payload}"))
         }
-        Some((_, code)) if len + code > payload => {
-            return Err(Error::refused("a packed program must shrink by more than its unpacking code"));
+        Some((_, code)) if new.stream_len() + code > payload => {
+            Some("a packed program must shrink by more than its unpacking code".into())
         }
-        _ => {}
+        _ => None,
+    };
+    if let Some(reason) = refusal {
+        return Err(Error::refused(reason));
     }
     if new.leeway.is_some_and(|leeway| usize::from(leeway) > limits.leeway) {
         stream[new.len() - 2] = limits.leeway as u8;
-        if crate::hazards(stream, &settings.reading(), Some(Target::Bullfrog))?
-            .iter()
-            .any(|hazard| hazard.rule == "leeway")
-        {
-            return Err(Error::refused(
-                "the program would overwrite itself as it unpacks: put data that shrinks at the payload's end",
-            ));
+        let hazards = crate::hazards(stream, &settings.reading(), Some(Target::Bullfrog))?;
+        if hazards.iter().any(|hazard| hazard.rule == "leeway") {
+            let reason = "the program would overwrite itself as it unpacks: put data that shrinks at the payload's end";
+            return Err(Error::refused(reason));
         }
     }
     Ok(())

@@ -1,0 +1,96 @@
+//! Asks the user about each number that may be a reference, and that a change would leave stale.
+
+use super::job::Job;
+use crate::game::model::{Error, Holds, NodeId, Question, Reference};
+use crate::game::stored::text::quoted;
+use std::collections::HashSet;
+
+/// So many bytes are shown on each side of a number.
+const AROUND: usize = 6;
+
+/// A doubt that would go stale.
+pub(super) struct Stale {
+    pub field: Reference,
+    pub stream: NodeId,
+    /// It points behind that stream, and not at it.
+    pub is_behind: bool,
+}
+
+pub(super) fn bytes_around(bytes: &[u8], field: &Reference) -> [String; 3] {
+    let own = field.range();
+    let hex = |start: usize, end: usize| {
+        let shown = bytes.get(start..end.min(bytes.len())).unwrap_or_default();
+        shown.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
+    };
+    [
+        hex(own.start.saturating_sub(AROUND), own.start),
+        hex(own.start, own.end),
+        hex(own.end, own.end + AROUND),
+    ]
+}
+
+pub(super) fn in_brackets([before, own, behind]: &[String; 3]) -> String {
+    format!("{before} [{own}] {behind}").trim().into()
+}
+
+/// Fails with a question for each of `stale`, if there are any. A table and a chain need only one.
+pub(super) fn ask(job: &Job, mut stale: Vec<Stale>) -> Result<(), Error> {
+    let mut asked = HashSet::new();
+    stale.retain(|Stale { field, .. }| match field.holds {
+        Holds::Chain => asked.insert(None),
+        _ => asked.insert(Some((field.place.node, field.table.unwrap_or(field.place.at)))),
+    });
+    if stale.is_empty() {
+        return Ok(());
+    }
+    let has_field = |stale: &&Stale| stale.field.encoding.is_some();
+    let nodes = job.walk.fetch(stale.iter().filter(has_field).map(|stale| stale.field.place.node))?;
+    let bytes_of = |stale: &Stale| nodes.get(&stale.field.place.node).map_or(&[][..], Vec::as_slice);
+    let questions: Vec<_> = stale.iter().map(|stale| question(job, stale, bytes_of(stale))).collect();
+    Err(Error::Leftover {
+        places: questions.iter().map(|question| question.text.clone()).collect(),
+        tables: questions.iter().map(|question| &question.reject[..]).collect(),
+        questions,
+    })
+}
+
+fn question(job: &Job, Stale { field, stream, is_behind }: &Stale, bytes: &[u8]) -> Question {
+    let tree = job.walk.tree;
+    let asset = tree.name(*stream);
+    let what = match field.holds {
+        Holds::Address if *is_behind => "the address of what lies behind",
+        Holds::Address if field.table.is_some() => "a table with the address of",
+        Holds::Address => "the address of",
+        Holds::Distance => "the distance to",
+        Holds::AddressInBank => "the address, without its bank, of",
+        Holds::Bank => "the bank of",
+        Holds::End | Holds::EndMarker => "the end of",
+        Holds::StreamLength | Holds::PayloadLength => "the length of",
+        Holds::FileLength => "the length of the file with",
+        Holds::Sector => "the sector of",
+        Holds::Chain => {
+            let keys = format!(
+                "# The game may find it by adding the length of the stream before it\nasset = {}\nholds = \"chain\"\n",
+                quoted(&asset)
+            );
+            return with_answers(
+                format!("the length of the stream before {asset}"),
+                Default::default(),
+                &keys,
+            );
+        }
+    };
+    let place = tree.outer(field.place);
+    let file = tree.name(place.node);
+    let bytes = bytes_around(bytes, field);
+    let mut keys = format!("# It may be {what} {}: {}\n", asset.escape_debug(), in_brackets(&bytes));
+    if tree.image() != Some(place.node) {
+        keys += &format!("in = {}\n", quoted(&file));
+    }
+    keys += &format!("at = {:#x}\n", place.at);
+    with_answers(format!("{what} {asset} at {:#x} in {file}", place.at), bytes, &keys)
+}
+
+fn with_answers(text: String, bytes: [String; 3], keys: &str) -> Question {
+    Question { text, bytes, confirm: format!("[[confirm]]\n{keys}"), reject: format!("[[reject]]\n{keys}") }
+}
