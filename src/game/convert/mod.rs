@@ -1,16 +1,21 @@
 //! Turns a game's assets into pictures, sounds and texts, and takes the edited ones back.
+//!
+//! `plan` decides the form of each asset, from the rules and from what `look` and `colouring` find. The `shelf` then
+//! converts by those forms, either way, for the command, for Python and for the page alike.
 
+mod colouring;
+mod contact_sheet;
 mod export;
-mod forms;
-mod import;
+mod look;
+mod naming;
+mod plan;
+mod screenshots;
+mod shelf;
 
-pub(crate) use export::{Exported, export};
-pub(crate) use forms::profile_of;
-pub(crate) use import::{Edited, import, not_raw};
-
-use crate::game::model::{CONVERTED, Node};
-
-/// Where an extract folder has one of an asset's files.
-pub(crate) fn path_of(node: &Node, suffix: &str) -> String {
-    format!("{CONVERTED}/{}{suffix}", node.short_name())
-}
+pub(crate) use contact_sheet::{CONTACT_SHEET, contact_sheet};
+pub(crate) use export::{export, fetch_for, path_of};
+pub(crate) use naming::holders;
+pub(crate) use plan::{Plan, plan};
+pub(crate) use screenshots::rules_from_screenshots;
+pub use shelf::{Alphabets, Draft, Forms, Payloads, Shelf};
+pub(crate) use shelf::{ByPath, whole_of};
