@@ -166,13 +166,21 @@ impl<'a> Patch<'a> {
     }
 }
 
+/// The lengths of what a patch is for, and of what it makes.
+pub(crate) fn lengths(patch: &[u8]) -> Result<[usize; 2], Error> {
+    Patch::parse(patch).map(|patch| [patch.source_len, patch.target_len]).ok_or_else(damaged)
+}
+
+fn damaged() -> Error {
+    bad("the BPS patch is damaged")
+}
+
 pub(crate) fn is_for(patch: &[u8], source: &[u8]) -> bool {
     Patch::parse(patch)
         .is_some_and(|patch| patch.source_len == source.len() && patch.source_crc == crc32fast::hash(source))
 }
 
 pub(crate) fn apply(patch: &[u8], source: &[u8], most_growth: usize) -> Result<Vec<u8>, Error> {
-    let damaged = || bad("the BPS patch is damaged");
     let patch = Patch::parse(patch).ok_or_else(damaged)?;
     let own = (source.len(), crc32fast::hash(source));
     if own != (patch.source_len, patch.source_crc) {

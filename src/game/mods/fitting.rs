@@ -3,18 +3,22 @@
 use super::bps;
 use super::delta::{GROWTH_LIMIT, bad};
 use super::identity::{Finder, Miss};
-use super::travelling::{Mod, NewFile, home};
+use super::mod_file::{EditRecord, Mod, NewFile, NewFileRecord, home};
+use super::settings::Translator;
 use crate::Format;
 use crate::game::model::names::is_safe;
-use crate::game::model::{
-    Edits, Error, Hash, NodeId, Note, ROOT, ReadOptions, Report, Settings, Tree, sha256,
-};
-use crate::game::read::walk::Walk;
-use crate::game::stored::decisions::{About, Claim, Decisions, Listed, Paths};
-use std::collections::{BTreeMap, HashMap};
+use crate::game::model::{Error, Hash, NodeId, Note, Packing, ROOT, ReadOptions, Report, Tree, sha256};
+use crate::game::stored::decisions::{Decisions, Limits, Listed, Paths};
+use crate::game::stored::rules::Rules;
+use crate::game::stored::settings::BuildSettings;
+use crate::game::walk::Walk;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+/// How many of an asset's equals a message lists.
+const CANDIDATES_SHOWN: usize = 8;
 
 /// A mod, what messages call it, and whether it wins over others.
-pub(crate) struct Offer<'a> {
+pub(crate) struct GivenMod<'a> {
     pub name: &'a str,
     pub what: Mod,
     pub wins: bool,
@@ -23,10 +27,11 @@ pub(crate) struct Offer<'a> {
 /// What mods do to one game together.
 #[derive(Default)]
 pub(crate) struct Fitted {
-    pub edits: Edits,
-    /// By what holds each, and its path in that.
-    pub new_files: BTreeMap<(NodeId, String), Vec<u8>>,
+    pub edits: BTreeMap<NodeId, Vec<u8>>,
+    pub new_files: Vec<NewFile>,
+    /// With several mods, these have only the settings that are about the whole game.
     pub decisions: Decisions,
+    pub own_settings: HashMap<NodeId, BuildSettings>,
 }
 
 /// What a change is to. Letter case does not count in a new file's path.
@@ -36,25 +41,18 @@ enum Subject {
     NewFile(NodeId, String),
 }
 
-impl Mod {
-    /// `options` with what the author's game needed to be read, and the streams that it lists in `tree`.
-    pub fn reading<'a>(&self, options: ReadOptions<'a>, tree: &Tree) -> (ReadOptions<'a>, Vec<Listed>) {
-        let (mut unpack, settings) = (
-            options.unpack.clone(),
-            self.contents.settings.clone().and_then(|it| Settings::try_from(it).ok()),
-        );
-        if let Some(Settings { format, key, .. }) = settings.filter(|_| self.decisions.stream.is_empty()) {
-            unpack.key = unpack.key.or(key);
-            unpack = if [Format::Standard, Format::Old].contains(&format) {
-                unpack
-            } else {
-                unpack.format(format)
-            };
-        }
-        let listed = self.settings(&Finder::new(tree)).0.stream;
-        (ReadOptions { unpack, flat: options.flat || self.contents.flat, ..options }, listed)
-    }
+/// One change of a mod that the game does not have yet.
+struct Wish {
+    subject: Subject,
+    name: String,
+    delta: usize,
+}
 
+fn wrong_release(place: impl std::fmt::Display, difference: &str) -> Error {
+    Error::at(place)(Error::WrongRelease { difference: difference.into() })
+}
+
+impl Mod {
     /// Whether its author's game was read in a way of its own.
     pub fn has_reading(&self) -> bool {
         self.contents.flat || self.contents.settings.is_some()
@@ -64,187 +62,251 @@ impl Mod {
         !self.decisions.stream.is_empty()
     }
 
-    /// Its decisions in this game's names, and whether all that name addresses hold here.
-    fn settings(&self, finder: &Finder) -> (Decisions, bool) {
-        let (tree, mut all) = (finder.tree, self.decisions.clone());
-        let edited = |from: Hash| {
-            self.contents.changes.iter().filter(move |it| it.asset.sha256 == from).map(|it| it.becomes)
-        };
-        let node = |name: &String| {
-            let name = self.contents.names.get(name)?;
-            let found = finder.find(&name.node, &edited(name.node.sha256).collect::<Vec<_>>()).ok()?[0];
-            Some((found, tree[tree[found].parent].hash == name.within))
-        };
-        let within = |name: &Option<String>| {
-            node(name.as_ref()?).map(|(id, _)| Some(tree.name(id)).filter(|_| Some(id) != tree.image()))
-        };
-        let claim = |claim: &Claim| {
-            let asset = claim
-                .asset
-                .as_ref()
-                .map(|name| node(name).map(|(id, _)| tree[id].asset_path().into()).ok_or(()))
-                .transpose()
-                .ok()?;
-            Some(Claim {
-                within: if claim.at.is_some() { within(&claim.within)? } else { None },
-                asset,
-                ..claim.clone()
-            })
-        };
-        [all.confirm, all.reject] =
-            [&all.confirm, &all.reject].map(|claims| claims.iter().filter_map(claim).collect());
-        all.stream = all
-            .stream
-            .iter()
-            .filter_map(|it| Some(Listed { within: within(&it.within)?, ..it.clone() }))
-            .collect();
-        if tree.image().is_none() || node(&String::new()).map(|it| it.0) != tree.image() {
-            all.free.clear();
-        }
-        let addresses = |it: &Decisions| it.confirm.len() + it.reject.len() + it.stream.len() + it.free.len();
-        let mut is_whole = addresses(&all) == addresses(&self.decisions);
-        for rule in all.asset.iter_mut() {
-            if rule.room.is_some() || rule.path.all().iter().all(|it| self.contents.names.contains_key(it)) {
-                let found: Vec<_> = rule.path.all().iter().filter_map(node).collect();
-                if found.iter().any(|(_, is_in_place)| !is_in_place) {
-                    is_whole &= rule.room.take().is_none();
-                }
-                rule.path = Paths::of(found.iter().map(|&(id, _)| tree[id].short_name().into()).collect());
+    /// Changes `options` to how the author's game was read, and returns the streams that it lists in `tree`.
+    pub fn read_as_authored(&self, options: &mut ReadOptions, tree: &Tree) -> Vec<Listed> {
+        options.flat |= self.contents.flat;
+        let packing = self.contents.settings.clone().and_then(|record| Packing::try_from(record).ok());
+        if let Some(Packing { format, key, .. }) = packing
+            && !self.lists_streams()
+        {
+            options.unpack.key = options.unpack.key.or(key);
+            if ![Format::Standard, Format::Old].contains(&format) {
+                options.unpack = options.unpack.clone().format(format);
             }
         }
-        all.asset.retain(|rule| !rule.path.all().is_empty());
-        if tree.image().is_none() {
-            (all.checksum, all.expand) = (None, None);
-        }
-        (all, is_whole)
+        Translator { finder: &self.finder(tree), names: &self.contents.names }.streams(&self.decisions.stream)
     }
 
-    /// Where each change goes, unless the game has it already.
-    fn subjects(&self, finder: &Finder) -> Result<Vec<(usize, Subject, String)>, Error> {
-        let (tree, changes) = (finder.tree, &self.contents.changes);
-        let mut results = HashMap::<_, Vec<_>>::new();
-        changes.iter().for_each(|it| results.entry(it.asset.sha256).or_default().push(it.becomes));
-        let wrong = |place: &dyn std::fmt::Display, difference: &str| {
-            Error::at(place)(Error::WrongRelease { difference: difference.into() })
-        };
-        let edits = changes.iter().enumerate().map(|(nth, edit)| {
-            let mut nodes = finder.find(&edit.asset, &results[&edit.asset.sha256]).map_err(|miss| {
-                wrong(
-                    &edit.asset,
-                    match miss {
-                        Miss::Lacking => "it has no asset with these bytes",
-                        Miss::Different => "this asset has other bytes",
-                        Miss::Ambiguous => "its assets with these bytes cannot be told apart",
-                    },
-                )
-            })?;
-            nodes.retain(|&id| tree[id].hash != edit.becomes);
-            match nodes.iter().all(|&id| tree[id].hash == edit.asset.sha256 && tree[id].asset.is_some()) {
-                true => Ok(nodes
-                    .into_iter()
-                    .map(|id| (nth, Subject::Asset(id), tree[id].short_name().into()))
-                    .collect()),
-                false => Err(wrong(&edit.asset, "this asset has other bytes")),
+    fn finder<'a>(&self, tree: &'a Tree) -> Finder<'a> {
+        Finder::new(
+            tree,
+            &self.contents.changes.iter().map(|edit| (edit.becomes, edit.asset.sha256)).collect(),
+        )
+    }
+
+    fn wishes(&self, finder: &Finder, left_behind: &HashSet<Hash>) -> Result<Vec<Wish>, Error> {
+        let changes = &self.contents.changes;
+        let mut alike: HashMap<_, usize> = HashMap::new();
+        changes.iter().for_each(|edit| *alike.entry((edit.asset.sha256, edit.becomes)).or_default() += 1);
+        let mut wishes = Vec::new();
+        let mut failures = Vec::new();
+        let mut served = HashSet::new();
+        for (delta, edit) in changes.iter().enumerate() {
+            let [before, behind] = edit.asset.equals;
+            let changes_all_alike =
+                alike[&(edit.asset.sha256, edit.becomes)] > before.saturating_add(behind).max(1);
+            match finder.find(&edit.asset, changes_all_alike) {
+                Ok(nodes) if !served.insert((nodes[0], nodes.len(), edit.becomes)) => {}
+                Ok(nodes) => match edit_wishes(finder.tree, edit, nodes, delta) {
+                    Some(own) => wishes.extend(own),
+                    None => failures.push(missed(finder.tree, edit, &Miss::Different, left_behind)),
+                },
+                Err(miss) => failures.push(missed(finder.tree, edit, &miss, left_behind)),
             }
+        }
+        for (file, delta) in self.contents.new_files.iter().zip(changes.len()..) {
+            match self.new_file_wish(finder, file, delta) {
+                Ok(wish) => wishes.extend(wish),
+                Err(error) => failures.push(error),
+            }
+        }
+        Error::unless_any(failures).map(|()| wishes)
+    }
+
+    fn new_file_wish(
+        &self,
+        finder: &Finder,
+        file: &NewFileRecord,
+        delta: usize,
+    ) -> Result<Option<Wish>, Error> {
+        let tree = finder.tree;
+        let NewFileRecord { path, beside } = file;
+        if !path.split('/').all(is_safe) || path.contains('\\') {
+            return Err(bad(format!("the name \"{path}\" leads outside the game")));
+        }
+        let top = beside.is_empty().then(|| (tree.image().unwrap_or(ROOT), String::new()));
+        let place = beside.iter().find_map(|label| {
+            home(tree, *finder.named(label).iter().find(|&&id| tree[id].inner_path().is_some())?)
         });
-        let added =
-            self.contents.new_files.iter().zip(changes.len()..).map(|(NewFile { path, beside }, nth)| {
-                if !path.split('/').all(is_safe) || path.contains('\\') {
-                    return Err(bad(format!("the name \"{path}\" leads outside the game")));
-                }
-                let top = beside.is_empty().then(|| (tree.image().unwrap_or(ROOT), String::new()));
-                let place = beside.iter().find_map(|label| home(tree, *finder.named(label).first()?)).or(top);
-                let (holder, folder) = place
-                    .filter(|it| it.0 != ROOT || tree.is_folder)
-                    .ok_or_else(|| wrong(path, "it has no folder for this new file"))?;
-                let path = folder + path;
-                let is_there =
-                    |&&id: &&NodeId| tree[id].inner_path().is_some_and(|own| own.eq_ignore_ascii_case(&path));
-                match tree[holder].children.iter().find(is_there).map(|&id| &tree[id]) {
-                    None => Ok(vec![(nth, Subject::NewFile(holder, path.to_lowercase()), path)]),
-                    Some(node)
-                        if sha256(&bps::apply(&self.deltas[nth], &[], GROWTH_LIMIT)?)
-                            == node.stream().map_or(node.hash, |it| it.hash) =>
-                    {
-                        Ok(Vec::new())
-                    }
-                    Some(_) => Err(wrong(&path, "it already has another file of this name")),
-                }
-            });
-        Ok(Error::gather(edits.chain(added))?.into_iter().flatten().collect())
+        let Some((holder, folder)) = place.or(top).filter(|(holder, _)| *holder != ROOT || tree.is_folder)
+        else {
+            return Err(wrong_release(path, "it has no folder for this new file"));
+        };
+        let path = folder + path;
+        let is_there = |id: &&NodeId| {
+            tree.holder(**id) == holder
+                && tree[**id].inner_path().is_some_and(|own| own.eq_ignore_ascii_case(&path))
+        };
+        let Some(there) = finder.named(&path).iter().find(is_there).map(|&id| &tree[id]) else {
+            return Ok(Some(Wish {
+                subject: Subject::NewFile(holder, path.to_lowercase()),
+                name: path,
+                delta,
+            }));
+        };
+        let hash = sha256(&bps::apply(&self.deltas[delta], &[], GROWTH_LIMIT)?);
+        match hash == there.stream().map_or(there.hash, |stream| stream.hash) {
+            true => Ok(None),
+            false => Err(wrong_release(&path, "it already has another file of this name")),
+        }
     }
 }
 
-fn describe(about: &About) -> String {
-    let parts = [
-        about.title.clone(),
-        about.version.as_ref().map(|it| format!("version {it}")),
-        about.author.as_ref().map(|it| format!("by {it}")),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+/// There are none if one of `nodes` has what neither the mod's author had nor the mod makes.
+fn edit_wishes(tree: &Tree, edit: &EditRecord, nodes: &[NodeId], delta: usize) -> Option<Vec<Wish>> {
+    let wish = |&id: &NodeId| {
+        let name = tree.name(id);
+        let name = name.strip_prefix("files/").unwrap_or(&name).into();
+        (tree[id].hash == edit.asset.sha256).then_some(Wish { subject: Subject::Asset(id), name, delta })
+    };
+    nodes.iter().filter(|&&id| tree[id].hash != edit.becomes).map(wish).collect()
+}
+
+fn missed(tree: &Tree, edit: &EditRecord, miss: &Miss, left_behind: &HashSet<Hash>) -> Error {
+    let difference = match miss {
+        _ if left_behind.contains(&edit.asset.sha256) => "another mod has already changed this asset",
+        Miss::Lacking => "it has no asset with these bytes",
+        Miss::Different => "this asset has other bytes",
+        Miss::Ambiguous(nodes) => {
+            let mut candidates: Vec<_> = nodes
+                .iter()
+                .take(CANDIDATES_SHOWN)
+                .map(|&id| tree.name(id).replacen("files/", "", 1))
+                .collect();
+            candidates.extend(
+                (nodes.len() > CANDIDATES_SHOWN).then(|| format!("{} more", nodes.len() - CANDIDATES_SHOWN)),
+            );
+            return Error::at(&edit.asset)(Error::Ambiguous { candidates });
+        }
+    };
+    wrong_release(&edit.asset, difference)
+}
+
+/// Takes out of a mod's decisions all that must hold for its own edits alone.
+fn keep_to_own(decisions: &mut Decisions, tree: &Tree, edited: &[NodeId]) -> BuildSettings {
+    let rules = Rules::new(&decisions.asset);
+    let mut own = vec![Vec::new(); decisions.asset.len()];
+    for id in edited.iter().flat_map(|&id| tree.ancestors(id)).filter(|&id| tree[id].asset.is_some()) {
+        rules
+            .numbers_of(tree, id)
+            .into_iter()
+            .for_each(|number| own[number].push(tree[id].short_name().to_owned()));
+    }
+    for (rule, paths) in
+        decisions.asset.iter_mut().zip(own).filter(|(rule, _)| rule.limits != Limits::default())
+    {
+        rule.path = Paths::of(paths);
+    }
+    let settings = std::mem::take(&mut decisions.settings);
+    let BuildSettings { checksum, expand, ref free, .. } = settings;
+    decisions.settings = BuildSettings { checksum, expand, free: free.clone(), ..BuildSettings::default() };
+    settings
+}
+
+/// The change that stands for a subject so far.
+struct Chosen<'a> {
+    by: &'a GivenMod<'a>,
+    name: String,
+    bytes: Vec<u8>,
+}
+
+struct Fitter<'a> {
+    walk: Walk<'a>,
+    max_payload: usize,
+    /// What the mods may still add to the game.
+    growth_left: usize,
+    chosen: BTreeMap<Subject, Chosen<'a>>,
+    conflicts: Vec<Error>,
+}
+
+impl<'a> Fitter<'a> {
+    /// Makes a mod's changes, and returns the assets for which those stand.
+    fn grant(&mut self, given: &'a GivenMod, wishes: Vec<Wish>) -> Result<Vec<NodeId>, Error> {
+        let asset = |subject: &Subject| if let Subject::Asset(id) = subject { Some(*id) } else { None };
+        let shipped = self.walk.fetch(wishes.iter().filter_map(|wish| asset(&wish.subject)))?;
+        let mut edited = Vec::new();
+        for Wish { subject, name, delta } in wishes {
+            let id = asset(&subject);
+            let old = id.and_then(|id| shipped.get(&id)).map_or(&[][..], Vec::as_slice);
+            let is_packed = id.is_some_and(|id| self.walk.tree[id].stream().is_some());
+            let most = if is_packed { self.max_payload.saturating_sub(old.len()) } else { usize::MAX };
+            let bytes = bps::apply(&given.what.deltas[delta], old, most.min(self.growth_left));
+            let bytes = bytes.map_err(Error::at(format!("{}: {name}", given.name)))?;
+            self.growth_left = self.growth_left.saturating_sub(bytes.len());
+            match self.chosen.get(&subject) {
+                None => {
+                    self.chosen.insert(subject, Chosen { by: given, name, bytes });
+                    edited.extend(id);
+                }
+                Some(first) if first.bytes == bytes || first.by.wins && !given.wins => {}
+                Some(first) => {
+                    self.conflicts.push(Error::at(name)(Error::Conflict {
+                        mods: [first.by.name, given.name].map(String::from),
+                    }));
+                }
+            }
+        }
+        Ok(edited)
+    }
 }
 
 /// It fails with each asset that is missing, different or in conflict.
 pub(crate) fn fit(
     walk: Walk,
-    offers: &[Offer],
+    mods: &[GivenMod],
+    left_behind: &HashSet<Hash>,
     max_payload: usize,
     report: &mut Report,
 ) -> Result<Fitted, Error> {
-    let (finder, mut fitted) = (Finder::new(walk.tree), Fitted::default());
-    let subjects =
-        Error::gather(offers.iter().map(|it| it.what.subjects(&finder).map_err(Error::at(it.name))))?;
-    let old = walk.fetch(
-        subjects
-            .iter()
-            .flatten()
-            .filter_map(|it| if let Subject::Asset(id) = it.1 { Some(id) } else { None }),
-    )?;
-    let (mut chosen, mut conflicts, mut left) =
-        (BTreeMap::<_, (&Offer, String, Vec<u8>)>::new(), Vec::new(), GROWTH_LIMIT);
-    let mut order: Vec<_> = offers.iter().zip(subjects).collect();
-    order.sort_by_key(|(offer, _)| !offer.wins);
-    for (offer, subjects) in order {
-        let (decisions, is_whole) = offer.what.settings(&finder);
-        if subjects.is_empty() && !offer.what.deltas.is_empty() {
-            report.note(offer.name, Note::AlreadyApplied);
+    let tree = walk.tree;
+    let wished = mods.iter().map(|given| {
+        let finder = given.what.finder(tree);
+        let wishes = given.what.wishes(&finder, left_behind).map_err(Error::at(given.name))?;
+        Ok((given, finder, wishes))
+    });
+    let mut wished = Error::gather(wished)?;
+    wished.sort_by_key(|(given, ..)| !given.wins);
+
+    let mut fitter = Fitter {
+        walk,
+        max_payload,
+        growth_left: GROWTH_LIMIT,
+        chosen: BTreeMap::new(),
+        conflicts: Vec::new(),
+    };
+    let mut fitted = Fitted::default();
+    for (given, finder, wishes) in wished {
+        if wishes.is_empty() && !given.what.deltas.is_empty() {
+            report.note(given.name, Note::AlreadyApplied);
             continue;
         }
-        decisions
-            .about
-            .iter()
-            .map(describe)
-            .filter(|it| !it.is_empty())
-            .for_each(|it| report.note(offer.name, Note::Applied(it)));
-        (!is_whole).then(|| report.note(offer.name, Note::OtherImage));
-        fitted.decisions = fitted.decisions.absorbing(decisions);
-        for (nth, subject, name) in subjects {
-            let (base, most) = match subject {
-                Subject::Asset(id) if walk.tree[id].stream().is_some() => {
-                    (&old[&id][..], max_payload.saturating_sub(old[&id].len()))
-                }
-                Subject::Asset(id) => (&old[&id][..], left),
-                Subject::NewFile(..) => (&[][..], left),
-            };
-            let new = bps::apply(&offer.what.deltas[nth], base, most.min(left))
-                .map_err(Error::at(format!("{}: {name}", offer.name)))?;
-            left = left.saturating_sub(new.len());
-            match chosen.get(&subject) {
-                None => drop(chosen.insert(subject, (offer, name, new))),
-                Some((first, _, bytes)) if *bytes == new || first.wins && !offer.wins => {}
-                Some((first, ..)) => conflicts.push(Err::<(), _>(Error::at(name)(Error::Conflict {
-                    mods: [first.name, offer.name].map(String::from),
-                }))),
+        let translator = Translator { finder: &finder, names: &given.what.contents.names };
+        let mut translated =
+            translator.decisions(walk, &given.what.decisions).map_err(Error::at(given.name))?;
+        if let Some(about) =
+            translated.decisions.about.as_ref().map(ToString::to_string).filter(|about| !about.is_empty())
+        {
+            report.note(given.name, Note::Applied(about));
+        }
+        if translated.lacks_some {
+            report.note(given.name, Note::OtherImage);
+        }
+        let edited = fitter.grant(given, wishes)?;
+        if mods.len() > 1 {
+            let settings = keep_to_own(&mut translated.decisions, tree, &edited);
+            fitted.own_settings.extend(edited.into_iter().map(|id| (id, settings.clone())));
+        }
+        fitted.decisions = fitted.decisions.absorbing(translated.decisions);
+    }
+    Error::unless_any(fitter.conflicts)?;
+    for (subject, Chosen { name: path, bytes, .. }) in fitter.chosen {
+        match subject {
+            Subject::Asset(id) => drop(fitted.edits.insert(id, bytes)),
+            Subject::NewFile(holder, _) => {
+                fitted.new_files.push(NewFile { holder, path, bytes, is_executable: false })
             }
         }
     }
-    Error::gather(conflicts)?;
-    for (subject, (_, path, bytes)) in chosen {
-        match subject {
-            Subject::Asset(id) => fitted.edits.insert(id, bytes),
-            Subject::NewFile(holder, _) => fitted.new_files.insert((holder, path), bytes),
-        };
-    }
-    fitted.decisions.new_files = !fitted.new_files.is_empty();
+    fitted.decisions.settings.new_files = !fitted.new_files.is_empty();
     Ok(fitted)
 }

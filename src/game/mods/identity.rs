@@ -1,7 +1,7 @@
-//! Knows an asset again in another dump of its game: by its hash, and then by its name and its place among its like.
+//! Knows an asset again in another dump of its game: by its content, and among equals by its name or its place.
 
 use crate::game::model::{Hash, NodeId, ROOT, Tree};
-use crate::game::stored::schema::is_default;
+use crate::game::stored::text::is_default;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 
@@ -10,13 +10,18 @@ pub(super) struct Identity {
     /// See [`Tree::label`].
     #[serde(default, skip_serializing_if = "is_default")]
     pub file: String,
-    /// Where its stream starts, if that is not all of its file. It is only for messages.
+    /// Where its stream starts, if that is not all of its file.
     #[serde(default, skip_serializing_if = "is_default")]
     pub at: Option<usize>,
     pub sha256: Hash,
-    /// Of the nodes that neither hash nor name can tell apart, how many come before it and behind it.
+    /// Of its equals in that file, how many come before it and behind it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub twins: [usize; 2],
+    /// The same in the whole game, and how many of the last parts of `file` tell it from those in other files.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub equals: [usize; 2],
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub telling_parts: usize,
 }
 
 impl std::fmt::Display for Identity {
@@ -30,108 +35,127 @@ impl std::fmt::Display for Identity {
     }
 }
 
-#[derive(Debug, PartialEq)]
-pub(super) enum Miss {
+pub(super) enum Miss<'a> {
     Lacking,
     /// The game has a file of its name, with other bytes.
     Different,
-    Ambiguous,
+    Ambiguous(&'a [NodeId]),
+}
+
+/// The ways to name a file, from the whole of its label down to its last part, and then none at all.
+fn endings(label: &str) -> Vec<String> {
+    let whole = format!("/{}", label.to_lowercase());
+    let shorter = whole.match_indices('/').map(|(slash, _)| whole[slash + 1..].to_owned());
+    let named = [whole.clone()].into_iter().chain(shorter).take_while(|_| !label.is_empty());
+    named.chain([String::new()]).collect()
+}
+
+/// The nodes with one ending of their labels and one content, in the order of the game.
+#[derive(Default)]
+struct Equals {
+    unedited: Vec<NodeId>,
+    /// With those that already have what a mod makes of that content.
+    all: Vec<NodeId>,
 }
 
 pub(super) struct Finder<'a> {
     pub tree: &'a Tree,
-    by_hash: HashMap<Hash, Vec<NodeId>>,
-    by_name: HashMap<String, Vec<NodeId>>,
-    labels: HashMap<NodeId, String>,
-}
-
-fn last_part(label: &str) -> &str {
-    label.rsplit('/').next().unwrap_or_default()
+    named: HashMap<String, Vec<NodeId>>,
+    equals: HashMap<(String, Hash), Equals>,
+    /// The number of each node in the order of the game.
+    order: HashMap<NodeId, usize>,
 }
 
 impl<'a> Finder<'a> {
-    pub fn new(tree: &'a Tree) -> Self {
-        let (mut by_hash, mut by_name, mut labels) =
-            (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new(), HashMap::new());
-        for id in tree.descendants(ROOT) {
-            let label = tree.label(id).to_lowercase();
-            by_hash.entry(tree[id].hash).or_default().push(id);
-            by_name.entry(last_part(&label).to_owned()).or_default().push(id);
-            labels.insert(id, label);
+    /// `origins` has the content that a mod starts from, by the one that it makes.
+    pub fn new(tree: &'a Tree, origins: &HashMap<Hash, Hash>) -> Self {
+        let mut finder = Self { tree, named: HashMap::new(), equals: HashMap::new(), order: HashMap::new() };
+        for (nth, id) in tree.descendants(ROOT).enumerate() {
+            let node = &tree[id];
+            finder.order.insert(id, nth);
+            for ending in endings(&tree.label(id)) {
+                if node.hash != Hash::default() {
+                    let own = finder.equals.entry((ending.clone(), node.hash)).or_default();
+                    own.unedited.push(id);
+                    own.all.push(id);
+                }
+                if let Some(&origin) = origins.get(&node.hash) {
+                    finder.equals.entry((ending.clone(), origin)).or_default().all.push(id);
+                }
+                finder.named.entry(ending).or_default().push(id);
+            }
         }
-        Self { tree, by_hash, by_name, labels }
-    }
-
-    /// Those of `nodes` whose labels end most like `label`.
-    fn closest(&self, label: &str, nodes: impl Iterator<Item = NodeId>) -> Vec<NodeId> {
-        let label = label.to_lowercase();
-        let likeness = |id: &NodeId| {
-            let own = &self.labels[id];
-            (own.rsplit('/').zip(label.rsplit('/')).take_while(|(a, b)| a == b).count(), *own == label)
-        };
-        let mut nodes: Vec<_> = nodes.collect();
-        let best = nodes.iter().map(likeness).max();
-        nodes.retain(|id| Some(likeness(id)) == best);
-        nodes
+        finder
     }
 
     /// The nodes in the files that are most likely the one that `label` names.
-    pub fn named(&self, label: &str) -> Vec<NodeId> {
-        let name = last_part(label).to_lowercase();
-        self.closest(
-            label,
-            self.by_name.get(&name).filter(|_| !name.is_empty()).into_iter().flatten().copied(),
-        )
+    pub fn named(&self, label: &str) -> &[NodeId] {
+        let found = endings(label)
+            .into_iter()
+            .filter(|ending| !ending.is_empty())
+            .find_map(|ending| self.named.get(&ending));
+        found.map_or(&[], Vec::as_slice)
     }
 
-    /// The nodes with any of these hashes that are most like `label`. A file of its name goes before any other.
-    fn alike(&self, label: &str, hashes: &[Hash]) -> Result<Vec<NodeId>, Miss> {
-        let named = self.named(label);
-        let mut nodes: Vec<_> =
-            hashes.iter().flat_map(|hash| self.by_hash.get(hash)).flatten().copied().collect();
-        nodes.sort_unstable();
-        nodes.dedup();
-        let is_named =
-            |id: &NodeId| named.is_empty() || self.labels[id].ends_with(last_part(&self.labels[&named[0]]));
-        match self.closest(label, nodes.into_iter().filter(is_named)) {
-            nodes if !nodes.is_empty() => Ok(nodes),
-            _ => Err(if named.is_empty() { Miss::Lacking } else { Miss::Different }),
-        }
+    fn equals(&self, ending: &str, hash: Hash) -> [&[NodeId]; 2] {
+        self.equals.get(&(ending.into(), hash)).map_or([&[], &[]], |own| [&own.unedited, &own.all])
     }
 
     pub fn identify(&self, id: NodeId) -> Identity {
-        let (node, file) = (&self.tree[id], self.tree.label(id));
-        let twins = self.alike(&file, &[node.hash]).unwrap_or_default();
-        let before = twins.iter().take_while(|&&it| it != id).count();
-        let at = node
-            .stream()
-            .filter(|it| !it.is_whole && (it.path.is_none() || self.named(&file).len() > 1))
-            .map(|it| it.offset);
-        Identity { file, at, sha256: node.hash, twins: [before, twins.len().saturating_sub(before + 1)] }
+        let node = &self.tree[id];
+        let file = self.tree.label(id);
+        let endings = endings(&file);
+        let equals = |ending: &str| self.equals(ending, node.hash)[0];
+        let around = |nodes: &[NodeId]| {
+            let before = nodes.partition_point(|other| self.order[other] < self.order[&id]);
+            [before, nodes.len().saturating_sub(before + 1)]
+        };
+        let twins = equals(&endings[0]);
+        let is_one_of_several =
+            node.stream().is_some_and(|stream| !stream.is_whole) && self.tree[node.parent].children.len() > 1;
+        let has_no_name = node.stream().is_some() && file.is_empty();
+        Identity {
+            at: (is_one_of_several || has_no_name).then(|| self.tree.offset(id)),
+            sha256: node.hash,
+            twins: around(twins),
+            equals: around(equals("")),
+            telling_parts: endings
+                .iter()
+                .rev()
+                .take_while(|ending| equals(ending).len() > twins.len())
+                .count(),
+            file,
+        }
     }
 
-    /// The nodes that stand for `identity`, which may already have one of the hashes in `edited`.
-    pub fn find(&self, identity: &Identity, edited: &[Hash]) -> Result<Vec<NodeId>, Miss> {
-        let (nodes, [before, behind]) =
-            (self.alike(&identity.file, &[&[identity.sha256], edited].concat())?, identity.twins);
-        let is_same_file = |id: &NodeId| {
-            !identity.file.is_empty()
-                && last_part(&self.labels[id]) == last_part(&identity.file).to_lowercase()
-        };
-        match nodes.len() {
-            // A file that several disks have is changed on each.
-            len if (before, behind) == (0, 0)
-                && (len == 1 || identity.at.is_none() && nodes.iter().all(is_same_file)) =>
-            {
-                Ok(nodes)
-            }
-            len if Some(len - 1) == before.checked_add(behind) => Ok(vec![nodes[before]]),
-            // A stream that moved has left its old bytes behind.
-            _ => nodes
-                .into_iter()
-                .find(|&id| self.tree[id].hash != identity.sha256)
-                .map(|id| vec![id])
-                .ok_or(Miss::Ambiguous),
+    /// The nodes that stand for `identity`. If the mod changes all its equals alike, any that the game has will do.
+    pub fn find(&self, identity: &Identity, changes_all_alike: bool) -> Result<&[NodeId], Miss<'_>> {
+        let endings = endings(&identity.file);
+        let nth =
+            endings.iter().position(|ending| self.named.contains_key(ending)).unwrap_or(endings.len() - 1);
+        let ending = &endings[nth];
+        let [unedited, all] = self.equals(ending, identity.sha256);
+        if all.is_empty() {
+            return Err(if ending.is_empty() { Miss::Lacking } else { Miss::Different });
         }
+        let is_told_by_name = endings.len() - 1 - nth >= identity.telling_parts;
+        let [before, behind] = if is_told_by_name { identity.twins } else { identity.equals };
+        // Files have no order but that of their names, so only a stream has a place.
+        let has_place = is_told_by_name || identity.at.is_some();
+        let count = before.saturating_add(behind).saturating_add(1);
+        if let Some(nodes) = [unedited, all].into_iter().find(|nodes| has_place && nodes.len() == count) {
+            return Ok(&nodes[before..=before]);
+        }
+        let is_on_each_disk = || {
+            let inner = |id: NodeId| self.tree[id].inner_path().map(|path| path.to_lowercase());
+            count == 1
+                && identity.at.is_none()
+                && !ending.is_empty()
+                && all.iter().all(|&id| inner(id) == inner(all[0]))
+        };
+        if changes_all_alike && (count > 1 && all.len() <= count) || is_on_each_disk() {
+            return Ok(all);
+        }
+        Err(Miss::Ambiguous(all))
     }
 }

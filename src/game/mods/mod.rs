@@ -5,5 +5,6 @@ mod delta;
 pub(crate) mod fitting;
 mod identity;
 mod ips;
+pub(crate) mod mod_file;
 pub(crate) mod patches;
-pub(crate) mod travelling;
+mod settings;

@@ -2,13 +2,13 @@
 
 use super::delta::{GROWTH_LIMIT, bad};
 use super::{bps, ips};
+use crate::game::containers::read_bundle;
 use crate::game::model::names::is_inside;
 use crate::game::model::{
     Change, Destination, Entry, Error, Game, IMAGE_LIMIT, Listing, Memory, PatchFormat, Report, lock, unzip,
     without_top_folder, zip,
 };
-use crate::game::read::files::with_image;
-use crate::game::read::walk::read_bundle;
+use crate::game::read::files::{ImageFiles, with_image};
 use crate::media::bundle::{self, Bundle};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::Cursor;
@@ -36,17 +36,19 @@ impl Patcher {
     /// If the file is a `bundle`, the patch is for what that holds.
     pub fn add(&self, path: &Path, old: &[u8], new: &[u8], bundle: Option<&Bundle>) -> Result<(), Error> {
         if bundle.is_some() && self.is_wanted() {
-            let [old, new] = [old, new].map(|bytes| {
-                bundle::recognise(bytes).map(|it| read_bundle(it, &mut Cursor::new(bytes))).transpose()
-            });
-            let (old, new): (HashMap<_, _>, _) =
-                (old?.into_iter().flatten().collect(), new?.unwrap_or_default());
-            let mut changed =
-                new.iter().filter(|(name, bytes)| old.get(name) != Some(bytes) || new.len() == 1);
-            return changed.try_for_each(|(name, bytes)| {
+            let members = |bytes: &[u8]| match bundle::recognise(bytes) {
+                Some(format) => read_bundle(format, &mut Cursor::new(bytes)),
+                None => Ok(Vec::new()),
+            };
+            let old: HashMap<_, _> = members(old)?.into_iter().collect();
+            let new = members(new)?;
+            for (name, bytes) in
+                new.iter().filter(|(name, bytes)| old.get(name) != Some(bytes) || new.len() == 1)
+            {
                 let inner = if name.is_empty() { path } else { name.as_ref() };
-                self.add(inner, old.get(name).map_or(&[], Vec::as_slice), bytes, bundle::recognise(bytes))
-            });
+                self.add(inner, old.get(name).map_or(&[], Vec::as_slice), bytes, bundle::recognise(bytes))?;
+            }
+            return Ok(());
         }
         let patch = match self.format {
             None => return Ok(()),
@@ -99,82 +101,110 @@ fn is_for(patch: &[u8], image: &[u8]) -> bool {
     bps::is_for(patch, &image[skipped(patch, image)..])
 }
 
+/// An IPS patch fits any file.
+pub(crate) fn names_its_release(patch: &[u8]) -> bool {
+    !patch.starts_with(ips::SIGNATURE)
+}
+
+/// By the file that each is for. One that came alone has an empty path.
+type Patches = BTreeMap<PathBuf, Vec<u8>>;
+
 /// Applies a patch of any format. It writes every file of a folder, or an image and what the patch changes beside it.
 pub(crate) fn apply(patch: &[u8], game: Game, to: &dyn Destination) -> Result<Report, Error> {
-    let (source, mut report) = (game.source(), Report::default());
+    let source = game.source();
     let mut entries = source.entries()?;
     let listing = Listing::new(entries.iter().cloned());
-    let mut patches = if patch.starts_with(b"PK") {
-        patches_in(patch, &listing)?
-    } else {
-        BTreeMap::from([(PathBuf::new(), patch.to_vec())])
+    let mut patches = match patch.starts_with(b"PK") {
+        true => patches_in(patch, &listing)?,
+        false => Patches::from([(PathBuf::new(), patch.to_vec())]),
     };
+    let mut report = Report::default();
     if let Game::Image(_, path) = game {
-        (entries, report.cue) = with_image(source, path, &entries)?;
-        let (image, bytes) = (&entries[0].path, source.read(&entries[0].path, IMAGE_LIMIT)?);
-        let own = patches.keys().find(|path| is_for(&patches[*path], &bytes));
-        if let Some(bundle) = bundle::recognise(&bytes).filter(|_| own.is_none()) {
+        ImageFiles { files: entries, cue: report.cue } = with_image(source, path, &entries)?;
+        let image = &entries[0].path;
+        let bytes = source.read(image, IMAGE_LIMIT)?;
+        let own = patches.keys().find(|path| is_for(&patches[*path], &bytes)).cloned();
+        if let (Some(bundle), None) = (bundle::recognise(&bytes), &own) {
             return apply_inside(patch, image, &bytes, bundle, to);
         }
-        // The user's image may have another name than the author's, and its index with it.
-        let alike =
-            || patches.keys().find(|path| patches.len() == 1 || path.extension() == image.extension());
-        let own = own.or(patches.keys().find(|path| *path == image)).or_else(alike).cloned();
-        let own =
-            own.ok_or_else(|| bad("this patch is for a folder, and the game is one file: name its folder"))?;
-        let rename = |path: PathBuf| match () {
-            _ if path == own => image.clone(),
-            _ if path.file_stem() == own.file_stem() => {
-                image.with_extension(path.extension().unwrap_or_default())
-            }
-            _ => path,
-        };
-        patches = patches.into_iter().map(|(path, patch)| (rename(path), patch)).collect();
+        patches = for_image(patches, own, image)?;
     } else if patches.contains_key(Path::new("")) {
         return Err(bad("this patch is for one file, and the game is a folder: name that file"));
     }
-    let mut patches: BTreeMap<_, _> = patches
-        .into_iter()
-        .map(|(path, patch)| (listing.find(&path).map_or(path, |it| it.path.clone()), patch))
-        .collect();
+    let in_own_case =
+        |(path, patch): (PathBuf, _)| (listing.find(&path).map_or(path, |entry| entry.path.clone()), patch);
+    let mut patches: Patches = patches.into_iter().map(in_own_case).collect();
     let listed: HashSet<_> = entries.iter().map(|entry| entry.path.clone()).collect();
     entries
         .extend(patches.keys().filter(|path| !listed.contains(*path)).map(|path| Entry::file(path, false)));
 
-    let mut left = GROWTH_LIMIT;
-    let applied = entries.iter().map(|Entry { path, is_folder, is_executable }| {
-        let (patch, name) = (patches.remove(path), path.display().to_string());
-        let old = match &patch {
-            _ if *is_folder => return Ok(to.folder(path)?),
-            _ if listed.contains(path) || listing.find(path).is_some() => {
-                source.read(path, IMAGE_LIMIT).map_err(Error::at(&name))?
+    let mut growth_left = GROWTH_LIMIT;
+    Error::gather(entries.iter().map(|entry| {
+        if entry.is_folder {
+            return Ok(to.folder(&entry.path)?);
+        }
+        let name = entry.path.display().to_string();
+        let is_there = listed.contains(&entry.path) || listing.find(&entry.path).is_some();
+        let old =
+            is_there.then(|| source.read(&entry.path, IMAGE_LIMIT)).transpose().map_err(Error::at(&name))?;
+        let new = match patches.remove(&entry.path) {
+            Some(patch) => {
+                patched(&patch, old, &name, &mut growth_left, &mut report).map_err(Error::at(&name))?
             }
-            Some(patch) if bps::is_for(patch, &[]) => Vec::new(),
-            _ => {
-                return Err(Error::at(name)(Error::WrongRelease { difference: "it lacks this file".into() }));
+            None => {
+                report.unchanged.push(entry.path.clone());
+                old.unwrap_or_default()
             }
         };
-        report.files.push(path.clone());
-        let Some(patch) = patch else {
-            report.unchanged.push(path.clone());
-            return Ok(to.write(path, old.into(), *is_executable)?);
-        };
-        let new = if patch.starts_with(bps::SIGNATURE) {
-            apply_bps(&patch, &old, left)
-        } else {
-            apply_to_image(&patch, &old)
-        };
-        let new = new.map_err(Error::at(&name))?;
-        left = left.saturating_sub(new.len().saturating_sub(old.len()));
-        report.cue = report.cue.take().map(|old| crate::media::cue::Cue::parse(&new).unwrap_or(old));
-        report.changes.push(match old.is_empty() {
-            true => Change::Added { name, bytes: new.len() },
-            false => Change::Patched { name, old_bytes: old.len(), new_bytes: new.len() },
-        });
-        Ok(to.write(path, new.into(), *is_executable)?)
-    });
-    Error::gather(applied)?;
+        report.files.push(entry.path.clone());
+        Ok(to.write(&entry.path, new.into(), entry.is_executable)?)
+    }))?;
     Ok(report)
+}
+
+/// A user's image may have another name than the author's, and its index with it. `own` is known to be the image's.
+fn for_image(patches: Patches, own: Option<PathBuf>, image: &Path) -> Result<Patches, Error> {
+    let namesake = patches.keys().find(|path| *path == image);
+    let alike = patches.keys().find(|path| patches.len() == 1 || path.extension() == image.extension());
+    let Some(own) = own.or(namesake.or(alike).cloned()) else {
+        return Err(bad("this patch is for a folder, and the game is one file: name its folder"));
+    };
+    let renamed = |path: PathBuf| {
+        if path == own {
+            image.into()
+        } else if path.file_stem() == own.file_stem() {
+            image.with_extension(path.extension().unwrap_or_default())
+        } else {
+            path
+        }
+    };
+    Ok(patches.into_iter().map(|(path, patch)| (renamed(path), patch)).collect())
+}
+
+/// One file with its patch. A new one has no `old` bytes.
+fn patched(
+    patch: &[u8],
+    old: Option<Vec<u8>>,
+    name: &str,
+    growth_left: &mut usize,
+    report: &mut Report,
+) -> Result<Vec<u8>, Error> {
+    if old.is_none() && !bps::is_for(patch, &[]) {
+        return Err(Error::WrongRelease { difference: "it lacks this file".into() });
+    }
+    let old = old.unwrap_or_default();
+    let new = if patch.starts_with(bps::SIGNATURE) {
+        apply_bps(patch, &old, *growth_left)
+    } else {
+        apply_to_image(patch, &old)
+    }?;
+    *growth_left = growth_left.saturating_sub(new.len().saturating_sub(old.len()));
+    report.cue = report.cue.take().map(|old| crate::media::cue::Cue::parse(&new).unwrap_or(old));
+    report.changes.push(match old.is_empty() {
+        true => Change::Added { name: name.into(), bytes: new.len() },
+        false => Change::Patched { name: name.into(), old_bytes: old.len(), new_bytes: new.len() },
+    });
+    Ok(new)
 }
 
 /// Applies a patch to the files of a bundle: to the one that it is for, or else to the largest.
@@ -185,27 +215,22 @@ fn apply_inside(
     bundle: &'static Bundle,
     to: &dyn Destination,
 ) -> Result<Report, Error> {
-    let (mut members, files, patched) =
-        (read_bundle(bundle, &mut Cursor::new(bytes))?, Memory::new(), Memory::new());
+    let mut members = read_bundle(bundle, &mut Cursor::new(bytes))?;
     let name = |name: &str| if name.is_empty() { path.to_owned() } else { name.into() };
-    let image = members
-        .iter()
-        .max_by_key(|(_, bytes)| (is_for(patch, bytes), bytes.len()))
-        .map(|(own, _)| name(own))
-        .unwrap_or_default();
+    let image = members.iter().max_by_key(|(_, bytes)| (is_for(patch, bytes), bytes.len()));
+    let image = image.map(|(own, _)| name(own)).unwrap_or_default();
+    let files = Memory::new();
     members.iter_mut().for_each(|(own, bytes)| files.insert(name(own), std::mem::take(bytes)));
+
     let is_of_files = patch.starts_with(b"PK") && members.len() > 1;
+    let patched = Memory::new();
     let report =
         apply(patch, if is_of_files { Game::Folder(&files) } else { Game::Image(&files, &image) }, &patched)?;
-    members.iter_mut().for_each(|(own, bytes)| {
-        *bytes = patched.remove(name(own)).or_else(|| files.remove(name(own))).unwrap_or_default()
-    });
-    members.extend(
-        patched
-            .into_files()
-            .into_iter()
-            .map(|(path, bytes)| (path.to_string_lossy().replace('\\', "/"), bytes)),
-    );
+    for (own, bytes) in &mut members {
+        *bytes = patched.remove(name(own)).or_else(|| files.remove(name(own))).unwrap_or_default();
+    }
+    let added = patched.into_files().into_iter();
+    members.extend(added.map(|(path, bytes)| (path.to_string_lossy().replace('\\', "/"), bytes)));
     to.write(path, bundle.rewrite(&mut Cursor::new(bytes), &members)?.into(), false)?;
     Ok(Report {
         changes: report.changes,
