@@ -17,7 +17,8 @@ mod words;
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 use commands::{
-    apply, build, compare, convert, diff, extract, grep, info, pack, replace, scan, status, unpack, verify,
+    apply, build, compare, convert, diff, extract, grep, info, pack, replace, revert, scan, status, unpack,
+    verify,
 };
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -48,7 +49,7 @@ enum Command {
     Unpack(unpack::Args),
     /// Pack files or folders
     Pack(pack::Args),
-    /// Show what a stream holds, how it was made and which games it would break
+    /// Show what a stream holds and which games it would break, or what a mod changes
     Info(info::Args),
     /// Check that streams are whole, or that a game's decoder can load them
     Verify(verify::Args),
@@ -70,8 +71,10 @@ enum Command {
     Diff(diff::Args),
     /// Search inside every asset of a game
     Grep(grep::Args),
-    /// Turn one file into a PNG, WAV or text, or back
+    /// Convert an extract folder again, or turn one file into a PNG, WAV or text, or back
     Convert(convert::Args),
+    /// Give assets of an extract folder back as they were shipped
+    Revert(revert::Args),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     /// Print the manual page, or that of one command
@@ -117,6 +120,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Diff(args) => diff::run(&args),
         Command::Grep(args) => grep::run(&args),
         Command::Convert(args) => convert::run(&args),
+        Command::Revert(args) => revert::run(&args),
         Command::Completions { shell } => commands::help::completions(Cli::command(), shell),
         Command::Man { command } => commands::help::man(Cli::command(), command.as_deref()),
     }

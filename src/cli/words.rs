@@ -32,27 +32,57 @@ pub enum Doing {
     Convert,
 }
 
+/// What to do for a cure. Some cannot be had in every command.
+fn cure_words(cure: Cure, doing: Doing) -> Option<&'static str> {
+    Some(match (cure, doing) {
+        (Cure::UsePadding, _) => "add --use-padding",
+        (Cure::Relocate, _) => "add --relocate",
+        (Cure::Free, _) => "name unused bytes with --free START-END",
+        (Cure::Expand, _) => "grow the ROM with --expand SIZE",
+        (Cure::Unpacked, _) => "add --unpacked",
+        (Cure::KeepLength, _) => "add --keep-length",
+        (Cure::FixChecksum, _) => "add --fix-checksum auto",
+        (Cure::Nearest, _) => "add --nearest to take the nearest colours that it has",
+        (Cure::NewPalette, _) => "add --new-palette",
+        (Cure::CodePage, Doing::Build) => "set `code-page` in rnc.toml",
+        (Cure::CodePage, _) => "name it with --code-page",
+        (Cure::Kind, _) => "say it with --set kind=picture, sound, text, strings or palette",
+        (Cure::Confirm | Cure::Moves, Doing::Apply) => {
+            "open the mod with `rnc extract --mod`, and build that folder"
+        }
+        (Cure::Confirm, Doing::Replace) => "move it with --move-to and --pointer",
+        (Cure::Confirm, _) => "confirm its references in rnc.toml",
+        (Cure::Room, Doing::Replace) => "grant bytes behind it with --room",
+        (Cure::Room, Doing::Build) => "grant bytes behind it with `room` in rnc.toml",
+        (Cure::Moves, Doing::Build) => "say how the game finds it with `moves` in rnc.toml",
+        (Cure::Room | Cure::Moves, _) => return None,
+    })
+}
+
+/// The ways out of an error, in words.
+fn ways_on(error: &Error, doing: Doing) -> String {
+    // Behind an obstacle, moving helps only together with another cure.
+    let has_obstacle = matches!(error, Error::TooLong { obstacle: Some(_), .. }) && error.cures().len() > 1;
+    let needs_both = has_obstacle && error.cures().contains(&Cure::Relocate);
+    let mut ways = Vec::new();
+    for &cure in error.cures().iter().filter(|&&cure| !needs_both || cure != Cure::Relocate) {
+        let moves_it = matches!(cure, Cure::Free | Cure::Expand | Cure::Moves)
+            || cure == Cure::Confirm && doing == Doing::Build;
+        let rest = if needs_both && moves_it { " and add --relocate" } else { "" };
+        ways.extend(cure_words(cure, doing).map(|words| format!("{words}{rest}")));
+    }
+    ways.dedup();
+    let below = if doing == Doing::Build && !error.lines().is_empty() {
+        ". The lines below are for rnc.toml"
+    } else {
+        ""
+    };
+    ways.join(", or ") + below
+}
+
 /// What follows an error's own words.
 fn advice(error: &Error, doing: Doing) -> String {
-    let room = if doing == Doing::Replace { "--room" } else { "`room` in rnc.toml" };
-    let cure = |cure: &Cure| match cure {
-        Cure::UsePadding => "add --use-padding",
-        Cure::Relocate => "add --relocate",
-        Cure::Free => "name unused bytes with --free START-END",
-        Cure::Expand => "grow the ROM with --expand SIZE",
-        Cure::Unpacked => "add --unpacked",
-        Cure::KeepLength => "add --keep-length",
-        Cure::FixChecksum => "add --fix-checksum auto",
-        Cure::Nearest => "add --nearest to take the nearest that is",
-        Cure::CodePage if doing == Doing::Build => "set `code-page` in rnc.toml",
-        Cure::CodePage => "name it with --code-page",
-        Cure::Confirm if doing == Doing::Apply => {
-            "open the mod with `rnc extract --mod` and confirm its references"
-        }
-        Cure::Confirm if doing == Doing::Replace => "move it with --move-to and --pointer",
-        Cure::Confirm => "confirm its references in rnc.toml and add --relocate",
-    };
-    let cures = error.cures().iter().map(cure).collect::<Vec<_>>().join(", or ");
+    let cures = ways_on(error, doing);
     match error {
         Error::Stream(crate::Error::PayloadTooLarge { .. }) => " (--max-payload raises it)".into(),
         Error::Io(error)
@@ -71,10 +101,9 @@ fn advice(error: &Error, doing: Doing) -> String {
         }
         Error::TooLong { .. } if doing == Doing::Other => String::new(),
         Error::TooLong { .. } | Error::NoRoom { .. } if cures.is_empty() => ". Make it simpler".into(),
-        Error::TooLong { cures: all, .. } if all.contains(&Cure::Confirm) && doing != Doing::Apply => format!(". Make it simpler, grant bytes behind it with {room}, or {cures}"),
         Error::TooLong { .. } | Error::NoRoom { .. } => format!(". Make it simpler, or {cures}"),
         Error::NotLoadable { .. } | Error::BadAsset { .. } if !cures.is_empty() => format!(": {cures}"),
-        Error::BadAsset { reason, .. } if doing == Doing::Convert && reason.contains("cannot be told") => ": say it with --set kind=picture, sound, text or palette".into(),
+        Error::Unfinished => ": run `rnc convert` on it, which finishes that job".into(),
         Error::Conflict { .. } => ": say which wins with --prefer".into(),
         Error::Leftover { .. } if doing == Doing::Apply => ". To reject them, open the mod with `rnc extract --mod`, and build it".into(),
         Error::Leftover { .. } if doing == Doing::Replace => ". Name each address with --pointer. To reject a number, use `rnc extract` and `rnc build`".into(),
@@ -112,11 +141,12 @@ pub fn advise(error: anyhow::Error, doing: Doing) -> anyhow::Error {
     let lines = causes(cause, doing).into_iter().map(|line| context.clone().unwrap_or_default() + &line);
     let outcome = (matches!(doing, Doing::Build | Doing::Replace) && context.is_none())
         .then(|| "the build failed, and nothing was written".into());
-    let tables = cause.causes().into_iter().filter_map(|(_, cause)| match cause {
-        Error::Leftover { tables, .. } if doing == Doing::Build => Some(&tables[..]),
-        _ => None,
-    });
-    report::Several(lines.chain(outcome).collect(), tables.collect()).into()
+    let tables = if doing == Doing::Build {
+        cause.causes().iter().map(|(_, cause)| cause.lines()).collect()
+    } else {
+        String::new()
+    };
+    report::Several(lines.chain(outcome).collect(), tables).into()
 }
 
 /// A warning or a remark about `place`.
@@ -129,7 +159,8 @@ pub fn line(place: &str, note: &Note) -> Line {
         Note::ChainGuessed { .. } => format!(
             ". Once you have played it, add a [[confirm]] with asset = {place:?} and holds = \"chain\" to rnc.toml"
         ),
-        Note::NoCodePage { .. } => ": set `code-page` there, and extract again with -f".into(),
+        Note::NoCodePage { .. } => ": set `code-page` there, and run `rnc convert` on the folder".into(),
+        Note::RulesChanged => ". `rnc convert` on the folder writes them again, and keeps the edits".into(),
         Note::NotRaw(_) => {
             ". `rnc extract --convert` and `rnc convert` turn such a file into the game's form".into()
         }
@@ -153,6 +184,16 @@ pub fn print_findings(name: &str, report: &Report) -> anyhow::Result<()> {
     report.notices.iter().try_for_each(|notice| line(&notice.place, &notice.note).print())
 }
 
+pub fn print_converted(report: &Report, folder: &std::path::Path) {
+    let profile =
+        report.profile.as_ref().map(|name| format!(", with the profile {name}")).unwrap_or_default();
+    report::note(format!(
+        "converted {} into {}{profile}",
+        count(report.converted, "asset"),
+        folder.join("assets").display()
+    ));
+}
+
 /// What a build changed and wrote. The fields of a file share a line.
 pub fn print_done(name: &str, done: &Done, doing: Doing) -> anyhow::Result<()> {
     /// More offsets than this are left to the library's report.
@@ -161,7 +202,7 @@ pub fn print_done(name: &str, done: &Done, doing: Doing) -> anyhow::Result<()> {
     let mut fields = std::collections::BTreeMap::<_, Vec<_>>::new();
     for change in &done.report.changes {
         match change {
-            Change::Field { name, offset, certainty, .. } => {
+            Change::Field { name, offset, certainty, marks_move: false, .. } => {
                 fields.entry((name, certainty)).or_default().push(format!("{offset:#x}"))
             }
             _ => report::result(change)?,

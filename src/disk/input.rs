@@ -105,3 +105,9 @@ fn read_more(reader: impl Read, len: Option<u64>, most: usize, bytes: &mut Vec<u
     reader.take(most as u64).read_to_end(bytes).context("cannot read it")?;
     Ok(())
 }
+
+/// All of a file, or of stdin.
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let input = Input::named(path);
+    input.read_image().with_context(|| input.to_string())
+}

@@ -3,15 +3,18 @@
 //! It prints nothing, and is no part of the API that releases keep.
 #![allow(missing_docs)]
 
+mod folder;
 pub(crate) mod input;
 pub mod jobs;
+mod journal;
 pub mod looking;
+pub(crate) mod outlet;
 pub(crate) mod output;
 mod permissions;
+pub mod rewriting;
 pub(crate) mod single;
 pub(crate) mod staging;
 pub(crate) mod store;
-pub(crate) mod target;
 pub(crate) mod temporary;
 
 /// Arguments that cannot work together.

@@ -137,6 +137,7 @@ impl<'a> Pending<'a> {
             Some((temporary, file)) => {
                 drop(file);
                 let _guard = uninterrupted();
+                super::permissions::allow_replacing(&self.path);
                 fs::rename(temporary.path(), &self.path).map(|()| temporary.keep())
             }
             None if is_dash(&self.path) => {

@@ -26,3 +26,16 @@ pub fn is_executable(_metadata: &Metadata) -> bool {
 pub fn make_executable(_file: &File) -> io::Result<()> {
     Ok(())
 }
+
+/// Windows renames nothing over a read-only file.
+pub fn allow_replacing(path: &std::path::Path) {
+    if cfg!(windows)
+        && let Ok(metadata) = path.symlink_metadata()
+    {
+        let mut permissions = metadata.permissions();
+        #[allow(clippy::permissions_set_readonly_false, reason = "on Windows it clears one attribute")]
+        permissions.set_readonly(false);
+        // If this fails, so does the rename, which says why.
+        let _ = std::fs::set_permissions(path, permissions);
+    }
+}

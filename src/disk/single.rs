@@ -1,8 +1,12 @@
 //! Converts one file on a disk, either way.
 
-use super::jobs::{Done, Written, read};
-use super::output::{Guard, Pending, parent};
+use super::input::read;
+use super::jobs::{Done, Written};
+use super::outlet::write_files;
+use super::output::{Guard, parent};
 use super::staging::Staging;
+use crate::assets::letters::is_table;
+use crate::assets::{Files, Rgb, palette};
 use crate::game::front::Single;
 use crate::game::{BuildOptions, Memory};
 use anyhow::{Context, Result, ensure};
@@ -12,62 +16,74 @@ use std::path::{Path, PathBuf};
 const SMALL: u64 = 1024;
 
 /// A game's file, and those that go with it.
+#[derive(Default)]
 pub struct Original {
     files: Memory,
     name: String,
     neighbours: Vec<String>,
     settings: Vec<(String, String)>,
-    read: Vec<PathBuf>,
+    colours: Option<Vec<Rgb>>,
+    /// The files that the user has named.
+    named: Vec<PathBuf>,
 }
 
 fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into()
 }
 
+fn files_in(folder: &Path) -> Vec<PathBuf> {
+    folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(|path| path.is_file())
+        .collect()
+}
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
 impl Original {
-    /// The settings `palette` and `index` are paths.
-    pub fn open(path: &Path, mut settings: Vec<(String, String)>) -> Result<Self> {
-        let beside: Vec<_> = parent(path)
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|it| it.path())
-            .filter(|it| it.is_file())
-            .collect();
-        let is_namesake = |other: &Path| {
-            other.file_stem().zip(path.file_stem()).is_some_and(|(a, b)| a.eq_ignore_ascii_case(b))
-        };
-        let is_index = |other: &Path| {
-            is_namesake(other) && other.extension().is_some_and(|it| it.eq_ignore_ascii_case("tab"))
-        };
-        let mut paths: Vec<_> = beside
-            .iter()
-            .filter(|it| is_index(it) || it.metadata().is_ok_and(|it| it.len() <= SMALL))
-            .cloned()
-            .collect();
-        let (files, optional) = (Memory::new(), paths.len());
-        for (_, value) in settings
-            .iter_mut()
-            .filter(|(key, value)| ["palette", "index"].contains(&&key[..]) && !value.is_empty())
-        {
-            paths.push(value.clone().into());
-            *value = name_of(value.as_ref());
-        }
-        paths.push(path.into());
-        for (nth, path) in paths.iter().enumerate() {
-            match read(path) {
-                Err(error) if nth >= optional => return Err(error),
-                bytes => bytes.into_iter().for_each(|bytes| files.insert(name_of(path), bytes)),
+    /// The settings that name a palette, an index or a `.tbl` file are paths.
+    pub fn open(path: &Path, settings: Vec<(String, String)>) -> Result<Self> {
+        let mut own = Self { name: name_of(path), ..Self::default() };
+        for other in files_in(parent(path)) {
+            let is_namesake =
+                other.file_stem().zip(path.file_stem()).is_some_and(|(a, b)| a.eq_ignore_ascii_case(b));
+            let may_help = is_namesake && has_extension(&other, "tab")
+                || other.metadata().is_ok_and(|own| own.len() <= SMALL);
+            if may_help && let Ok(bytes) = read(&other) {
+                own.files.insert(name_of(&other), bytes);
             }
+            own.neighbours.push(name_of(&other));
         }
-        Ok(Self {
-            files,
-            name: name_of(path),
-            neighbours: beside.iter().map(|it| name_of(it)).collect(),
-            settings,
-            read: paths.split_off(optional),
-        })
+        for (key, mut value) in settings {
+            let is_path = match key.as_str() {
+                "palette" | "index" => !value.is_empty() && !value.starts_with(['[', '{']),
+                "code-page" => is_table(&value),
+                _ => false,
+            };
+            if is_path {
+                own.add(value.as_ref())?;
+                value = name_of(value.as_ref());
+            }
+            own.settings.push((key, value));
+        }
+        own.add(path)?;
+        Ok(own)
+    }
+
+    fn add(&mut self, path: &Path) -> Result<()> {
+        let bytes = read(path)?;
+        if has_extension(path, "gpl") {
+            self.colours = Some(palette::from_gimp(&bytes).with_context(|| path.display().to_string())?);
+        }
+        self.files.insert(name_of(path), bytes);
+        self.named.push(path.into());
+        Ok(())
     }
 
     fn single(&self) -> Single<'_> {
@@ -76,40 +92,36 @@ impl Original {
             name: &self.name,
             neighbours: &self.neighbours,
             settings: &self.settings,
+            colours: self.colours.as_deref(),
         }
     }
 
-    /// Writes its picture, sound, text or palette, or a folder of its sprites. It also returns how it was read.
-    pub fn export(&self, output: &Path, is_forced: bool) -> Result<(Written, String)> {
-        let ((files, form), guard) = (
-            self.single().export().context(self.name.clone())?,
-            Guard::new(is_forced, self.read.iter().map(PathBuf::as_path)),
-        );
-        let Some((suffix, bytes)) = files.first_key_value().filter(|(suffix, _)| !suffix.starts_with('/'))
-        else {
-            ensure!(
-                output.extension().is_none_or(|it| it != "png"),
-                "{} is a bank of sprites: name a folder for them",
-                self.name
-            );
-            let staging = Staging::new(output, &guard)?;
-            files.iter().try_for_each(|(suffix, bytes)| staging.file(suffix[1..].as_ref(), bytes, false))?;
-            return staging
-                .commit()
-                .map(|()| (Written::Folder { path: output.into(), files: files.len() }, form));
-        };
-        ensure!(
-            output.extension().is_none_or(|it| it.eq_ignore_ascii_case(&suffix[1..])),
-            "{} was read with {form}, so the output's name must end in {suffix}",
-            self.name
-        );
-        guard.check(output)?;
-        Pending::new(output, bytes)?
-            .commit()
-            .map(|()| (Written::File { path: output.into(), bytes: bytes.len() }, form))
+    fn guard(&self, is_forced: bool) -> Guard {
+        Guard::new(is_forced, self.named.iter().map(PathBuf::as_path))
     }
 
-    /// Writes it with an edit. An index that changes takes the output's name with its own extension.
+    /// Writes its picture, sound, text or palette, or a folder of its sprites. It also returns how it was read.
+    pub fn export(&self, output: &Path, is_forced: bool) -> Result<(Vec<Written>, String)> {
+        let (mut files, form) = self.single().export().context(self.name.clone())?;
+        let guard = self.guard(is_forced);
+        if let Some(only) = files.first_entry().filter(|file| !file.key().starts_with('/')) {
+            let (suffix, bytes) = only.remove_entry();
+            let is_named_well = output.extension().is_none() || has_extension(output, &suffix[1..]);
+            ensure!(
+                is_named_well,
+                "{} was read with {form}, so the output's name must end in {suffix}",
+                self.name
+            );
+            return Ok((write_files(&[(output.into(), bytes)], &guard)?, form));
+        }
+        ensure!(!has_extension(output, "png"), "{} is a bank of sprites: name a folder for them", self.name);
+        let staging = Staging::new(output, &guard)?;
+        files.iter().try_for_each(|(suffix, bytes)| staging.file(suffix[1..].as_ref(), bytes, false))?;
+        staging.commit()?;
+        Ok((vec![Written::Folder { path: output.into(), files: files.len() }], form))
+    }
+
+    /// Writes it with an edit. An index or a palette that changes takes the output's name with its own extension.
     pub fn import(
         &self,
         edit: &Path,
@@ -117,27 +129,22 @@ impl Original {
         is_forced: bool,
         options: &BuildOptions,
     ) -> Result<Done> {
-        let whole = (!edit.is_dir()).then(|| read(edit)).transpose()?;
-        let edited = |suffix: &str| {
-            suffix.strip_prefix('/').map_or(whole.clone(), |name| std::fs::read(edit.join(name)).ok())
-        };
-        let (files, report) = self.single().import(&edited, options).context(self.name.clone())?;
-        let guard = Guard::new(is_forced, self.read.iter().map(PathBuf::as_path).chain([edit]));
-        let place = |nth, own: &Path| {
-            if nth == 0 { output.into() } else { output.with_extension(own.extension().unwrap_or_default()) }
-        };
-        let files: Vec<_> =
-            files.into_iter().enumerate().map(|(nth, (own, bytes))| (place(nth, &own), bytes)).collect();
-        files.iter().try_for_each(|(path, _)| guard.check(path))?;
-        let pending =
-            files.iter().map(|(path, bytes)| Pending::new(path, bytes)).collect::<Result<Vec<_>>>()?;
-        pending.into_iter().try_for_each(Pending::commit)?;
-        Ok(Done {
-            report,
-            written: files
-                .into_iter()
-                .map(|(path, bytes)| Written::File { path, bytes: bytes.len() })
-                .collect(),
-        })
+        let mut edited = Files::new();
+        if edit.is_dir() {
+            for sprite in files_in(edit).into_iter().filter(|path| has_extension(path, "png")) {
+                edited.insert(format!("/{}", name_of(&sprite)), read(&sprite)?);
+            }
+        } else {
+            edited.insert(String::new(), read(edit)?);
+        }
+        let (mut files, report) = self.single().import(edited, options).context(self.name.clone())?;
+        for (nth, (path, _)) in files.iter_mut().enumerate() {
+            *path = if nth == 0 {
+                output.into()
+            } else {
+                output.with_extension(path.extension().unwrap_or_default())
+            };
+        }
+        Ok(Done { report, written: write_files(&files, &self.guard(is_forced).with([edit.into()]))? })
     }
 }

@@ -1,14 +1,15 @@
 //! Writes a folder of files out of sight, and moves them into place only when all are there.
 
 use super::input::is_dash;
+use super::journal::{Journal, new_aside_folder};
 use super::output::{Guard, check_no_links, parent};
-use super::permissions::make_executable;
+use super::permissions::{allow_replacing, make_executable};
 use super::temporary::{Temporary, is_temporary, remove, uninterrupted};
 use super::{Exists, usage};
-use crate::game::{DECISIONS, Destination, Project};
+use crate::game::front::rewrite::Superseded;
+use crate::game::{Destination, Project, UNFINISHED};
 use anyhow::{Context, Result, bail};
 use std::borrow::Cow;
-use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -18,6 +19,44 @@ pub struct Staging<'a> {
     output: PathBuf,
     guard: &'a Guard,
     temporary: Temporary,
+}
+
+/// The folder that a user's files were put into, and how many those are.
+pub struct SetAside {
+    pub folder: PathBuf,
+    pub files: usize,
+}
+
+/// One change to the output.
+struct Move {
+    /// What takes the place. With none, what is there only leaves.
+    staged: Option<PathBuf>,
+    target: PathBuf,
+    /// Where what is there now goes.
+    old: Option<PathBuf>,
+}
+
+impl Move {
+    /// The old file gets its second name first, so that one rename replaces it and no moment is without it.
+    fn make(&self) -> io::Result<()> {
+        if let Some(old) = &self.old {
+            fs::create_dir_all(parent(old))?;
+            fs::hard_link(&self.target, old).or_else(|_| fs::copy(&self.target, old).map(drop))?;
+            allow_replacing(&self.target);
+        }
+        fs::create_dir_all(parent(&self.target))?;
+        self.staged
+            .as_ref()
+            .map_or_else(|| fs::remove_file(&self.target), |staged| fs::rename(staged, &self.target))
+    }
+
+    fn undo(&self) -> io::Result<()> {
+        match (&self.old, &self.staged) {
+            (Some(old), _) => fs::rename(old, &self.target),
+            (None, Some(staged)) => fs::rename(&self.target, staged),
+            (None, None) => Ok(()),
+        }
+    }
 }
 
 impl<'a> Staging<'a> {
@@ -34,8 +73,10 @@ impl<'a> Staging<'a> {
         if !guard.is_forced() && !others.is_empty() {
             bail!(Exists(output.into()));
         }
-        // A job that was killed left these.
-        left.iter().for_each(|entry| remove(&entry.path()));
+        // A job that was killed left these. With a journal, they are still needed.
+        if !output.join(UNFINISHED).exists() {
+            left.iter().for_each(|entry| remove(&entry.path()));
+        }
         Ok(())
     }
 
@@ -67,76 +108,71 @@ impl<'a> Staging<'a> {
 
     /// Other files in an existing output folder, such as saved games, stay.
     pub fn commit(self) -> Result<()> {
-        self.move_in(|_, _| None).map(drop)
-    }
-
-    /// Like [`Self::commit`], but a file that would be lost goes to a new folder. Returns how many did, and that folder.
-    /// Nothing is lost with those in `made`, which go even if nothing replaces them.
-    pub fn commit_setting_aside(self, made: &HashSet<PathBuf>) -> Result<Option<(usize, PathBuf)>> {
-        let output = self.output.clone();
-        let folder = (1..)
-            .map(|number| output.join(format!("set-aside-{number}")))
-            .find(|it| it.symlink_metadata().is_err())
-            .expect("one is free");
-        let stale: Vec<_> = made
-            .iter()
-            .filter(|it| !self.temporary.path().join(it).exists())
-            .map(|it| output.join(it))
-            .collect();
-        let files = self.move_in(|staged, target| {
-            let relative = target.strip_prefix(&output).ok().filter(|it| !made.contains(*it))?;
-            let is_same = fs::read(staged)
-                .is_ok_and(|new| fs::read(target).is_ok_and(|old| loses_nothing(relative, &old, &new)));
-            (!is_same).then(|| folder.join(relative))
-        })?;
-        stale.iter().filter(|it| check_no_links(&output, it).is_ok()).for_each(|it| remove(it));
-        Ok((files > 0).then_some((files, folder)))
-    }
-
-    /// Moves all files or none. `aside` says where a file that is replaced must be kept. Returns how many were.
-    fn move_in(self, aside: impl Fn(&Path, &Path) -> Option<PathBuf>) -> Result<usize> {
         let moves = self.moves()?;
-        let replaced = Temporary::folder(parent(self.temporary.path()))
-            .with_context(|| format!("cannot write {}", self.output.display()))?;
-        // Each old file gets a second name first, so that one rename replaces it and no moment is without it.
-        let (mut steps, mut kept) = (Vec::new(), 0);
-        for (number, (staged, target)) in moves.into_iter().enumerate() {
-            let second_name = || {
-                aside(&staged, &target)
-                    .inspect(|_| kept += 1)
-                    .unwrap_or_else(|| replaced.path().join(number.to_string()))
-            };
-            let old = target.symlink_metadata().is_ok().then(second_name);
-            steps.push((staged, target, old));
-        }
-        let keep = |target: &Path, old: &Path| {
-            fs::create_dir_all(parent(old))
-                .and_then(|()| fs::hard_link(target, old))
-                .or_else(|_| fs::copy(target, old).map(drop))
+        self.make_all(moves)
+    }
+
+    /// The same for an extract folder. A file that would be lost goes to a new folder in it.
+    pub fn commit_over(self, superseded: &Superseded) -> Result<Option<SetAside>> {
+        let is_left = |path: &&PathBuf| {
+            let target = self.output.join(path);
+            !self.temporary.path().join(path).exists()
+                && target.is_file()
+                && check_no_links(&self.output, &target).is_ok()
         };
-        let _guard = uninterrupted();
-        for (done, (staged, target, old)) in steps.iter().enumerate() {
-            let moved = old
-                .iter()
-                .try_for_each(|old| keep(target, old))
-                .and_then(|()| fs::create_dir_all(parent(target)));
-            let Err(error) = moved.and_then(|()| fs::rename(staged, target)) else { continue };
-            let mut message = format!("cannot write {}", target.display());
-            let undo = |(staged, target, old): &(PathBuf, PathBuf, Option<PathBuf>)| {
-                old.as_ref().map_or_else(|| fs::rename(target, staged), |old| fs::rename(old, target))
-            };
-            if steps[..done].iter().rev().try_for_each(undo).is_err() {
-                message +=
-                    &format!(", or put back the files before it, which are in {}", replaced.path().display());
-                replaced.keep();
+        let retired: Vec<_> = superseded.retired.iter().filter(is_left).cloned().collect();
+        let mut moves: Vec<_> = retired
+            .iter()
+            .map(|path| Move { staged: None, target: self.output.join(path), old: None })
+            .collect();
+        moves.extend(self.moves()?);
+
+        let mut aside = SetAside { folder: new_aside_folder(&self.output), files: 0 };
+        for step in moves.iter_mut().filter(|step| step.target.symlink_metadata().is_ok()) {
+            let path = step.target.strip_prefix(&self.output)?;
+            let is_replaced_alike =
+                || step.staged.as_ref().is_some_and(|staged| loses_nothing(path, &step.target, staged));
+            if !superseded.expendable.contains(path) && !is_replaced_alike() {
+                step.old = Some(aside.folder.join(path));
+                aside.files += 1;
             }
-            return Err(error).context(message);
         }
-        Ok(kept)
+        if self.output.is_dir() {
+            let staged = self.temporary.path().file_name().unwrap_or_default().into();
+            Journal { staged, retired }.begin(&self.output)?;
+        }
+        self.make_all(moves)?;
+        Ok((aside.files > 0).then_some(aside))
+    }
+
+    /// Makes all the moves or none.
+    fn make_all(self, mut moves: Vec<Move>) -> Result<()> {
+        let replaced = Temporary::folder(parent(self.temporary.path()));
+        let replaced = replaced.with_context(|| format!("cannot write {}", self.output.display()))?;
+        for (number, step) in
+            moves.iter_mut().enumerate().filter(|(_, step)| step.target.symlink_metadata().is_ok())
+        {
+            step.old.get_or_insert(replaced.path().join(number.to_string()));
+        }
+        let _guard = uninterrupted();
+        let failure = moves.iter().enumerate().find_map(|(done, step)| Some((done, step.make().err()?)));
+        let Some((done, error)) = failure else {
+            Journal::end(&self.output);
+            return Ok(());
+        };
+        let mut message = format!("cannot write {}", moves[done].target.display());
+        if moves[..done].iter().rev().try_for_each(Move::undo).is_ok() {
+            Journal::end(&self.output);
+        } else {
+            message +=
+                &format!(", or put back the files before it, which are in {}", replaced.path().display());
+            replaced.keep();
+        }
+        Err(error).context(message)
     }
 
     /// Each staged file or new folder, and where it goes.
-    fn moves(&self) -> Result<Vec<(PathBuf, PathBuf)>> {
+    fn moves(&self) -> Result<Vec<Move>> {
         let root = self.temporary.path();
         let mut moves = Vec::new();
         let mut entries = WalkDir::new(root).into_iter();
@@ -154,7 +190,7 @@ impl<'a> Staging<'a> {
                 bail!("{} is in the way: remove it, or choose another output", target.display());
             }
             if !target.is_dir() {
-                moves.push((entry.into_path(), target));
+                moves.push(Move { staged: Some(entry.into_path()), target, old: None });
                 if is_folder {
                     entries.skip_current_dir();
                 }
@@ -164,16 +200,12 @@ impl<'a> Staging<'a> {
     }
 }
 
-/// Guesses are only added to the decisions, and no user edits what the manifest says of conversions.
-fn loses_nothing(path: &Path, old: &[u8], new: &[u8]) -> bool {
-    let facts = |bytes| {
-        serde_json::from_slice::<serde_json::Value>(bytes)
-            .ok()
-            .map(|mut it| it.get_mut("files").map(serde_json::Value::take))
-    };
-    old == new
-        || path == Path::new(DECISIONS) && new.starts_with(old)
-        || path == Path::new(Project::MANIFEST) && facts(old) == facts(new)
+/// No user edits what a manifest says of conversions.
+fn loses_nothing(path: &Path, old: &Path, new: &Path) -> bool {
+    let (Ok(old), Ok(new)) = (fs::read(old), fs::read(new)) else { return false };
+    let files =
+        |manifest| Some(serde_json::from_slice::<serde_json::Value>(manifest).ok()?.get_mut("files")?.take());
+    old == new || path == Path::new(Project::MANIFEST) && files(&old) == files(&new)
 }
 
 impl Destination for Staging<'_> {
@@ -184,4 +216,19 @@ impl Destination for Staging<'_> {
     fn folder(&self, path: &Path) -> io::Result<()> {
         self.stage(path, |path| fs::create_dir_all(path))
     }
+}
+
+#[test]
+fn a_move_that_fails_undoes_those_before_it() {
+    let output = tempfile::tempdir().unwrap();
+    let [first, second] = ["a", "b"].map(|name| output.path().join(name));
+    fs::write(&first, "old").unwrap();
+    let guard = Guard::new(true, []);
+    let staging = Staging::new(output.path(), &guard).unwrap();
+    staging.file("a".as_ref(), b"new", false).unwrap();
+    let mut moves = staging.moves().unwrap();
+    moves.push(Move { staged: Some(output.path().join("lost")), target: second.clone(), old: None });
+    assert!(staging.make_all(moves).is_err());
+    assert_eq!(fs::read(first).unwrap(), b"old");
+    assert_eq!(output.path().read_dir().unwrap().count(), 1);
 }

@@ -46,7 +46,8 @@ impl Store {
     }
 
     pub fn holding(path: &Path, bytes: Vec<u8>) -> Self {
-        Self { loaded: Some(bytes).filter(|_| is_dash(path) || !path.is_file()).into(), ..Self::open(path) }
+        let is_pipe = is_dash(path) || !path.is_file();
+        Self { loaded: is_pipe.then_some(bytes).into(), ..Self::open(path) }
     }
 
     pub fn game(&self) -> Game<'_> {
@@ -76,7 +77,9 @@ impl Store {
 
     /// The file to read for `path`. Only the image itself can be stdin.
     fn locate(&self, path: &Path) -> PathBuf {
-        self.image.is_some().then(|| lock(&self.read).insert(path.into()));
+        if self.image.is_some() {
+            lock(&self.read).insert(path.into());
+        }
         if self.image.as_deref() == Some(path) {
             self.root.join(path)
         } else {
@@ -115,17 +118,26 @@ impl Store {
     /// The image, and whatever else can be listed beside it.
     fn list_beside(&self, image: &Path) -> Vec<Entry> {
         let path = self.root.join(image);
-        let others = parent(&path).read_dir().into_iter().flatten().flatten().filter(|_| path.is_file());
-        let others: BTreeSet<_> = others
-            .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file() || entry.path().is_file()))
-            .map(|entry| entry.file_name())
-            .collect();
-        let own = Entry::file(image, path.metadata().is_ok_and(|it| is_executable(&it)));
-        [own]
-            .into_iter()
-            .chain(others.into_iter().filter(|name| name != image).map(|name| Entry::file(name, false)))
-            .collect()
+        let mut entries = vec![Entry::file(image, path.metadata().is_ok_and(|own| is_executable(&own)))];
+        if path.is_file() {
+            let is_file = |entry: &std::fs::DirEntry| {
+                entry.file_type().is_ok_and(|kind| kind.is_file() || entry.path().is_file())
+            };
+            let others = parent(&path).read_dir().into_iter().flatten().flatten().filter(is_file);
+            let names: BTreeSet<_> =
+                others.map(|entry| entry.file_name()).filter(|name| name != image).collect();
+            entries.extend(names.into_iter().map(|name| Entry::file(name, false)));
+        }
+        entries
     }
+}
+
+/// Keeps the kind of the failure, by which the library tells a missing file.
+fn io_error(error: anyhow::Error) -> io::Error {
+    io::Error::new(
+        error.downcast_ref::<io::Error>().map_or(io::ErrorKind::Other, io::Error::kind),
+        format!("{error:#}"),
+    )
 }
 
 impl Source for Store {
@@ -139,30 +151,26 @@ impl Source for Store {
     }
 
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {
-        let (file, failure) = (self.locate(path), |error: anyhow::Error| {
-            io::Error::new(
-                error.downcast_ref::<io::Error>().map_or(io::ErrorKind::Other, io::Error::kind),
-                format!("{error:#}"),
-            )
-        });
-        if self.image.as_deref() != Some(path) || file.is_file() && !is_dash(&file) {
-            return Input::named(&file).read_whole(limit).map_err(failure);
+        let file = self.locate(path);
+        let is_pipe = self.image.as_deref() == Some(path) && (is_dash(&file) || !file.is_file());
+        if !is_pipe {
+            return Input::named(&file).read_whole(limit).map_err(io_error);
         }
         let mut loaded = lock(&self.loaded);
-        let bytes = loaded.take().map_or_else(|| Input::named(&file).read_image().map_err(failure), Ok)?;
-        Some(&*loaded.insert(bytes))
-            .filter(|bytes| bytes.len() <= limit)
-            .cloned()
-            .ok_or(io::ErrorKind::FileTooLarge.into())
+        let bytes = match &mut *loaded {
+            Some(bytes) => bytes,
+            empty => empty.insert(Input::named(&file).read_image().map_err(io_error)?),
+        };
+        if bytes.len() > limit { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(bytes.clone()) }
     }
 
     fn open(&self, path: &Path) -> io::Result<Box<dyn Seekable>> {
-        let file = Some(self.locate(path)).filter(|it| {
-            !is_dash(it) && it.metadata().is_ok_and(|it| it.is_file() && it.len() <= IMAGE_LIMIT as u64)
-        });
-        match file.and_then(|file| std::fs::File::open(file).ok()) {
-            Some(opened) => Ok(Box::new(opened)),
-            None => Ok(Box::new(io::Cursor::new(self.read(path, IMAGE_LIMIT)?))),
+        let file = self.locate(path);
+        let is_plain = !is_dash(&file)
+            && file.metadata().is_ok_and(|own| own.is_file() && own.len() <= IMAGE_LIMIT as u64);
+        if is_plain && let Ok(opened) = std::fs::File::open(file) {
+            return Ok(Box::new(opened));
         }
+        Ok(Box::new(io::Cursor::new(self.read(path, IMAGE_LIMIT)?)))
     }
 }

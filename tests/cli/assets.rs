@@ -1,7 +1,7 @@
 //! `extract --convert` and `rnc convert`. ImageMagick is the editor and the judge.
 
 use crate::common::payloads::noise;
-use crate::common::peers::{from_environment, installed};
+use crate::common::peers::{from_environment, has_image_magick};
 use crate::sandbox::{Sandbox, shipped, tree};
 use rnc::PackOptions;
 
@@ -85,7 +85,7 @@ fn untouched_assets_give_the_game_back() {
 
 #[test]
 fn only_the_painted_pixels_change_however_the_editor_saves() {
-    if !installed("convert", "--version") {
+    if !has_image_magick() {
         return;
     }
     for saved_as in ["", "PNG8:", "PNG24:", "PNG48:", "-interlace PNG PNG8:"] {
@@ -98,7 +98,7 @@ fn only_the_painted_pixels_change_however_the_editor_saves() {
 
 #[test]
 fn a_foreign_colour_a_wrong_size_and_two_edits_are_refused() {
-    if !installed("convert", "--version") {
+    if !has_image_magick() {
         return;
     }
     let (dir, png) = (extracted(), "work/assets/TITLE.RAW.png");
@@ -118,7 +118,7 @@ fn a_foreign_colour_a_wrong_size_and_two_edits_are_refused() {
 
 #[test]
 fn a_sprite_grows_and_its_index_follows() {
-    if !installed("convert", "--version") {
+    if !has_image_magick() {
         return;
     }
     let dir = extracted();
@@ -159,12 +159,13 @@ fn a_sound_and_a_palette_come_back_edited() {
     dir.assert_has("out/TITLE.RAW", &dir.read("GAME/TITLE.RAW"));
     wav[24..32].copy_from_slice([44_100_u32; 2].map(u32::to_le_bytes).as_flattened());
     dir.write("work/assets/VOICE.SND.wav", &wav);
-    dir.refuses("build work -n").says("must have 8000 Hz, 8 bits and 1 channel");
+    dir.ok("build work -f -o out").says("8000 Hz");
+    assert!(payload(&dir, "out/VOICE.SND").len().abs_diff(3000 * 8000 / 44_100) <= 1);
 }
 
 #[test]
 fn one_file_converts_both_ways() {
-    if !installed("convert", "--version") {
+    if !has_image_magick() {
         return;
     }
     let dir = game();
@@ -191,7 +192,7 @@ fn iff(mode: u32) -> Vec<u8> {
 
 #[test]
 fn half_bright_colours_and_masks_are_kept_and_ham_is_not_shown() {
-    if !installed("convert", "--version") {
+    if !has_image_magick() {
         return;
     }
     let dir = Sandbox::with(&[("HALF", &iff(0x80)), ("HAM", &iff(0x800))]);

@@ -94,7 +94,7 @@ fn quiet_breakage_is_warned_of() {
     dir.write("work/files/Data/KEYED", [vec![0; 3000], noise(1, 3000, 256)].concat());
     dir.write("work/files/Data/Tiles copy.DAT", "");
     let printed = dir.ok("build work -n").says("grew from 6000 to 7000").says("no longer shrinks");
-    printed.says("the leeway grew").says("not in the manifest");
+    printed.says("of the memory behind it").says("not in the manifest");
     dir.refuses("build work --target bullfrog -o out").says("bullfrog cannot load it");
 }
 

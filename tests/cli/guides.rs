@@ -1,7 +1,7 @@
 //! Runs the commands of the guides in `docs`.
 
 use crate::common::payloads::noise;
-use crate::common::peers::installed;
+use crate::common::peers::{has_image_magick, installed};
 use crate::common::project;
 use crate::sandbox::{RNC, Sandbox, edited, rom, shipped, words};
 use rnc::PackOptions;
@@ -37,7 +37,7 @@ fn a_game_folder() {
 
 #[test]
 fn a_painted_picture() {
-    if !installed("convert", "--version") {
+    if !has_image_magick() {
         return;
     }
     let ([extract, build], [one_file]) = (blocks("README.md", "sh"), blocks("docs/assets.md", "sh"));

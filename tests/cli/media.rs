@@ -2,7 +2,7 @@
 
 use crate::common::payloads::{noise, text};
 use crate::common::peers::installed;
-use crate::common::{shared_rows, skip};
+use crate::common::shared_rows;
 use crate::sandbox::{Sandbox, edited, rom, shipped, words};
 use rnc::PackOptions;
 
@@ -66,8 +66,8 @@ fn assert_has_new_files(dir: &Sandbox, folder: &str) {
 
 #[test]
 fn amiga_disks() {
-    if !Sandbox::new().has_tool("xdftool") {
-        return skip("amitools is not installed");
+    if !installed("xdftool", "--help") {
+        return;
     }
     for (system, medium) in [("ofs", "OFS"), ("ffs", "FFS")] {
         let Some((dir, streams)) = files() else { return };

@@ -81,10 +81,6 @@ impl Sandbox {
         serde_json::from_slice(&self.read(format!("{folder}/rnc-manifest.json"))).unwrap()
     }
 
-    pub fn has_tool(&self, program: &str) -> bool {
-        std::process::Command::new(program).arg("--help").output().is_ok()
-    }
-
     /// Runs another program, which must succeed, and returns its stdout.
     #[track_caller]
     pub fn tool_bytes(&self, line: &str) -> Vec<u8> {

@@ -15,6 +15,16 @@ pub fn installed(program: &str, harmless_argument: &str) -> bool {
     found
 }
 
+/// Windows has another program of this name.
+pub fn has_image_magick() -> bool {
+    let output = Command::new("convert").arg("--version").stdin(Stdio::null()).output();
+    let found = output.is_ok_and(|output| String::from_utf8_lossy(&output.stdout).contains("ImageMagick"));
+    if !found {
+        skip_outside_ci("ImageMagick is not installed");
+    }
+    found
+}
+
 /// The path in an environment variable. Without one, the test is skipped.
 pub fn from_environment(variable: &str) -> Option<PathBuf> {
     let path = std::env::var_os(variable).map(|path| fs::canonicalize(path).expect(variable));

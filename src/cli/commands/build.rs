@@ -1,6 +1,6 @@
 //! `rnc build`.
 
-use super::building::BuildFlags;
+use super::building::{BuildFlags, ColourFlags};
 use crate::cli::batch::watched;
 use crate::cli::flags::PayloadLimit;
 use crate::cli::words::{self, Doing};
@@ -25,9 +25,8 @@ pub struct Args {
     /// Write the edits as a mod, which fits other dumps of the game too
     #[arg(long = "mod", value_name = "FILE.zip", group = "result")]
     mod_zip: Option<PathBuf>,
-    /// Give a pixel the nearest colour if its palette lacks its own
-    #[arg(long)]
-    nearest: bool,
+    #[command(flatten)]
+    colours: ColourFlags,
     /// Pack every stream again, edited or not
     #[arg(long)]
     repack: bool,
@@ -42,9 +41,8 @@ pub fn run(args: &Args) -> Result<()> {
     let done = watched(|watcher| {
         let options = BuildOptions {
             repack: args.repack,
-            nearest: args.nearest,
             new_files: args.new_files,
-            ..args.flags.fit.options(args.limit.max_payload, watcher)
+            ..args.colours.over(args.flags.fit.options(args.limit.max_payload, watcher))
         };
         jobs::build(
             &args.folder,

@@ -32,7 +32,7 @@ pub struct BuildFlags {
 // How edits are packed and placed. A doc comment here would replace each command's own line of help.
 #[derive(clap::Args)]
 pub struct FitFlags {
-    /// Correct the ROM header's checksum
+    /// Correct the ROM's checksum even if it was wrong, or with `none` leave it alone [default: one that was right stays right]
     #[arg(long, value_name = "CONSOLE", value_parser = Checksum::parser())]
     pub fix_checksum: Option<Checksum>,
     /// The level to start at; it is raised until the stream fits
@@ -93,5 +93,22 @@ impl BuildFlags {
             is_dry_run: self.dry_run,
             is_forced: self.force,
         }
+    }
+}
+
+// What to do with the colours of an edited picture.
+#[derive(clap::Args)]
+pub struct ColourFlags {
+    /// Give a pixel the nearest colour if its palette lacks its own
+    #[arg(long)]
+    nearest: bool,
+    /// Give a picture's palette the colours of its PNG, reduced if there are too many
+    #[arg(long)]
+    new_palette: bool,
+}
+
+impl ColourFlags {
+    pub fn over<'a>(&self, options: BuildOptions<'a>) -> BuildOptions<'a> {
+        BuildOptions { nearest: self.nearest, new_palette: self.new_palette, ..options }
     }
 }

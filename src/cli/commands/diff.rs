@@ -14,10 +14,10 @@ use std::path::PathBuf;
     after_help = "Assets are compared unpacked. The bytes of a ROM or a program outside its streams are not compared."
 )]
 pub struct Args {
-    /// A game, in any form that `rnc extract` takes
+    /// A game, in any form that `rnc extract` takes, or an extract folder with its edits
     old: PathBuf,
-    /// The game to compare it with
-    new: PathBuf,
+    /// What to compare it with; without it, the edits of the extract folder are listed
+    new: Option<PathBuf>,
     /// Print one JSON object for each asset
     #[arg(long)]
     json: bool,
@@ -25,11 +25,9 @@ pub struct Args {
     search: SearchFlags,
 }
 
-fn describe(Difference { change, old, new, old_bytes, new_bytes }: &Difference) -> String {
-    let ([old, new], [before, after]) = (
-        [old, new].map(|it| it.as_deref().unwrap_or_default()),
-        [old_bytes, new_bytes].map(|it| it.unwrap_or(0)),
-    );
+fn describe(Difference { change, old, new, old_bytes, new_bytes, .. }: &Difference) -> String {
+    let [old, new] = [old, new].map(|name| name.as_deref().unwrap_or_default());
+    let [before, after] = [old_bytes, new_bytes].map(|len| len.unwrap_or(0));
     match change {
         How::Changed if old == new => format!("changed {old}: {before} -> {after} bytes"),
         How::Changed => format!("changed {old} -> {new}: {before} -> {after} bytes"),
@@ -40,8 +38,15 @@ fn describe(Difference { change, old, new, old_bytes, new_bytes }: &Difference) 
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let all = watched(|watcher| looking::diff(&args.old, &args.new, &args.search.options(watcher)));
+    let all = watched(|watcher| looking::diff(&args.old, args.new.as_deref(), &args.search.options(watcher)));
     let all = all.map_err(|error| words::advise(error, Doing::Other))?;
     all.is_empty().then(|| report::note("no asset differs"));
-    report::each(&all, args.json, describe)
+    if args.json {
+        return report::each(&all, true, describe);
+    }
+    for difference in &all {
+        report::result(describe(difference))?;
+        difference.lines.iter().try_for_each(|line| report::result(format!("  {line}")))?;
+    }
+    Ok(())
 }

@@ -4,7 +4,7 @@ use crate::cli::batch::watched;
 use crate::cli::flags::SearchFlags;
 use crate::cli::report::{self, count};
 use crate::cli::words::{self, Doing};
-use crate::disk::jobs;
+use crate::disk::rewriting::{self, Extras, Rewritten};
 use crate::game::ReadOptions;
 use anyhow::Result;
 use std::path::PathBuf;
@@ -28,6 +28,9 @@ pub struct Args {
     /// Name files as --by-name does, and also write pictures, sounds and texts into DIR/assets
     #[arg(long)]
     convert: bool,
+    /// A screenshot of the game, which gives the pictures on it their layout and colours; repeat it for several
+    #[arg(long, value_name = "FILE.png", requires = "convert")]
+    screenshot: Vec<PathBuf>,
     /// Start with the edits and settings of a mod
     #[arg(long = "mod", value_name = "FILE.zip")]
     with_mod: Option<PathBuf>,
@@ -39,11 +42,13 @@ pub fn run(args: &Args) -> Result<()> {
     let done = watched(|watcher| {
         let options =
             ReadOptions { by_name: args.by_name, convert: args.convert, ..args.search.options(watcher) };
-        jobs::extract(&args.source, &args.output, args.with_mod.as_deref(), args.force, &options)
+        let extras = Extras { with_mod: args.with_mod.as_deref(), screenshots: &args.screenshot };
+        rewriting::extract(&args.source, &args.output, extras, args.force, &options)
     });
-    let (report, set_aside) = done.map_err(|error| words::advise(error, Doing::Other))?;
+    let Rewritten { outcome: report, set_aside } =
+        done.map_err(|error| words::advise(error, Doing::Other))?;
     words::print_findings(&args.source.display().to_string(), &report)?;
-    if let Some((files, folder)) = set_aside {
+    if let Some(rewriting::SetAside { files, folder }) = set_aside {
         report::warn(format!(
             "{} that differed from the game's now lie in {}",
             count(files, "file"),
@@ -53,12 +58,7 @@ pub fn run(args: &Args) -> Result<()> {
     let (streams, files) = (count(report.streams, "stream"), count(report.files.len(), "file"));
     report::note(format!("extracted {streams} from {files} into {}", args.output.join("files").display()));
     if args.convert {
-        let profile = report.profile.map(|name| format!(", with the profile {name}")).unwrap_or_default();
-        report::note(format!(
-            "converted {} into {}{profile}",
-            count(report.converted, "asset"),
-            args.output.join("assets").display()
-        ));
+        words::print_converted(&report, &args.output);
     }
     Ok(())
 }

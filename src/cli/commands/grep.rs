@@ -16,7 +16,7 @@ use std::path::PathBuf;
 pub struct Args {
     /// What to search for
     text: String,
-    /// A game, in any form that `rnc extract` takes
+    /// A game, in any form that `rnc extract` takes, or an extract folder with its edits
     game: PathBuf,
     /// TEXT is bytes in hex, such as 4e75
     #[arg(long, conflicts_with_all = ["ignore_case", "code_page"])]
@@ -24,7 +24,7 @@ pub struct Args {
     /// Find capital and small letters alike
     #[arg(short, long)]
     ignore_case: bool,
-    /// The game's code page, such as cp437 or latin-1 [default: that of its profile]
+    /// The game's code page, such as cp437 or latin-1, or a .tbl file [default: that of its rules]
     #[arg(long, value_name = "NAME")]
     code_page: Option<String>,
     /// Print one JSON object for each hit
@@ -40,6 +40,7 @@ pub fn run(args: &Args) -> Result<()> {
         is_hex: args.hex,
         ignores_case: args.ignore_case,
         code_page: args.code_page.as_deref(),
+        table: None,
     };
     let hits = watched(|watcher| looking::grep(&query, &args.game, &args.search.options(watcher)));
     let hits = hits.map_err(|error| words::advise(error, Doing::Other))?;

@@ -5,7 +5,9 @@ use crate::cli::flags::{OffsetFlag, ReportInputs, StreamFlags};
 use crate::cli::report::{count, percent};
 use crate::cli::streams;
 use crate::cli::words::{describe, explain};
-use crate::game::front::json::{Facts, targets};
+use crate::disk::input::Input;
+use crate::game::front::json::{StreamFacts, targets};
+use crate::game::front::{self, ModChange, ModSummary};
 use crate::game::{Evidence, Note, Reader};
 use crate::{Archive, Level};
 use anyhow::Result;
@@ -29,8 +31,11 @@ pub fn run(args: &Args) -> Result<()> {
     let inputs = streams::list(&args.inputs.paths, true, &args.stream, args.at.offset)?;
     let reader = streams::reader(&inputs, &args.stream, args.at.offset).guessing_format();
     batch::run(&inputs, |input, log| {
-        let shown = streams::read(input, &args.stream, args.at.offset)
-            .and_then(|bytes| show(&bytes, &reader, args, log));
+        let shown = match mod_at(input) {
+            Some(summary) => summary.map(|summary| show_mod(&summary, args.json, log)),
+            None => streams::read(input, &args.stream, args.at.offset)
+                .and_then(|bytes| show(&bytes, &reader, args, log)),
+        };
         if let (Err(error), true) = (&shown, args.json) {
             log.json(json!({ "file": log.name(), "error": format!("{error:#}"), "repack": null }));
         }
@@ -39,11 +44,35 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
+/// What an input changes, if it is a mod.
+fn mod_at(input: &Input) -> Option<Result<ModSummary>> {
+    let is_zip = input.path.is_file() && input.read_part(0, |_| 0).is_ok_and(|head| head.starts_with(b"PK"));
+    let bytes = is_zip.then(|| input.read_image().ok())??;
+    front::summary(&bytes).map_err(explain).transpose()
+}
+
+fn show_mod(summary: &ModSummary, as_json: bool, log: &mut Log) {
+    let ModSummary { about, changes, settings } = summary;
+    if as_json {
+        let object = json!({ "file": log.name(), "format": "mod", "about": about, "changes": changes, "settings": settings, "repack": null });
+        return log.json(object);
+    }
+    let about = if about.is_empty() { String::new() } else { format!(", {about}") };
+    log.result(format!("{}: a mod{about}", log.name()));
+    for ModChange { asset, old_bytes, new_bytes } in changes {
+        log.result(match old_bytes {
+            Some(old_bytes) => format!("  changes   {asset}: {old_bytes} -> {new_bytes} bytes"),
+            None => format!("  adds      {asset}: {}", count(*new_bytes, "byte")),
+        });
+    }
+    settings.iter().for_each(|line| log.result(format!("  sets      {line}")));
+}
+
 fn show(bytes: &[u8], reader: &Reader, args: &Args, log: &mut Log) -> Result<()> {
     if let Some(archive) = streams::archive(bytes)? {
         return show_archive(&archive, bytes, reader, args.json, log);
     }
-    let facts = Facts::of(bytes, reader).map_err(explain)?;
+    let facts = StreamFacts::of(bytes, reader).map_err(explain)?;
     facts.opened.notes().iter().flatten().filter(|note| note.is_warning()).for_each(|note| log.tell(note));
     let trailing = args.at.offset.is_none().then(|| bytes.len() - facts.found.header.stream_len());
     if args.json {
@@ -76,7 +105,7 @@ fn show_archive(
         let mut object = json!({ "name": member.path, "offset": member.offset });
         let stream = bytes.get(member.offset..).unwrap_or_default();
         let describe_stream = || match as_json {
-            true => Facts::of(stream, reader)
+            true => StreamFacts::of(stream, reader)
                 .map(|facts| (facts.found.header, facts.to_json(json!({}))))
                 .map_err(explain),
             false => reader.open(stream).map(|opened| (opened.header, Value::Null)).map_err(explain),
@@ -105,7 +134,7 @@ fn show_archive(
     Ok(())
 }
 
-fn rows(facts: &Facts, trailing: usize) -> Vec<(&'static str, String)> {
+fn rows(facts: &StreamFacts, trailing: usize) -> Vec<(&'static str, String)> {
     let (found, header) = (&facts.found, &facts.found.header);
     let crc = |crc: Option<u16>| crc.map_or("no checksum".into(), |crc| format!("CRC {crc:#06x}"));
     let (size, ratio) = (header.stream_len(), percent(header.stream_len(), header.payload_len));

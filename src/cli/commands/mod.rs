@@ -12,6 +12,7 @@ pub mod help;
 pub mod info;
 pub mod pack;
 pub mod replace;
+pub mod revert;
 pub mod scan;
 pub mod status;
 pub mod unpack;

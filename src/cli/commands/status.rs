@@ -1,12 +1,11 @@
 //! `rnc status`.
 
-use super::building::FitFlags;
+use super::building::{ColourFlags, FitFlags};
 use crate::cli::batch::watched;
 use crate::cli::flags::PayloadLimit;
 use crate::cli::report;
 use crate::cli::words::{self, Doing};
 use crate::disk::looking;
-use crate::game::BuildOptions;
 use crate::game::front::status::{Line, State};
 use anyhow::Result;
 use std::path::PathBuf;
@@ -26,9 +25,8 @@ pub struct Args {
     /// Print one JSON object for each asset
     #[arg(long)]
     json: bool,
-    /// Give a pixel the nearest colour if its palette lacks its own
-    #[arg(long)]
-    nearest: bool,
+    #[command(flatten)]
+    colours: ColourFlags,
     #[command(flatten)]
     fit: FitFlags,
     #[command(flatten)]
@@ -47,10 +45,14 @@ fn describe(line: &Line) -> String {
     let facts = [
         line.payload_bytes.map(|len| report::count(len, "byte")),
         line.stream_bytes.map(|len| format!("packs to {len}, room {room}")),
-        line.problem
-            .as_ref()
-            .filter(|_| line.state != State::Missing)
-            .map(|why| why.split(':').next().unwrap_or_default().into()),
+        line.translated
+            .zip(line.strings)
+            .map(|(done, all)| format!("{done} of {} translated", report::count(all, "string"))),
+        match line.missing_bytes {
+            Some(missing) => Some(format!("it does not fit, by {}", report::count(missing, "byte"))),
+            None if line.state == State::Missing => None,
+            None => line.problem.clone(),
+        },
     ];
     let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(", ");
     format!("{state:8}{name}{}{facts}", if facts.is_empty() { "" } else { ": " })
@@ -58,8 +60,7 @@ fn describe(line: &Line) -> String {
 
 pub fn run(args: &Args) -> Result<()> {
     let status = watched(|watcher| {
-        let options =
-            BuildOptions { nearest: args.nearest, ..args.fit.options(args.limit.max_payload, watcher) };
+        let options = args.colours.over(args.fit.options(args.limit.max_payload, watcher));
         looking::status(&args.folder, args.source.as_deref(), !args.paths, &options)
     });
     let status = status.map_err(|error| words::advise(error, Doing::Other))?;

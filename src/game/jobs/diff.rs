@@ -1,9 +1,18 @@
 //! The assets that differ between two games, however each is packed and placed.
 
-use super::extract::identified;
-use crate::game::model::{Error, Game, Hash, Holds, NodeId, ReadOptions, Tree};
+use super::homes::Homes;
+use super::subject::{Subject, code_page_of};
+use crate::assets::letters::Letters;
+use crate::assets::{Form, Kind, Material, detect, strings};
+use crate::game::model::{Error, Hash, Holds, NodeId, ReadOptions, Tree, sha256};
+use crate::game::stored::rules::Rules;
+use crate::game::workspace::Workspace;
 use serde::Serialize;
+use similar::DiffTag;
 use std::collections::{HashMap, HashSet, VecDeque};
+
+/// A text with more lines is not compared line by line, as that can take the square of their number.
+const MOST_LINES: usize = 20_000;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -22,74 +31,198 @@ pub struct Difference {
     pub new: Option<String>,
     pub old_bytes: Option<usize>,
     pub new_bytes: Option<usize>,
+    /// For a text: each line that went, behind a `-`, and each that came, behind a `+`.
+    pub lines: Vec<String>,
 }
 
-type Key = fn(&Tree, NodeId) -> Option<(String, Option<Hash>)>;
-
-fn name(tree: &Tree, id: NodeId) -> String {
-    tree[id].short_name().to_lowercase()
+/// What is compared of an asset. The names are in lower case.
+struct Entry {
+    id: Option<NodeId>,
+    shown: String,
+    name: String,
+    /// The last part of the name of its file, the row of a table that leads to it, and its offset.
+    file: String,
+    row: Option<String>,
+    place: Option<String>,
+    hash: Hash,
+    len: usize,
 }
 
-fn file(tree: &Tree, id: NodeId) -> String {
+fn file_of(tree: &Tree, id: NodeId) -> String {
     tree.label(id).to_lowercase().rsplit('/').next().unwrap_or_default().into()
 }
 
-/// The row of a table that leads to a stream.
-fn row(tree: &Tree, id: NodeId) -> Option<String> {
-    let place =
-        tree[id].stream()?.references.iter().find(|it| it.holds == Holds::Address && !it.is_doubt)?.place;
-    Some(format!("{}:{}:{}", file(tree, id), file(tree, place.node), place.at))
+fn entries(workspace: &Workspace) -> Vec<Entry> {
+    let tree = &workspace.tree;
+    let mut all = Vec::new();
+    for (id, _) in tree.assets() {
+        let node = &tree[id];
+        let file = file_of(tree, id);
+        let pointer =
+            node.stream().and_then(|stream| stream.references.iter().find(|own| own.is(Holds::Address)));
+        let edit = workspace.edits().get(&id);
+        all.push(Entry {
+            id: Some(id),
+            shown: node.short_name().into(),
+            name: node.short_name().to_lowercase(),
+            row: pointer
+                .map(|pointer| format!("{file}:{}:{}", file_of(tree, pointer.place.node), pointer.place.at)),
+            place: node
+                .stream()
+                .map(|stream| format!("{}:{}", tree.label(id).to_lowercase(), stream.position)),
+            file,
+            hash: edit.map_or(node.hash, |bytes| sha256(bytes)),
+            len: edit.map_or(node.len, Vec::len),
+        });
+    }
+    let homes = Homes::of(tree);
+    for new in &workspace.new_files {
+        let shown = homes.path_of(new).replacen("files/", "", 1);
+        let name = shown.to_lowercase();
+        let file = name.rsplit('/').next().unwrap_or_default().into();
+        all.push(Entry {
+            id: None,
+            shown,
+            name,
+            file,
+            row: None,
+            place: None,
+            hash: sha256(&new.bytes),
+            len: new.bytes.len(),
+        });
+    }
+    all
 }
 
+type Key = fn(&Entry) -> Option<(&str, Option<Hash>)>;
+
 /// What makes two assets the same one, from the surest sign to the weakest.
-const KEYS: [Key; 8] = [
-    |tree, id| Some((row(tree, id)?, Some(tree[id].hash))),
-    |tree, id| Some((row(tree, id)?, None)),
-    |tree, id| Some((name(tree, id), Some(tree[id].hash))),
-    |tree, id| Some((file(tree, id), Some(tree[id].hash))),
-    |tree, id| Some((name(tree, id), None)),
-    |tree, id| Some((file(tree, id), None)).filter(|it| !it.0.is_empty() && name(tree, id).ends_with(&it.0)),
-    |tree, id| Some((String::new(), Some(tree[id].hash))),
-    |tree, id| Some((file(tree, id), None)),
+const KEYS: [Key; 9] = [
+    |entry| Some((entry.row.as_ref()?, Some(entry.hash))),
+    |entry| Some((entry.row.as_ref()?, None)),
+    |entry| Some((&entry.name, Some(entry.hash))),
+    |entry| Some((&entry.file, Some(entry.hash))),
+    |entry| Some((&entry.name, None)),
+    |entry| (!entry.file.is_empty() && entry.name.ends_with(&entry.file)).then_some((&entry.file, None)),
+    |entry| Some(("", Some(entry.hash))),
+    |entry| Some((entry.place.as_ref()?, None)),
+    |entry| Some((&entry.file, None)),
 ];
 
-pub fn diff(games: [Game; 2], options: &ReadOptions) -> Result<Vec<Difference>, Error> {
-    let read =
-        |game| identified(game, &ReadOptions { convert: true, ..options.clone() }, true).map(|it| it.0);
-    let (old, new) = (read(games[0])?, read(games[1])?);
-    let ([mut before, mut after], mut pairs) =
-        ([&old, &new].map(|tree| tree.assets().map(|it| it.0).collect::<Vec<_>>()), Vec::new());
+/// The number in `new` of the partner of each of `old`.
+fn partners(old: &[Entry], new: &[Entry]) -> Vec<Option<usize>> {
+    let mut partners = vec![None; old.len()];
+    let mut taken = HashSet::new();
     for key in KEYS {
         let mut waiting = HashMap::<_, VecDeque<_>>::new();
-        after
-            .iter()
-            .filter_map(|&id| Some((key(&new, id)?, id)))
-            .for_each(|(key, id)| waiting.entry(key).or_default().push_back(id));
-        let mut taken = HashSet::new();
-        before.retain(|&id| {
-            let partner = key(&old, id).and_then(|key| waiting.get_mut(&key)?.pop_front());
-            pairs.extend(partner.map(|it| (Some(id), Some(it))));
-            taken.extend(partner);
-            partner.is_none()
-        });
-        after.retain(|id| !taken.contains(id));
+        for (nth, entry) in new.iter().enumerate().filter(|(nth, _)| !taken.contains(nth)) {
+            key(entry).into_iter().for_each(|key| waiting.entry(key).or_default().push_back(nth));
+        }
+        for (entry, partner) in old.iter().zip(&mut partners).filter(|(_, partner)| partner.is_none()) {
+            *partner = key(entry).and_then(|key| waiting.get_mut(&key)?.pop_front());
+            taken.extend(*partner);
+        }
     }
-    // A stream that moved alone leaves its old bytes where they were.
-    let were: HashSet<_> = old.assets().map(|(id, _)| (name(&old, id), old[id].hash)).collect();
-    after.retain(|&id| !were.contains(&(name(&new, id), new[id].hash)));
-    pairs.extend(before.into_iter().map(|id| (Some(id), None)));
-    pairs.sort_unstable();
-    pairs.extend(after.into_iter().map(|id| (None, Some(id))));
-    let difference = |(a, b): (Option<NodeId>, Option<NodeId>)| {
-        let change = match (a, b) {
+    partners
+}
+
+/// With no `old`, a folder is compared with its game as that was shipped.
+pub fn diff(old: Option<Subject>, new: Subject, options: &ReadOptions) -> Result<Vec<Difference>, Error> {
+    let after = new.open(old.and_then(Subject::project), options)?;
+    let mut before = old.unwrap_or(new).open(new.project(), options)?;
+    if old.is_none() {
+        before.change(before.edits().keys().map(|&id| (id, None)).collect());
+        before.new_files.clear();
+    }
+    let olds = entries(&before);
+    let news = entries(&after);
+    let partners = partners(&olds, &news);
+    let taken: HashSet<_> = partners.iter().flatten().copied().collect();
+    // An earlier release left the old bytes of a stream that moved without a mark.
+    let were: HashSet<_> = olds.iter().map(|entry| (&entry.name, entry.hash)).collect();
+    let added = news
+        .iter()
+        .enumerate()
+        .filter(|(nth, entry)| !taken.contains(nth) && !were.contains(&(&entry.name, entry.hash)));
+    let mut pairs: Vec<_> =
+        olds.iter().zip(partners).map(|(old, partner)| (Some(old), partner.map(|nth| &news[nth]))).collect();
+    pairs.extend(added.map(|(_, new)| (None, Some(new))));
+
+    let changed =
+        || pairs.iter().filter_map(|(old, new)| old.zip(*new)).filter(|(old, new)| old.hash != new.hash);
+    let old_texts = texts(&before, changed().filter_map(|(old, _)| old.id))?;
+    let new_texts = texts(&after, changed().filter_map(|(_, new)| new.id))?;
+    let is_named_alike = old.and_then(Subject::project).is_none() && new.project().is_none();
+    let difference = |&(old, new): &(Option<&Entry>, Option<&Entry>)| {
+        let change = match (old, new) {
             (None, _) => How::Added,
             (_, None) => How::Removed,
-            (Some(a), Some(b)) if old[a].hash != new[b].hash => How::Changed,
-            (Some(a), Some(b)) => (name(&old, a) != name(&new, b)).then_some(How::Moved)?,
+            (Some(old), Some(new)) if old.hash != new.hash => How::Changed,
+            (Some(old), Some(new)) if old.name != new.name && (is_named_alike || old.place != new.place) => {
+                How::Moved
+            }
+            _ => return None,
         };
-        let [(old, old_bytes), (new, new_bytes)] = [(&old, a), (&new, b)]
-            .map(|(tree, id)| id.map(|id| (tree[id].short_name().into(), tree[id].len)).unzip());
-        Some(Difference { change, old, new, old_bytes, new_bytes })
+        let texts =
+            old.and_then(|old| old_texts.get(&old.id?)).zip(new.and_then(|new| new_texts.get(&new.id?)));
+        Some(Difference {
+            change,
+            old: old.map(|entry| entry.shown.clone()),
+            new: new.map(|entry| entry.shown.clone()),
+            old_bytes: old.map(|entry| entry.len),
+            new_bytes: new.map(|entry| entry.len),
+            lines: texts.map(|(old, new)| changed_lines(old, new)).unwrap_or_default(),
+        })
     };
-    Ok(pairs.into_iter().filter_map(difference).collect())
+    Ok(pairs.iter().filter_map(difference).collect())
+}
+
+/// The lines or the strings of those of some assets that have any.
+fn texts(
+    workspace: &Workspace,
+    ids: impl Iterator<Item = NodeId>,
+) -> Result<HashMap<NodeId, Vec<String>>, Error> {
+    let tree = &workspace.tree;
+    let rules = Rules::new(&workspace.decisions.asset);
+    let all = workspace.walk().map(ids, |seen| {
+        let name = code_page_of(workspace, &rules, seen.id);
+        let own = name
+            .map(|name| Letters::named(name, workspace.decisions.letters.get(name).map(String::as_str)))
+            .transpose()?;
+        let letters = own.as_ref().unwrap_or(Letters::ascii());
+        let ruled =
+            rules.of(tree, seen.id).into_iter().fold(Form::default(), |form, rule| form.with(&rule.form));
+        let form = if ruled.kind.is_some() { ruled } else { detect::strings(seen.bytes).unwrap_or_default() };
+        let looks_like_text = crate::game::read::kinds::looks_like(seen.bytes) == Some("text")
+            || tree[seen.id].looks_like.as_deref() == Some("text");
+        Ok(match form.kind {
+            Some(Kind::Strings) => {
+                let all = strings::list(&Material { letters, ..Material::new(&form, seen.bytes) }).ok();
+                all.map(|all| all.into_iter().map(|own| own.original).collect())
+            }
+            Some(Kind::Text) => Some(lines(letters, seen.bytes)),
+            _ => looks_like_text.then(|| lines(letters, seen.bytes)),
+        })
+    })?;
+    Ok(all
+        .into_iter()
+        .filter_map(|(id, lines)| Some((id, lines.filter(|lines: &Vec<String>| lines.len() <= MOST_LINES)?)))
+        .collect())
+}
+
+fn lines(letters: &Letters, bytes: &[u8]) -> Vec<String> {
+    let line = |bytes: &[u8]| letters.escaped(bytes.strip_suffix(b"\r").unwrap_or(bytes));
+    bytes.split(|byte| matches!(byte, b'\n' | 0)).map(line).collect()
+}
+
+fn changed_lines(old: &[String], new: &[String]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for step in similar::capture_diff_slices(similar::Algorithm::Myers, old, new)
+        .iter()
+        .filter(|step| step.tag() != DiffTag::Equal)
+    {
+        lines.extend(old[step.old_range()].iter().map(|line| format!("-{line}")));
+        lines.extend(new[step.new_range()].iter().map(|line| format!("+{line}")));
+    }
+    lines
 }

@@ -1,18 +1,25 @@
 //! Writes an extract folder.
 
-use super::scan::{no_streams, originals, survey};
-use super::working::Homes;
-use crate::game::convert::{self, Exported};
+use super::apply::extract_folder_in;
+use super::converting::convert_all;
+use super::edits::edit_path;
+use super::homes::Homes;
+use super::modded::modded;
+use super::project::Project;
+use super::reading::{References, fingerprint, named};
+use super::scan::{is_look_alike, no_streams};
 use crate::game::model::{
-    DECISIONS, Destination, EDITABLE, Edits, Error, Game, Hash, MANIFEST, NodeId, Note, ORIGINALS, ROOT,
-    ReadOptions, Report, Role, Source, Tree, lock, sha256,
+    BuildOptions, DECISIONS, Destination, EDITABLE, Error, Game, Hash, MANIFEST, NodeId, Note, ORIGINALS,
+    ROOT, ReadOptions, Report, Tree, lock, path_hash,
 };
-use crate::game::mods::fitting::Fitted;
-use crate::game::read::survey::{Found, Surveyed};
-use crate::game::read::walk::{Visitor, Walk};
+use crate::game::mods::fitting::GivenMod;
+use crate::game::mods::mod_file::Mod;
+use crate::game::read::found::Found;
 use crate::game::stored::decisions::{Decisions, TEMPLATE};
-use crate::game::stored::manifest::Manifest;
-use crate::progress::Tracker;
+use crate::game::stored::document::rewritten;
+use crate::game::stored::manifest::Facts;
+use crate::game::walk::{InGame, Seen};
+use crate::game::workspace::Workspace;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Mutex;
 
@@ -24,180 +31,128 @@ const GIT_ATTRIBUTES: &[u8] = b"* -text\n";
 
 /// Writes an extract folder: every payload as a file to edit, the originals, the manifest and `rnc.toml`.
 pub fn extract(game: Game, to: &dyn Destination, options: &ReadOptions) -> Result<Report, Error> {
-    extract_with(game, to, options, false).map(|(report, ..)| report)
+    let Extracted { workspace, mut text, mut facts, mut report } = write_files(game, to, options)?;
+    if options.convert {
+        convert_all(workspace.walk(), &mut text, options, to, &mut facts, &mut report)?;
+    }
+    to.write(MANIFEST.as_ref(), facts.write(&workspace.tree).into(), false)?;
+    to.write(DECISIONS.as_ref(), text.into_bytes().into(), false)?;
+    to.write(".gitattributes".as_ref(), GIT_ATTRIBUTES.into(), false)?;
+    Ok(report)
 }
 
-/// It also gives the manifest and the text of `rnc.toml`. A front end that `converts_itself` gets no converted files,
-/// and gets the unedited form of what a mod changes.
-pub(super) fn extract_with(
-    game: Game,
+pub(super) struct Extracted<'a> {
+    pub workspace: Workspace<'a>,
+    /// Of `rnc.toml`.
+    pub text: String,
+    pub facts: Facts,
+    pub report: Report,
+}
+
+/// Writes `files` and `originals`. Everything is surveyed first, so that a limit refuses before anything is written.
+pub(super) fn write_files<'a>(
+    game: Game<'a>,
     to: &dyn Destination,
     options: &ReadOptions,
-    converts_itself: bool,
-) -> Result<(Report, Manifest, String), Error> {
-    // Everything is surveyed first, so that a limit refuses the job before anything is written.
-    let options = &ReadOptions {
-        by_name: options.by_name || options.convert || options.with_mod.is_some(),
-        ..options.clone()
-    };
+) -> Result<Extracted<'a>, Error> {
+    let by_name = options.by_name || options.convert || options.with_mod.is_some();
+    let options = &ReadOptions { by_name, target: None, ..options.clone() };
     let mut text = options.decisions.unwrap_or(TEMPLATE).to_owned();
-    let (mut tree, mut report, fitted) = match options.with_mod {
-        Some(zip) => super::apply::opened(zip, game, options, &mut text)?,
-        None => read(game, options, true).map(|(tree, report)| (tree, report, Fitted::default()))?,
+    let (mut workspace, report) = match options.with_mod {
+        Some(zip) => with_mod(zip, game, options, &mut text)?,
+        None => editable(game, options)?,
     };
     to.folder(EDITABLE.as_ref())?;
+    let edited: HashSet<_> = workspace.edits().keys().copied().collect();
     let stored = Mutex::new(HashSet::new());
-    fingerprint(&mut tree, game.source(), options, &|tree, id, bytes, hash| match &tree[id].asset {
-        Some(path) => {
-            if converts_itself && fitted.edits.contains_key(&id) {
-                to.write(format!("{ORIGINALS}/{path}").as_ref(), bytes.into(), false)?;
+    let keep = |tree: &Tree, seen: Seen, hash: Hash| {
+        let node = &tree[seen.id];
+        match &node.asset {
+            Some(path) if !edited.contains(&seen.id) => to.write(path.as_ref(), seen.bytes.into(), false),
+            _ if node.parent == ROOT && lock(&stored).insert(hash) => {
+                to.write(format!("{ORIGINALS}/{hash}").as_ref(), seen.bytes.into(), false)
             }
-            Ok(to.write(path.as_ref(), fitted.edits.get(&id).map_or(bytes, Vec::as_slice).into(), false)?)
+            _ => Ok(()),
         }
-        None if tree[id].parent == ROOT && lock(&stored).insert(hash) => {
-            Ok(to.write(format!("{ORIGINALS}/{hash}").as_ref(), bytes.into(), false)?)
-        }
-        None => Ok(()),
-    })?;
-    let homes = Homes::of(&tree);
-    for ((holder, path), bytes) in &fitted.new_files {
-        to.write(homes.path_of(*holder, path).as_ref(), bytes.into(), false)?;
-    }
-    let mut exported = Exported::default();
-    if options.convert {
-        let decisions = Decisions::parse(&text)?;
-        report.profile = decisions.profile.clone().or(convert::profile_of(&tree).map(String::from));
-        let walk = Walk { tree: &tree, originals: &originals(&tree, game.source()), edits: &fitted.edits };
-        let to = Some(to).filter(|_| !converts_itself);
-        exported =
-            convert::export(walk, &decisions.with_profile(report.profile.as_deref())?, to, &mut report)?;
-        text = Decisions::with_rules(text, exported.guesses);
-    }
-    let (source, source_hash) =
-        (options.location.clone(), options.whole_location.as_deref().map(crate::game::model::path_hash));
-    let (cue, profile) =
-        (report.cue.as_ref().map(|cue| cue.with_data_file(cue.data_file())), report.profile.clone());
-    let manifest = Manifest { tree, source, source_hash, cue, profile, converted: exported.conversions };
-    to.write(MANIFEST.as_ref(), manifest.write().into(), false)?;
-    to.write(DECISIONS.as_ref(), text.as_bytes().into(), false)?;
-    to.write(".gitattributes".as_ref(), GIT_ATTRIBUTES.into(), false)?;
-    Ok((report, manifest, text))
-}
-
-/// The tree of a game that has something to edit.
-pub(super) fn read(
-    game: Game,
-    options: &ReadOptions,
-    wants_references: bool,
-) -> Result<(Tree, Report), Error> {
-    let (mut tally, options) = (Tally::default(), &ReadOptions { target: None, ..options.clone() });
-    let Surveyed { tree, mut report, spots, .. } =
-        survey(game, options, wants_references, &mut |path, found, report| {
-            tally.add(found, &path.display().to_string(), report)
-        })?;
-    for (file, &places) in tally.unconfirmed.iter().take(FAILURES_SHOWN) {
-        report.note(file, Note::Unconfirmed { places });
-    }
-    if tally.failures > FAILURES_SHOWN {
-        report.note(
-            report.files[0].display().to_string(),
-            Note::MoreLeftAsTheyAre { streams: tally.failures - FAILURES_SHOWN },
-        );
-    }
-    if !tree.is_folder && report.streams == 0 && !(options.by_name && tree.assets().next().is_some()) {
-        let none = no_streams(&report);
-        let why = report.notices.into_iter().filter_map(|it| match it.note {
-            Note::LeftAsItIs(why) => Some(Error::at(it.place)(why)),
-            Note::CutShort { missing } => Some(Error::CutShort { missing }),
-            _ => None,
-        });
-        return Err(Error::gather(why.chain([none]).map(Err::<(), _>)).expect_err("there is one"));
-    }
-    let has_name = |&id: &NodeId| {
-        tree[id].stream().is_some_and(|it| it.path.is_some())
-            && spots[&id].medium != Some(crate::media::sky::ID)
+        .map_err(Error::from)
     };
-    if let Some(id) = tree.descendants(ROOT).find(has_name).filter(|_| !options.by_name) {
-        report.note(tree.name(tree[id].parent), Note::HasNames);
+    fingerprint(&mut workspace.tree, game.source(), options, &keep)?;
+    for (&id, bytes) in workspace.edits() {
+        to.write(edit_path(&workspace.tree, id)?.as_ref(), bytes.into(), false)?;
     }
-    Ok((tree, report))
+    let homes = Homes::of(&workspace.tree);
+    for file in &workspace.new_files {
+        to.write(homes.path_of(file).as_ref(), file.bytes.as_slice().into(), false)?;
+    }
+    let facts = Facts {
+        source: options.location.clone(),
+        source_hash: options.whole_location.as_deref().map(path_hash),
+        cue: report.cue.as_ref().map(|cue| cue.with_data_file(cue.data_file())),
+        ..Facts::default()
+    };
+    Ok(Extracted { workspace, text, facts, report })
 }
 
-/// The tree of any game, with the names that `by_name` gives and every hash.
-pub(super) fn identified(
-    game: Game,
+/// A game with a mod. `text` is the folder's `rnc.toml`, and gains the mod's settings.
+fn with_mod<'a>(
+    zip: &[u8],
+    game: Game<'a>,
     options: &ReadOptions,
-    wants_references: bool,
-) -> Result<(Tree, Report), Error> {
-    let options = &ReadOptions { by_name: true, ..options.clone() };
-    let Surveyed { mut tree, report, .. } = survey(game, options, wants_references, &mut |_, _, _| Ok(()))?;
-    fingerprint(&mut tree, game.source(), options, &|_, _, _, _| Ok(()))?;
-    Ok((tree, report))
-}
-
-/// Sees a node's bytes and their hash.
-pub(super) type Keep<'a> = &'a (dyn Fn(&Tree, NodeId, &[u8], Hash) -> Result<(), Error> + Sync);
-
-struct Fingerprinter<'a> {
-    tree: &'a Tree,
-    keep: Keep<'a>,
-    tracker: Tracker<'a>,
-    found: Mutex<Vec<Fingerprint>>,
-}
-
-/// A node and its hash, and the hash and the window of its stream.
-type Fingerprint = (NodeId, Hash, Hash, Option<usize>);
-
-impl Visitor for Fingerprinter<'_> {
-    fn node(&self, id: NodeId, bytes: &[u8], leaf: &[u8]) -> Result<(), Error> {
-        if bytes.len() != self.tree[id].len {
-            return Err(Error::refused("it changed while it was read"));
-        }
-        let (hash, stream) =
-            (sha256(bytes), self.tree[id].stream().map(|it| (&leaf[leaf.len() - it.len..], it.reading())));
-        (self.keep)(self.tree, id, bytes, hash)?;
-        let window = stream
-            .as_ref()
-            .map(|(bytes, reading)| crate::narrow_window(bytes, reading))
-            .transpose()?
-            .flatten();
-        let stream_hash = stream.map(|(bytes, _)| sha256(bytes)).unwrap_or_default();
-        lock(&self.found).push((id, hash, stream_hash, window));
-        Ok(self.tracker.advance(bytes.len())?)
+    text: &mut String,
+) -> Result<(Workspace<'a>, Report), Error> {
+    let with_game = BuildOptions { original: Some(game), ..BuildOptions::default() };
+    let made = extract_folder_in(zip).map(|files| Project::open(&files)?.to_mod(&with_game)).transpose()?;
+    let Some(what) = Mod::read(made.as_deref().unwrap_or(zip))? else {
+        return Err(Error::BadPatch {
+            reason: "only a mod can be opened, and this is none: apply it, and extract the result".into(),
+        });
+    };
+    let mods = [GivenMod { name: "the mod", what, wins: false }];
+    let (mut workspace, mut report) = modded(&mods, game, options)?;
+    *text = rewritten(text, &Decisions::parse(text)?.absorbing(workspace.decisions.clone()))?;
+    if workspace.decisions.asset.iter().any(|rule| rule.name.is_some()) {
+        (workspace, report) = modded(&mods, game, &ReadOptions { decisions: Some(text), ..options.clone() })?;
     }
+    report.streams = workspace.tree.payloads().count();
+    Ok((workspace, report))
 }
 
-/// Gives every node its hash, and shows `keep` its bytes.
-pub(super) fn fingerprint(
-    tree: &mut Tree,
-    source: &dyn Source,
-    options: &ReadOptions,
-    keep: Keep,
-) -> Result<(), Error> {
-    let visitor =
-        Fingerprinter { tree, keep, tracker: Tracker::new(options.watcher), found: Mutex::default() };
-    visitor.tracker.expect(tree.descendants(ROOT).map(|id| tree[id].len).sum());
-    let originals = originals(tree, source);
-    let walk = Walk { tree, originals: &originals, edits: &Edits::new() };
-    // A bundle is gone again before its files are unpacked, so that a CD is never held twice.
-    for &id in tree[ROOT].children.iter().filter(|&&id| tree[id].bundle.is_some()) {
-        visitor.node(id, &walk.file(id)?, &[])?;
+/// A game that has something to edit.
+fn editable<'a>(game: Game<'a>, options: &ReadOptions) -> Result<(Workspace<'a>, Report), Error> {
+    let mut tally = Tally::default();
+    let surveyed = named(game, options, References::Wanted, &mut |path, found, report| {
+        tally.add(found, &path.display().to_string(), report)
+    })?;
+    let (tree, mut report) = (surveyed.tree, surveyed.report);
+    tally.finish(&mut report);
+    let has_plain_files = options.by_name && tree.assets().next().is_some();
+    if !tree.is_folder && report.streams == 0 && !has_plain_files {
+        return Err(why_empty(report));
     }
-    walk.run(&visitor)?;
-    let found = std::mem::take(&mut *lock(&visitor.found));
-    drop(originals);
-    for (id, hash, stream_hash, window) in found {
-        let node = &mut tree[id];
-        node.hash = hash;
-        match &mut node.role {
-            Role::Payload(stream) => (stream.hash, stream.settings.window) = (stream_hash, window),
-            Role::File { copy, .. } if node.parent == ROOT && node.asset.is_none() => {
-                *copy = Some(format!("{ORIGINALS}/{hash}"))
-            }
+    let has_name = |id: &NodeId| {
+        let is_numbered = tree[tree[*id].parent].piece().is_some_and(|piece| piece.part.is_numbered);
+        tree[*id].inner_path().is_some() && !is_numbered
+    };
+    if !options.by_name
+        && let Some(id) = tree.payloads().find(has_name)
+    {
+        report.note(tree.name(tree.holder(id)), Note::HasNames);
+    }
+    Ok((Workspace::new(tree, InGame(game.source()), Decisions::default()), report))
+}
+
+/// The gravest cause comes first.
+fn why_empty(report: Report) -> Error {
+    let last = no_streams(&report);
+    let mut causes = Vec::new();
+    for notice in report.notices {
+        match notice.note {
+            Note::CutShort { missing } => causes.insert(0, Error::CutShort { missing }),
+            Note::LeftAsItIs(why) => causes.push(Error::at(notice.place)(why)),
             _ => {}
         }
     }
-    Ok(())
+    Error::unless_any(causes.into_iter().chain([last])).expect_err("there is one")
 }
 
 #[derive(Default)]
@@ -211,31 +166,46 @@ struct Tally {
 
 impl Tally {
     fn add(&mut self, found: &Found, file: &str, report: &mut Report) -> Result<(), Error> {
-        let place = || format!("{file} at {:#x}", found.offset);
-        match (&found.failure, &found.keys) {
-            (Some(Error::Stream(error @ crate::Error::PayloadTooLarge { .. })), _) => {
+        let place = format!("{file} at {:#x}", found.offset);
+        match &found.failure {
+            Some(Error::Stream(error @ crate::Error::PayloadTooLarge { .. })) => {
                 return Err(error.clone().into());
             }
             // Programs are full of these, in the names of files and in the code that unpacks.
-            (Some(Error::Stream(crate::Error::Unconfirmed { .. })), _) => {
+            Some(Error::Stream(crate::Error::Unconfirmed { .. })) => {
                 *self.unconfirmed.entry(file.into()).or_default() += 1
             }
-            (Some(failure), _) => {
+            Some(failure) => {
                 self.failures += 1;
                 if self.failures <= FAILURES_SHOWN {
-                    report.note(place(), Note::LeftAsItIs(failure.duplicate()));
+                    report.note(&place, Note::LeftAsItIs(failure.duplicate()));
                 }
             }
-            (None, keys) => {
+            None => {
                 report.streams += 1;
-                if let Some(keys) = keys.as_ref().filter(|keys| self.keys.insert(keys.to_string())) {
-                    report.note(place(), Note::KeyRecovered(keys.clone()));
+                if let Some(keys) = found.keys.as_ref().filter(|keys| self.keys.insert(keys.to_string())) {
+                    report.note(&place, Note::KeyRecovered(keys.clone()));
                 }
             }
         }
         if found.crc_is_wrong {
-            report.note(place(), Note::CrcIgnored);
+            report.note(&place, Note::CrcIgnored);
         }
-        found.nested.iter().try_for_each(|nested| self.add(nested, &place(), report))
+        let payload_len = found.header.map_or(0, |header| header.payload_len);
+        found
+            .nested
+            .iter()
+            .filter(|nested| !is_look_alike(nested, payload_len))
+            .try_for_each(|nested| self.add(nested, &place, report))
+    }
+
+    fn finish(self, report: &mut Report) {
+        for (file, places) in self.unconfirmed.into_iter().take(FAILURES_SHOWN) {
+            report.note(file, Note::Unconfirmed { places });
+        }
+        if self.failures > FAILURES_SHOWN {
+            let file = report.files[0].display().to_string();
+            report.note(file, Note::MoreLeftAsTheyAre { streams: self.failures - FAILURES_SHOWN });
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::project::Asset;
 use crate::game::model::{Change, Error, Report};
-use crate::game::read::survey::Found;
+use crate::game::read::found::Found;
 use crate::game::stream::reader::{Opened, Reader};
 use crate::{Dialect, Format, Hazard, Header, Inspection, Level, Method, Recipe};
 use serde_json::{Value, json};
@@ -70,7 +70,7 @@ pub fn report(report: &Report) -> Value {
         json!({ "text": change.to_string(), "size": size })
     });
     let notices = report.notices.iter().map(|it| {
-        json!({ "place": it.place, "text": it.note.to_string(), "is_warning": it.note.is_warning(), "cures": Vec::from_iter(it.note.cure()) })
+        json!({ "place": it.place, "text": it.note.to_string(), "is_warning": it.note.is_warning(), "concerns_players": it.note.concerns_players(), "cures": Vec::from_iter(it.note.cure()) })
     });
     json!({
         "streams": report.streams,
@@ -82,24 +82,57 @@ pub fn report(report: &Report) -> Value {
     })
 }
 
+/// What sort of failure it is, for the front ends that have their own words for some.
+fn kind(cause: &Error) -> Option<&'static str> {
+    Some(match cause {
+        Error::CutShort { .. } | Error::Stream(crate::Error::StreamCutShort { .. }) => "cutShort",
+        Error::NoStreams { .. } => "noStreams",
+        Error::OtherFormat { .. } => "otherFormat",
+        Error::KeyInDoubt { .. } | Error::KeyNotChosen { .. } => "key",
+        Error::DiskFull { .. } => "diskFull",
+        Error::WrongRelease { .. } | Error::Ambiguous { .. } => "wrongRelease",
+        _ => return None,
+    })
+}
+
+fn failure(place: &str, cause: &Error) -> Value {
+    let mut object = json!({
+        "place": place,
+        "text": cause.to_string(),
+        "kind": kind(cause),
+        "size": null,
+        "missing_bytes": cause.missing_bytes(),
+        "cures": cause.cures(),
+        "tables": Some(cause.lines()).filter(|lines| !lines.is_empty()),
+        "mods": null,
+    });
+    match cause {
+        Error::TooLong { size, room, .. } => {
+            object["size"] = json!({ "asset": place, "bytes": size, "room": room })
+        }
+        Error::NoRoom { size, missing, .. } => {
+            object["size"] = json!({ "asset": place, "bytes": size, "room": size.saturating_sub(*missing) });
+        }
+        Error::Leftover { questions, .. } => object["questions"] = json!(questions),
+        Error::Conflict { mods } => object["mods"] = json!(mods),
+        _ => {}
+    }
+    object
+}
+
 pub fn failures(error: &Error) -> Value {
-    let failure = |(place, cause): (String, &Error)| {
-        let size = match cause {
-            Error::TooLong { size, room, .. } => json!({ "asset": place, "bytes": size, "room": room }),
-            Error::NoRoom { size, missing, .. } => {
-                json!({ "asset": place, "bytes": size, "room": size.saturating_sub(*missing) })
-            }
-            _ => Value::Null,
-        };
-        let tables = if let Error::Leftover { tables, .. } = cause { Some(tables) } else { None };
-        let mods = if let Error::Conflict { mods } = cause { Some(mods) } else { None };
-        json!({ "place": place, "text": cause.to_string(), "size": size, "cures": cause.cures(), "tables": tables, "mods": mods })
-    };
-    error.causes().into_iter().map(failure).collect()
+    error.causes().into_iter().map(|(place, cause)| failure(&place, cause)).collect()
+}
+
+/// All the causes of an error as one failure, with the cures of the first.
+pub fn failure_in_one(error: &Error) -> Value {
+    let mut first = failures(error)[0].take();
+    first["text"] = error.to_string().into();
+    first
 }
 
 /// All that is known of one stream.
-pub struct Facts {
+pub struct StreamFacts {
     pub opened: Opened,
     pub found: Inspection,
     pub hazards: Vec<Hazard>,
@@ -107,7 +140,7 @@ pub struct Facts {
     pub load_seconds: Option<f64>,
 }
 
-impl Facts {
+impl StreamFacts {
     pub fn of(stream: &[u8], reader: &Reader) -> Result<Self, Error> {
         let opened = reader.open(stream)?;
         Ok(Self {
@@ -200,7 +233,7 @@ pub fn targets(hazard: &Hazard) -> Vec<&'static str> {
 
 /// The object of `info --json` for a stream that stands alone.
 pub fn info(stream: &[u8], reader: &Reader) -> Result<Value, Error> {
-    let facts = Facts::of(stream, reader)?;
+    let facts = StreamFacts::of(stream, reader)?;
     Ok(facts.to_json(json!({ "trailing_bytes": stream.len() - facts.found.header.stream_len() })))
 }
 

@@ -2,18 +2,24 @@
 #![allow(missing_docs, reason = "only the front ends of this project see what has none")]
 
 pub(super) mod apply;
+mod converting;
 mod copies;
 pub mod diff;
+mod edits;
 pub(super) mod extract;
+mod filling;
 pub mod grep;
+mod homes;
+pub mod intake;
 pub mod json;
+mod modded;
 pub mod overview;
 pub(super) mod package;
 pub(super) mod project;
+mod reading;
 pub(super) mod replace;
+pub mod rewrite;
 pub(super) mod scan;
-pub mod shelf;
 pub(super) mod single;
 pub mod status;
-mod work;
-mod working;
+pub(super) mod subject;

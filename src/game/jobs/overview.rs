@@ -1,15 +1,23 @@
 //! What the page needs to know of a game, of its settings and of the files that it is given.
 
-use super::extract::extract_with;
+use super::converting;
+use super::extract::{Extracted, write_files};
 use super::json;
 use super::project::Project;
 use crate::Target;
-use crate::assets::{Form, signed_form};
-use crate::game::model::{Console, Destination, Error, Game, MANIFEST, ROOT, ReadOptions, sha256};
-use crate::game::mods::travelling::CONTENTS;
+use crate::assets::{Form, Kind, Material, PaletteRule, palette};
+use crate::game::convert::{Forms, fetch_for, holders, whole_of};
+use crate::game::model::{
+    BuildOptions, Destination, EDITED, Error, Game, MANIFEST, Machine, Memory, ORIGINALS, ROOT, ReadOptions,
+    Report, sha256,
+};
+use crate::game::mods::mod_file::CONTENTS;
 use crate::game::stored::decisions::{Decisions, bad};
+use crate::game::stored::profiles::profile_of;
+use crate::game::walk::Walk;
 use crate::media::bundle::zip;
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 
 /// What people call the machine that has each decoder.
 pub const MACHINES: [(Target, &str); 11] = [
@@ -26,52 +34,111 @@ pub const MACHINES: [(Target, &str); 11] = [
     (Target::KeeperFx, "KeeperFX"),
 ];
 
-/// Extracts a game with no converted files, and describes it. The payloads that a mod changes are also written
-/// unedited, in the folder of the originals.
+fn machine_of(walk: Walk) -> Result<Option<&'static Machine>, Error> {
+    let rom = walk.tree.image().and_then(|image| walk.tree.plain_bytes_of(image));
+    let machine = walk.map(rom, |seen| Ok(Machine::of(seen.bytes)))?.pop();
+    Ok(machine.map(|(_, machine)| machine).filter(|machine| machine.console.is_some()))
+}
+
+/// Extracts a game with no converted files, and describes it. What a mod changes is also written unedited, under its
+/// path in the folder of the originals.
 pub fn open(game: Game, to: &dyn Destination, options: &ReadOptions) -> Result<Value, Error> {
-    let (report, manifest, text) =
-        extract_with(game, to, &ReadOptions { convert: true, ..options.clone() }, true)?;
+    let Extracted { workspace, text, mut facts, report } =
+        write_files(game, to, &ReadOptions { convert: true, ..options.clone() })?;
+    let tree = &workspace.tree;
+    let paths: BTreeMap<_, _> = holders(tree).collect();
+    for (id, bytes) in workspace.shipped(workspace.edits().keys().copied())? {
+        to.write(format!("{ORIGINALS}/{}", paths[&id]).as_ref(), bytes.into(), false)?;
+    }
     let mut own = Decisions::parse(&text)?;
-    own.asset.retain(|rule| !rule.guessed);
-    let (profile, is_first) =
-        (Decisions::default().with_profile(manifest.profile.as_deref())?, options.decisions.is_none());
-    let of_medium = match report.rom.map(|rom| (rom.console, rom.bank())) {
-        Some((Console::MegaDrive, _)) => Some(Target::MegaDrive),
-        Some((Console::Snes, Some(0x8000))) => Some(Target::SnesLoRom),
-        Some((Console::Snes, _)) => Some(Target::Snes),
-        Some((Console::GameBoy, _)) => Some(Target::GameBoy),
-        Some((Console::N64, _)) => Some(Target::Mips),
-        None => report
-            .media
-            .iter()
-            .any(|it| it.contains("Amiga") || it.contains("Atari"))
-            .then_some(Target::Motorola68000),
-    };
-    own.target =
-        own.target.or(of_medium.filter(|_| is_first && profile.target.is_none()).map(|it| it.name().into()));
-    let project = Project::of(game.source(), manifest, own)?;
-    let (tree, converted) = (&project.manifest.tree, &project.manifest.converted);
-    let assets = project.assets().into_iter().map(|asset| {
-        let (mut object, own) = (json::asset(&asset), converted.get(&asset.path).map(|it| it.form.clone()));
-        // A text whose code page is not known yet is a text all the same.
-        let form = own
-            .or_else(|| signed_form(asset.looks_like.as_deref().filter(|it| *it == "text")?))
-            .unwrap_or_default();
-        object["form"] = json!(Form {
-            code_page: form.code_page.filter(|it| Some(it) != project.decisions.code_page.as_ref()),
-            ..form
-        });
-        object
-    });
-    let hashes: Vec<_> = tree[ROOT].children.iter().map(|&id| tree[id].hash.to_string()).collect();
+    facts.profile = own.profile.clone().or(profile_of(tree).map(String::from));
+    let profile = Decisions::default().with_profile(facts.profile.as_deref())?;
+    let machine = machine_of(workspace.walk().unedited())?;
+    let is_68000 = tree.descendants(ROOT).any(|id| tree[id].media.iter().any(|row| row == "amiga"));
+    if options.decisions.is_none() && profile.settings.target.is_none() {
+        let of_medium =
+            machine.and_then(|machine| machine.target).or(is_68000.then_some(Target::Motorola68000));
+        own.settings.target = own.settings.target.or(of_medium);
+    }
+    let folder = Memory::new();
+    let manifest = facts.write(tree);
+    to.write(MANIFEST.as_ref(), manifest.as_slice().into(), false)?;
+    folder.insert(MANIFEST, manifest);
+    folder.insert(crate::game::model::DECISIONS, text);
+    let hashes: String = tree[ROOT].children.iter().map(|&id| tree[id].hash.to_string()).collect();
     Ok(json!({
         "report": json::report(&report),
-        "assets": assets.collect::<Value>(),
-        "hash": sha256(hashes.concat().as_bytes()),
-        "decisions": project.own,
-        "target": profile.target,
+        "assets": Project::open(&folder)?.assets().iter().map(json::asset).collect::<Value>(),
+        "hash": sha256(hashes.as_bytes()),
+        "decisions": own,
+        "target": profile.settings.target.map(Target::name),
         "code_page": profile.code_page,
-        "has_checksum": report.rom.is_some(),
+        "letters": profile.letters,
+        "has_checksum": machine.is_some(),
+        "image_bytes": tree.image().map(|image| tree[image].len),
+        "edited_ending": EDITED,
+    }))
+}
+
+/// The colours of a palette that is offered.
+fn colours_of(offer: &PaletteRule, forms: &Forms, bytes: &BTreeMap<String, Vec<u8>>) -> Option<PaletteRule> {
+    let of = |name: &str| bytes.get_key_value(&format!("files/{name}"));
+    let colours = match offer {
+        PaletteRule::Listed(_) => return Some(offer.clone()),
+        PaletteRule::Named(name) => {
+            of(name).and_then(|(path, bytes)| Some(Material::new(forms.get(path)?, bytes).colours()))?
+        }
+        PaletteRule::At(place) => {
+            let form = Form { colours: place.colours, skip: Some(place.at), ..Form::of(Kind::Palette) };
+            palette::read(&form, of(place.within.as_ref()?)?.1).into_iter().take(place.count?).collect()
+        }
+    };
+    Some(PaletteRule::listed(&colours))
+}
+
+/// The form of each asset of an opened game, the palettes that are offered, and the rules that screenshots give.
+/// Each file that holds streams and has a part is written to `to`.
+pub fn forms(
+    project: &Project,
+    game: Game,
+    to: &dyn Destination,
+    options: &ReadOptions,
+) -> Result<Value, Error> {
+    let building = BuildOptions { original: Some(game), ..BuildOptions::default() };
+    let workspace = project.folder.fill_with_payloads(&Default::default(), &building)?.workspace;
+    let own = &project.folder.own;
+    let mut text = own.write();
+    let mut report = Report::default();
+    let plan = converting::plan(workspace.walk(), &mut text, options, &mut report)?;
+
+    let offered = plan.offers.values().flatten().filter_map(|offer| {
+        Form { palette: Some(offer.clone()), ..Form::default() }
+            .palette_holder()
+            .map(|name| format!("files/{name}"))
+    });
+    let assets: std::collections::HashSet<_> = workspace.tree.assets().map(|(_, path)| path).collect();
+    let holders: Vec<_> = plan
+        .forms
+        .keys()
+        .filter(|path| whole_of(&plan.forms, path) == *path && !assets.contains(path.as_str()))
+        .collect();
+    let bytes =
+        fetch_for(workspace.walk(), &plan.forms, offered.chain(holders.iter().copied().cloned()))?.now;
+    for path in holders {
+        to.write(path.as_ref(), bytes[path].as_slice().into(), false)?;
+    }
+    let offer =
+        |rule: &PaletteRule| Some(json!({ "rule": rule, "colours": colours_of(rule, &plan.forms, &bytes)? }));
+    let offers: BTreeMap<_, Value> =
+        plan.offers.iter().map(|(path, all)| (path, all.iter().filter_map(offer).collect())).collect();
+    let mut rules = Decisions::parse(&text)?.asset.split_off(own.asset.len());
+    rules.retain(|rule| !rule.guessed);
+    Ok(json!({
+        "forms": plan.forms,
+        "offers": offers,
+        "guesses": plan.guesses.iter().map(|guess| &guess.rule).collect::<Vec<_>>(),
+        "rules": rules,
+        "report": json::report(&report),
     }))
 }
 

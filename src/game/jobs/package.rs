@@ -1,10 +1,12 @@
 //! Makes what a build wrote into what the name of its output says.
 
+use crate::game::containers::read_bundle;
 use crate::game::model::names::is_safe;
 use crate::game::model::{Error, Memory, Report};
 use crate::game::read::files::track_paths;
-use crate::game::read::walk::read_bundle;
 use crate::media::bundle::{self, BUNDLES, Bundle, Member};
+use crate::media::cue::Cue;
+use std::collections::HashMap;
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
@@ -19,10 +21,21 @@ const AMIGA_TRACK: usize = 11 * 512;
 /// Where a game's files go.
 #[allow(missing_docs)]
 pub enum Package {
-    /// Beside the output, which comes first. A file that is `true` is the original's own, and need not be written.
-    Files(Vec<(PathBuf, Vec<u8>, bool)>),
-    /// Inside it.
-    Folder(Vec<(PathBuf, Vec<u8>)>),
+    /// Beside the output, which comes first.
+    Files(Vec<OutputFile>),
+    /// Inside it, with the folders that may be empty.
+    Folder(Vec<OutputFile>, Vec<PathBuf>),
+}
+
+pub struct OutputFile {
+    pub path: PathBuf,
+    pub bytes: Vec<u8>,
+    /// It is the original's own, so it need not be written where it is already.
+    pub is_unchanged: bool,
+}
+
+fn changed(path: impl Into<PathBuf>, bytes: Vec<u8>) -> OutputFile {
+    OutputFile { path: path.into(), bytes, is_unchanged: false }
 }
 
 fn extension(path: &Path) -> String {
@@ -57,76 +70,106 @@ pub fn writable_name(image: &Path, report: &Report) -> PathBuf {
 
 /// The files of an image's build, for an output of this name. With `wants_folder`, the user named a folder.
 pub fn package(built: Memory, report: &Report, name: &Path, wants_folder: bool) -> Result<Package, Error> {
-    let files = report
-        .files
-        .iter()
-        .map(|path| (path.to_string_lossy().replace('\\', "/"), built.remove(path).unwrap_or_default()));
-    let (mut files, mut bundle): (Vec<Member>, _) = (files.collect(), report.bundle);
-    let (wanted, own) = (
-        bundle_named(name),
-        extension(report.files.first().ok_or_else(|| refusal(name, "nothing was built"))?),
-    );
-    let is_named_alike =
-        extension(name) == own && bundle.is_none_or(|it| it.write.is_some()) && !wants_folder;
-    if !is_named_alike
-        && (UNWRITTEN.contains(&&*extension(name)) || wanted.is_some_and(|it| it.write.is_none()))
-    {
-        let instead = if bundle.is_some_and(|it| it.write.is_none()) {
+    let member =
+        |path: &PathBuf| (path.to_string_lossy().replace('\\', "/"), built.remove(path).unwrap_or_default());
+    let files: Vec<Member> = report.files.iter().map(member).collect();
+    let image = report.files.first().ok_or_else(|| refusal(name, "nothing was built"))?;
+    let is_read_only = report.bundle.is_some_and(|bundle| bundle.write.is_none());
+    if extension(name) == extension(image) && !is_read_only && !wants_folder {
+        return Ok(Package::Files(beside(files, report, name)));
+    }
+    let wanted = bundle_named(name);
+    if UNWRITTEN.contains(&&*extension(name)) || wanted.is_some_and(|bundle| bundle.write.is_none()) {
+        let instead = if is_read_only {
             "a folder or a .zip".into()
         } else {
             format!("a .zip, or a file like {}", files[0].0)
         };
         return Err(refusal(name, format!("rnc does not write that format. Name {instead}")));
     }
-    // Each round takes off one bundle that the name does not ask for.
-    while let Some(outer) = bundle.and_then(|_| bundle::recognise(&files[0].1)).filter(|_| !is_named_alike) {
-        let says_nothing = extension(name).is_empty() && !wants_folder;
-        if wanted.is_some_and(|it| it.id == outer.id && extension(name) != "adz")
-            || says_nothing && bundle.is_some_and(|it| it.write.is_some())
-        {
-            return Ok(Package::Files(vec![(name.into(), files.swap_remove(0).1, false)]));
-        }
+    let output = Output { name, wanted, wants_folder, report };
+    match report.bundle {
+        Some(bundle) => output.unwrapped(files, bundle),
+        None => output.wrapped(files),
+    }
+}
+
+/// What the name of an output asks for.
+struct Output<'a> {
+    name: &'a Path,
+    wanted: Option<&'static Bundle>,
+    wants_folder: bool,
+    report: &'a Report,
+}
+
+impl Output<'_> {
+    /// Takes off each bundle that the name does not ask for. The first of `files` was built as `built_as`.
+    fn unwrapped(&self, mut files: Vec<Member>, built_as: &Bundle) -> Result<Package, Error> {
+        let Some(outer) = bundle::recognise(&files[0].1) else { return self.wrapped(files) };
+        let says_nothing = extension(self.name).is_empty() && !self.wants_folder;
+        let is_wanted =
+            self.wanted.is_some_and(|wanted| wanted.id == outer.id) && extension(self.name) != "adz";
         let (path, bytes) = files.swap_remove(0);
-        files = read_bundle(outer, &mut Cursor::new(bytes))?;
+        if is_wanted || says_nothing && built_as.write.is_some() {
+            return Ok(Package::Files(vec![changed(self.name, bytes)]));
+        }
+        let mut bytes = Cursor::new(bytes);
+        files = read_bundle(outer, &mut bytes)?;
         if outer.is_wrapper {
             let inner = outer
                 .extensions
                 .iter()
                 .find(|(own, _)| *own == extension(path.as_ref()))
-                .map_or("", |it| it.1);
+                .map_or("", |(_, inner)| inner);
             files[0].0 = Path::new(&path).with_extension(inner).to_string_lossy().into();
-        } else if wanted.is_some_and(|it| !it.is_wrapper) {
-            break;
-        } else if says_nothing || wants_folder {
-            return folder(files, name);
+        } else if self.wanted.is_some_and(|wanted| !wanted.is_wrapper) {
+            return self.wrapped(files);
+        } else if says_nothing || self.wants_folder {
+            return folder(files, &outer.folders(&mut bytes)?, self.name);
         } else {
-            files = only_image(files, name)?;
+            files = only_image(files, self.name)?;
         }
-        bundle = bundle::recognise(&files[0].1);
+        match bundle::recognise(&files[0].1) {
+            Some(inner) => self.unwrapped(files, inner),
+            None => self.wrapped(files),
+        }
     }
-    match wanted.filter(|_| !is_named_alike).and_then(|it| Some((it, it.write?))) {
-        _ if wants_folder => folder(files, name),
-        Some((bundle, _)) if bundle.is_wrapper && files.len() > 1 => {
-            Err(refusal(name, "it holds one file, and this game has several. Name a .zip"))
+
+    /// Puts `files` into the bundle that the name asks for, if it does.
+    fn wrapped(&self, files: Vec<Member>) -> Result<Package, Error> {
+        let name = self.name;
+        if self.wants_folder {
+            return folder(files, &[], name);
         }
-        Some(_) if extension(name) == "adz" && !files[0].1.len().is_multiple_of(AMIGA_TRACK) => {
-            Err(refusal(name, "an .adz holds an Amiga floppy. Name a .gz"))
+        let Some(Bundle { write: Some(write), is_wrapper, .. }) = self.wanted else {
+            return Ok(Package::Files(beside(files, self.report, name)));
+        };
+        if *is_wrapper && files.len() > 1 {
+            return Err(refusal(name, "it holds one file, and this game has several. Name a .zip"));
+        } else if extension(name) == "adz" && !files[0].1.len().is_multiple_of(AMIGA_TRACK) {
+            return Err(refusal(name, "an .adz holds an Amiga floppy. Name a .gz"));
         }
-        Some((_, write)) => Ok(Package::Files(vec![(
-            name.into(),
-            write(None, &files).map_err(|why| refusal(name, why))?,
-            false,
-        )])),
-        None => Ok(Package::Files(beside(files, report, name))),
+        Ok(Package::Files(vec![changed(name, write(None, &files).map_err(|why| refusal(name, why))?)]))
     }
 }
 
-fn folder(files: Vec<Member>, name: &Path) -> Result<Package, Error> {
-    let file = |(path, bytes): Member| match path.split('/').filter(|part| *part != ".").all(is_safe) {
-        true => Ok((path.split('/').filter(|part| *part != ".").collect(), bytes)),
-        false => Err(refusal(name, format!("the name \"{path}\" would lead outside it. Name a .zip"))),
-    };
-    files.into_iter().map(file).collect::<Result<_, _>>().map(Package::Folder)
+fn folder(files: Vec<Member>, folders: &[String], name: &Path) -> Result<Package, Error> {
+    let mut taken = HashMap::new();
+    let mut all = Vec::new();
+    for (path, bytes) in files {
+        let parts: Vec<_> = path.split('/').filter(|part| *part != ".").collect();
+        if !parts.iter().all(|part| is_safe(part)) {
+            return Err(refusal(name, format!("the name \"{path}\" would lead outside it. Name a .zip")));
+        } else if let Some(other) = taken.insert(parts.join("/").to_lowercase(), path.clone()) {
+            return Err(refusal(
+                name,
+                format!("\"{other}\" and \"{path}\" would be one file on Windows. Name a .zip"),
+            ));
+        }
+        all.push(changed(parts.iter().collect::<PathBuf>(), bytes));
+    }
+    let folders = folders.iter().filter(|path| path.split('/').all(is_safe)).map(PathBuf::from);
+    Ok(Package::Folder(all, folders.collect()))
 }
 
 /// The one file of an archive that `name` can stand for, without any short text beside it.
@@ -140,41 +183,45 @@ fn only_image(mut files: Vec<Member>, name: &Path) -> Result<Vec<Member>, Error>
     }
 }
 
-/// The image takes the name. Its index and its cue sheet take that with their own extensions, and other tracks keep theirs.
-fn beside(files: Vec<Member>, report: &Report, name: &Path) -> Vec<(PathBuf, Vec<u8>, bool)> {
-    let is_unchanged = |path: &String| report.unchanged.iter().any(|it| it == Path::new(path));
-    let like = |path: &String| name.with_extension(Path::new(path).extension().unwrap_or_default());
-    let Some(cue) = &report.cue else {
-        let named = |(nth, (path, bytes)): (usize, Member)| {
-            (if nth == 0 { name.into() } else { like(&path) }, bytes, is_unchanged(&path))
-        };
-        return files.into_iter().enumerate().map(named).collect();
+/// `name` with the extension of `path`.
+fn like(name: &Path, path: &str) -> PathBuf {
+    name.with_extension(Path::new(path).extension().unwrap_or_default())
+}
+
+/// The image takes the name, and its index takes that with its own extension.
+fn beside(files: Vec<Member>, report: &Report, name: &Path) -> Vec<OutputFile> {
+    if let Some(cue) = &report.cue {
+        return with_cue_sheet(files, cue, name);
+    }
+    let named = |(nth, (own, bytes)): (usize, Member)| {
+        let is_unchanged = report.unchanged.iter().any(|path| path == Path::new(&own));
+        OutputFile { path: if nth == 0 { name.into() } else { like(name, &own) }, bytes, is_unchanged }
     };
-    let names_sheet = extension(name) == "cue";
-    let (sheet, data) = if names_sheet {
-        (name.into(), like(&files[0].0))
-    } else {
-        (name.with_extension("cue"), name.into())
+    files.into_iter().enumerate().map(named).collect()
+}
+
+/// The data track and the sheet take the name with their own extensions, and other tracks keep theirs.
+fn with_cue_sheet(files: Vec<Member>, cue: &Cue, name: &Path) -> Vec<OutputFile> {
+    let (sheet, data) = match extension(name) == "cue" {
+        true => (name.into(), like(name, &files[0].0)),
+        false => (name.with_extension("cue"), name.into()),
     };
-    let (mut files, mut paths) = (files.into_iter(), cue.paths());
-    let mut renamed = vec![(
-        paths.next().unwrap_or_default(),
+    let mut files = files.into_iter();
+    let mut listed = cue.paths();
+    let mut renamed = HashMap::from([(
+        listed.next().unwrap_or_default(),
         data.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-    )];
-    let mut written = Vec::from_iter(files.next().map(|(_, bytes)| (data, bytes, false)));
-    for (listed, (own, bytes)) in paths.zip(files.skip(1)) {
+    )]);
+    let mut written = Vec::from_iter(files.next().map(|(_, bytes)| changed(data, bytes)));
+    for (listed, (own, bytes)) in listed.zip(files.skip(1)) {
         let [whole, _] = track_paths(&sheet, listed);
         let own = Path::new(&own).file_name().unwrap_or_default();
         // A track that was found beside the sheet, and not where that says, stays beside it.
         if !listed.split('/').all(is_safe) {
-            renamed.push((listed, own.to_string_lossy().into()));
+            renamed.entry(listed).or_insert(own.to_string_lossy().into());
         }
-        written.push((whole.with_file_name(own), bytes, true));
+        written.push(OutputFile { path: whole.with_file_name(own), bytes, is_unchanged: true });
     }
-    written.push((
-        sheet,
-        cue.renamed(|path| renamed.iter().find(|it| it.0 == path).map(|it| it.1.clone())),
-        false,
-    ));
+    written.push(changed(sheet, cue.renamed(|path| renamed.get(path).cloned())));
     written
 }

@@ -1,20 +1,19 @@
 //! Replaces one stream of an image, with no extract folder.
 
-use super::scan::originals;
-use super::working;
 use crate::UnpackOptions;
-use crate::game::build::Order;
 use crate::game::model::{
-    BuildOptions, Change, Destination, Edits, Error, Game, KeyChoice, NodeId, Note, Place, ROOT, ReadOptions,
-    Reference, Report, Tree, lock,
+    BuildOptions, Change, Destination, Error, Game, KeyChoice, NodeId, Note, Place, ROOT, ReadOptions,
+    Reference, Report, Tree,
 };
-use crate::game::read::files;
-use crate::game::read::survey::{Found, Listener, Pinpoint, Surveyed};
-use crate::game::read::walk::{Run, Visitor, Walk};
-use crate::game::references::{Claims, named_pointer};
+use crate::game::read::found::{Found, Listener, Pinpoint};
+use crate::game::read::survey::{Surveyed, survey};
+use crate::game::references::{Links, named_pointer};
+use crate::game::stored::decisions::Decisions;
 use crate::game::stream::fit::require_loadable;
 use crate::game::stream::reader::Reader;
-use std::sync::Mutex;
+use crate::game::walk::{InGame, Walk};
+use crate::game::workspace::Workspace;
+use std::path::Path;
 
 /// Which stream to replace, and with what.
 #[derive(Debug, Clone)]
@@ -64,121 +63,111 @@ pub fn replace(
     let reading =
         ReadOptions { unpack: replacement.unpack.clone(), flat: replacement.flat, ..ReadOptions::default() };
     let pinpoint = Pinpoint { within: None, at: replacement.offset, options: replacement.unpack.clone() };
-    let mut recovered = Recovered(replacement.offset, None);
-    let surveyed =
-        files::read(game, &reading, &[pinpoint], &mut recovered).map_err(Error::at(path.display()))?;
-    let Surveyed { mut tree, report: found, pinpointed, .. } = surveyed;
-    for id in tree.descendants(ROOT).collect::<Vec<_>>() {
-        tree[id].asset =
-            tree[id].stream().map(|stream| format!("{} at {:#x}", tree.name(tree[id].parent), stream.offset));
-    }
-    let Some(&id) = pinpointed.get(&replacement.offset) else {
-        let image = &tree[tree[ROOT].children[0]];
-        let why = if image.media.is_empty() {
-            format!(": it has {} bytes", image.len)
-        } else {
-            ", or in no file".into()
-        };
-        return Err(Error::at(format!("{} at {:#x}", path.display(), replacement.offset))(Error::refused(
-            format!("that is past its end{why}"),
-        )));
-    };
-    let (name, mut report) =
-        (tree.name(id), Report { media: found.media, cue: found.cue, ..Report::default() });
-    let visitor = Old { tree: &tree, id, pointers: &replacement.pointers, found: Mutex::default() };
-    Walk { tree: &tree, originals: &originals(&tree, source), edits: &Edits::new() }.run(&visitor)?;
-    let (old, fields) = std::mem::take(&mut *lock(&visitor.found));
+    let mut recovered = Recovered { offset: replacement.offset, keys: None };
+    let Surveyed { tree, report: found, pinpointed, .. } =
+        survey(game, &reading, &[pinpoint], &mut recovered).map_err(Error::at(path.display()))?;
+    let &id =
+        pinpointed.get(&replacement.offset).ok_or_else(|| past_the_end(&tree, path, replacement.offset))?;
+    let name = tree.name(id);
+    let mut workspace = Workspace::new(tree, InGame(source), Decisions::default());
+    let old = OldStream::read(workspace.walk(), id, &replacement.pointers).map_err(Error::at(&name))?;
+    old.pointers.into_iter().for_each(|pointer| workspace.claims.add(id, pointer));
+    workspace.by_hand = replacement.move_to.map(|to| (id, to));
 
-    let mut claims = Claims::default();
-    for (&at, pointer) in replacement.pointers.iter().zip(fields) {
-        let wrong =
-            || Error::at(&name)(Error::refused(format!("the bytes at {at:#x} do not hold its address")));
-        claims
-            .add(id, Reference { place: Place { node: tree[id].parent, at }, ..pointer.ok_or_else(wrong)? });
-    }
-    let stream = tree[id].stream_mut().expect("a pinpoint is a stream");
-    (stream.is_whole, stream.room) = (false, replacement.room.or(Some(old.len())));
-    let (room, reading, lacks_key) = (stream.room, stream.reading(), stream.lacks_key());
+    let room = replacement.room.unwrap_or(old.bytes.len());
+    let stream = workspace.tree[id].stream_mut().expect("a pinpoint is a stream");
+    stream.is_whole = false;
+    stream.room = Some(room);
+    let reading = stream.reading();
+    let key = stream.packing.key;
+    let opened = Reader::new(&UnpackOptions { key, ..replacement.unpack.clone() })
+        .open(&old.bytes)
+        .map_err(Error::at(&name))?;
+    keep_window(&mut workspace.tree, id, crate::narrow_window(&old.bytes, &reading)?);
+
+    let mut report = Report { media: found.media, cue: found.cue, ..Report::default() };
     // The old stream is the best answer to its own payload, if the room and the target allow it.
-    let is_kept = crate::unpack_with(&old, &reading)? == replacement.payload
-        && room >= Some(old.len())
-        && require_loadable(&old, &reading, options.target).is_ok();
-    let opened =
-        Reader::new(&UnpackOptions { key: reading.key.filter(|_| !lacks_key), ..replacement.unpack.clone() })
-            .open(&old)
-            .map_err(Error::at(&name))?;
-    if is_kept {
-        report.changes.push(Change::Kept { name, bytes: old.len(), room });
+    let may_stay = room >= old.bytes.len() && require_loadable(&old.bytes, &reading, options.target).is_ok();
+    if may_stay && crate::unpack_with(&old.bytes, &reading)? == replacement.payload {
+        report.changes.push(Change::Kept { name, bytes: old.bytes.len(), room: Some(room) });
     } else {
         opened.require_key().map_err(Error::at(&name))?;
-        recovered.1.into_iter().for_each(|keys| report.note(&name, Note::KeyRecovered(keys)));
-        opened.crc_is_wrong.then(|| report.note(&name, Note::CrcIgnored));
+        recovered.keys.into_iter().for_each(|keys| report.note(&name, Note::KeyRecovered(keys)));
+        if opened.crc_is_wrong {
+            report.note(&name, Note::CrcIgnored);
+        }
+        workspace.change([(id, Some(replacement.payload.into()))].into());
     }
-    // A neighbour that is packed smaller keeps to the same window.
-    let window = crate::narrow_window(&old, &reading)?;
-    for sibling in tree[tree[id].parent].children.clone() {
-        tree[sibling]
-            .stream_mut()
-            .filter(|it| it.settings.method == opened.header.method)
-            .into_iter()
-            .for_each(|it| it.settings.window = window);
-    }
-    (tree[id].hash, tree[id].children) = (crate::game::model::sha256(&opened.payload), Vec::new());
-    let edits = Edits::from_iter((!is_kept).then(|| (id, replacement.payload.to_vec())));
-    let options = &BuildOptions { original: None, repack: false, ..options.clone() };
-    let (originals, by_hand) = (originals(&tree, source), replacement.move_to.map(|to| (id, to)));
-    let order = Order { options, claims, added: Default::default(), by_hand, sizes: &Default::default() };
-    let unedited = |id| Ok(originals(id)?.into_bytes()?);
-    let mut report = working::run(
-        Walk { tree: &tree, originals: &originals, edits: &edits },
-        order,
-        Vec::new(),
-        &unedited,
-        to,
-        report,
-    )?;
+    let mut report = workspace.write(to, &BuildOptions { repack: false, ..options.clone() }, report)?;
     // A file beside the image that held no table is none of the game's.
-    let is_own = |path: &std::path::PathBuf| found.files.contains(path) || !report.unchanged.contains(path);
-    report.files = report.files.iter().filter(|path| is_own(path)).cloned().collect();
+    report.files.retain(|path| found.files.contains(path) || !report.unchanged.contains(path));
     Ok(report)
 }
 
+fn past_the_end(tree: &Tree, path: &Path, offset: usize) -> Error {
+    let image = &tree[tree[ROOT].children[0]];
+    let reason = match image.media.is_empty() {
+        true => format!("that is past its end: it has {} bytes", image.len),
+        false => "that is past its end, or in no file".into(),
+    };
+    Error::at(format!("{} at {offset:#x}", path.display()))(Error::refused(reason))
+}
+
+/// A neighbour that is packed smaller keeps to the same window.
+fn keep_window(tree: &mut Tree, id: NodeId, window: Option<usize>) {
+    let method = tree[id].stream().map(|stream| stream.packing.method);
+    for sibling in tree[tree[id].parent].children.clone() {
+        if let Some(stream) =
+            tree[sibling].stream_mut().filter(|stream| Some(stream.packing.method) == method)
+        {
+            stream.packing.window = window;
+        }
+    }
+}
+
 /// The keys that were recovered for the stream at an offset.
-struct Recovered(usize, Option<KeyChoice>);
+struct Recovered {
+    offset: usize,
+    keys: Option<KeyChoice>,
+}
 
 impl Listener for Recovered {
-    fn found(&mut self, _: &std::path::Path, found: &Found, _: &mut Report) -> Result<(), Error> {
-        self.1 = self.1.take().or(found.keys.clone().filter(|_| found.offset == self.0));
+    fn found(&mut self, _: &Path, found: &Found, _: &mut Report) -> Result<(), Error> {
+        if found.offset == self.offset && self.keys.is_none() {
+            self.keys.clone_from(&found.keys);
+        }
         Ok(())
     }
 }
 
-/// Fetches the old stream, and what each pointer that the user names would be.
-struct Old<'a> {
-    tree: &'a Tree,
-    id: NodeId,
-    pointers: &'a [usize],
-    found: Mutex<(Vec<u8>, Vec<Option<Reference>>)>,
+struct OldStream {
+    bytes: Vec<u8>,
+    /// What each pointer that the user names is.
+    pointers: Vec<Reference>,
 }
 
-impl Visitor for Old<'_> {
-    fn wants(&self, id: NodeId) -> bool {
-        self.tree.ancestors(self.id).skip(1).any(|it| it == id)
-    }
-
-    fn wants_leaves(&self) -> bool {
-        true
-    }
-
-    fn leaf(&self, run: &Run) {
-        if let Some(site) = run.streams.iter().position(|&it| it == self.id).map(|nth| &run.sites[nth]) {
-            let pointer = |&at: &usize| {
-                run.container
-                    .locate(at)
-                    .and_then(|(leaf, at)| named_pointer(&run.container.read(leaf)[at..], site))
-            };
-            *lock(&self.found) =
-                (run.bytes[site.position..site.end()].into(), self.pointers.iter().map(pointer).collect());
+impl OldStream {
+    fn read(walk: Walk, id: NodeId, offsets: &[usize]) -> Result<Self, Error> {
+        let tree = walk.tree;
+        let parent = tree[id].parent;
+        let site = tree[id].stream().expect("a pinpoint is a stream").site(tree[id].len);
+        let places: Vec<_> =
+            offsets.iter().map(|&at| tree.inner(Place { node: tree.holder(id), at })).collect();
+        let nodes = walk.fetch(places.iter().flatten().map(|place| place.node).chain([parent]))?;
+        let links = Links::new(tree, parent, &nodes[&parent], &[id]);
+        let mut pointers = Vec::new();
+        for (place, at) in places.into_iter().zip(offsets) {
+            let pointer = place.and_then(|place| {
+                Some(Reference {
+                    place,
+                    ..named_pointer(&links, nodes[&place.node].get(place.at..)?, &site)?
+                })
+            });
+            pointers
+                .push(pointer.ok_or_else(|| {
+                    Error::refused(format!("the bytes at {at:#x} do not hold its address"))
+                })?);
         }
+        Ok(Self { bytes: nodes[&parent][site.range()].into(), pointers })
     }
 }

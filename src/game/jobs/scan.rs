@@ -1,142 +1,21 @@
 //! Lists and checks the streams of a game.
 
-use crate::game::model::{
-    Edits, Error, Game, Index, NodeId, Note, Notice, ROOT, ReadOptions, Report, Seekable, Source, Tree,
-};
-use crate::game::read::files;
-use crate::game::read::naming::{Style, name_assets};
-use crate::game::read::survey::{Found, Listener, Pinpoint, Surveyed};
-use crate::game::read::walk::{Run, Walk};
-use crate::game::references::{self, Links, Reach};
-use crate::game::stored::decisions::{self, Decisions};
-use std::collections::HashSet;
+use super::reading::{References, named};
+use crate::game::model::{Error, Game, Note, Notice, ReadOptions, Report};
+use crate::game::read::found::Found;
 use std::path::Path;
 
-pub(super) type Hear<'a> = &'a mut dyn FnMut(&Path, &Found, &mut Report) -> Result<(), Error>;
+type Visit<'a> = &'a mut dyn FnMut(&Path, &Found) -> Result<(), Error>;
 
-struct Collector<'a> {
-    hear: Hear<'a>,
-    links: Option<Vec<Links>>,
-    /// How many leaves have had the slowest search.
-    searches: usize,
-}
-
-impl Listener for Collector<'_> {
-    fn found(&mut self, file: &Path, found: &Found, report: &mut Report) -> Result<(), Error> {
-        (self.hear)(file, found, report)
-    }
-
-    fn leaf(&mut self, tree: &Tree, run: &Run) {
-        if let Some(all) = &mut self.links {
-            let mut links = Links::nth(tree, run, self.searches);
-            self.searches += usize::from(run.sites.len() > 2);
-            links.suggest(tree, run);
-            all.extend(Some(links).filter(|links| !links.is_whole && !links.is_known));
-        }
-    }
-}
-
-/// Opens the files of a game that has just been surveyed.
-pub(super) fn originals<'a>(
-    tree: &'a Tree,
-    source: &'a dyn Source,
-) -> impl Fn(NodeId) -> Result<Box<dyn Seekable>, Error> + Sync + 'a {
-    |id| Ok(source.open(tree[id].path())?)
-}
-
-/// The tree of a game, with names. If it `wants_references`, it has those that a quick search finds.
-pub(super) fn survey(
-    game: Game,
-    options: &ReadOptions,
-    wants_references: bool,
-    hear: Hear,
-) -> Result<Surveyed, Error> {
-    let decisions = options.decisions.map(Decisions::parse).transpose()?.unwrap_or_default();
-    let mut pinpoints = Vec::new();
-    for listed in &decisions.stream {
-        let options = options.unpack.clone().format(listed.format()?);
-        pinpoints.extend(listed.at.iter().map(|&at| Pinpoint {
-            within: listed.within.clone(),
-            at,
-            options: options.clone(),
-        }));
-    }
-    let mut collector = Collector { hear, links: wants_references.then(Vec::new), searches: 0 };
-    let mut surveyed = files::read(game, options, &pinpoints, &mut collector)?;
-    if let Some(lost) = pinpoints.iter().find(|it| !surveyed.pinpointed.contains_key(&it.at)) {
-        return Err(decisions::bad(format!(
-            "it lists a stream at {:#x}, and no such file has that byte",
-            lost.at
-        )));
-    }
-    let style = match (options.convert, options.by_name) {
-        (true, _) => Style::NamesAndNumbers,
-        (_, true) => Style::Names,
-        _ => Style::Offsets,
-    };
-    name_assets(&mut surveyed, style, &decisions.asset)?;
-
-    let (mut all, Surveyed { tree, report, tentative, spots, .. }) =
-        (collector.links.unwrap_or_default(), &mut surveyed);
-    references::search(
-        &Walk { tree, originals: &originals(tree, game.source()), edits: &Edits::new() },
-        &mut all,
-        Reach::Likely,
-    )?;
-    let places = all
-        .iter()
-        .flat_map(|links| links.references.iter().flatten())
-        .map(|it| it.place.node)
-        .filter(|&node| node != ROOT);
-    let in_use: HashSet<_> = places.filter_map(|node| tree.ancestors(node).last()).collect();
-    tree[ROOT].children.retain(|file| in_use.contains(file) || !tentative.contains(file));
-    for links in all {
-        let place = spots[&links.streams[0]]
-            .path
-            .iter()
-            .fold(tree.name(links.node), |name, file| format!("{name}:{file}"));
-        let indexes = links.indexes.into_iter().filter(|_| tree[links.node].stream().is_none());
-        report.indexes.extend(indexes.map(|(description, streams)| Index {
-            place: place.clone(),
-            description,
-            streams,
-        }));
-        for (id, references) in links.streams.into_iter().zip(links.references) {
-            let stream = tree[id].stream_mut().expect("only a stream has references");
-            stream.references = references
-                .into_iter()
-                .filter(|it| it.holds != crate::game::model::Holds::FileLength)
-                .collect();
-            stream.header_bytes = if stream.references.is_empty() { 0 } else { links.header_bytes };
-        }
-    }
-    for id in tree.descendants(ROOT).filter(|&id| tree[id].media.iter().any(|it| it == crate::media::sky::ID))
-    {
-        let description =
-            format!("the directory in {}", tree[id].index.map(|index| tree.name(index)).unwrap_or_default());
-        report.indexes.push(Index {
-            place: tree.name(id),
-            description,
-            streams: tree[id].children.iter().filter(|&&it| tree[it].stream().is_some()).count(),
-        });
-    }
-    Ok(surveyed)
-}
-
-fn list(
-    game: Game,
-    options: &ReadOptions,
-    wants_references: bool,
-    visit: &mut dyn FnMut(&Path, &Found) -> Result<(), Error>,
-) -> Result<Report, Error> {
-    let surveyed = survey(game, options, wants_references, &mut |path, found, report| {
+fn list(game: Game, options: &ReadOptions, references: References, visit: Visit) -> Result<Report, Error> {
+    let mut hear = |path: &Path, found: &Found, report: &mut Report| {
         if found.crc_is_wrong {
             report.note(format!("{} at {:#x}", path.display(), found.offset), Note::CrcIgnored);
         }
         report.streams += usize::from(found.failure.is_none());
         visit(path, found)
-    });
-    Ok(surveyed?.report)
+    };
+    Ok(named(game, options, references, &mut hear)?.report)
 }
 
 /// Hands each candidate of each file to `visit`, in order, with the path of that file. An error from `visit` ends the scan.
@@ -145,33 +24,52 @@ pub fn scan(
     options: &ReadOptions,
     visit: &mut dyn FnMut(&Path, &Found) -> Result<(), Error>,
 ) -> Result<Report, Error> {
-    list(game, options, true, visit)
+    list(game, options, References::Wanted, visit)
+}
+
+/// Whether a candidate in a payload only looks like a stream, as the signature does that a program compares with.
+/// The payload's own CRC is right, so it has lost no byte, and a true stream would lie whole in it.
+pub(super) fn is_look_alike(found: &Found, payload_len: usize) -> bool {
+    let is_possible = |header: &crate::Header| {
+        header.stream_len() <= payload_len - found.offset.min(payload_len)
+            && header.packed_len / 2 <= header.payload_len.max(16)
+    };
+    found.failure.is_some() && !found.header.as_ref().is_some_and(is_possible)
+}
+
+#[derive(Default)]
+struct Checked {
+    report: Report,
+    failures: Vec<Error>,
+}
+
+impl Checked {
+    fn check(&mut self, found: &Found, outer: &str) {
+        let file = found.path.as_ref().map(|path| format!("{path} ")).unwrap_or_default();
+        let place = format!("{outer}{file}at {:#x}", found.offset);
+        match &found.failure {
+            None | Some(Error::KeyInDoubt { .. }) => self.report.streams += 1,
+            Some(Error::Stream(crate::Error::Unconfirmed { .. })) => {}
+            // What is left of a deleted file looks like this.
+            Some(failure @ Error::Stream(_)) if found.is_unlisted => {
+                self.report.note(&place, Note::InNoFile(failure.duplicate()))
+            }
+            Some(failure) => self.failures.push(Error::at(&place)(failure.duplicate())),
+        }
+        let payload_len = found.header.map_or(0, |header| header.payload_len);
+        for nested in found.nested.iter().filter(|nested| !is_look_alike(nested, payload_len)) {
+            self.check(nested, &format!("{place}, in its payload "));
+        }
+    }
 }
 
 /// Checks every stream of a game, and those inside them. It fails with each that is damaged, or that
 /// [`ReadOptions::target`] cannot load, if an image is cut short, and if there is no stream at all.
 pub fn verify(game: Game, options: &ReadOptions) -> Result<Report, Error> {
-    fn check(found: &Found, outer: &str, report: &mut Report, failures: &mut Vec<Error>) {
-        let file = found.path.as_ref().map(|path| format!("{path} ")).unwrap_or_default();
-        let place = format!("{outer}{file}at {:#x}", found.offset);
-        match &found.failure {
-            None | Some(Error::KeyInDoubt { .. }) => report.streams += 1,
-            Some(Error::Stream(crate::Error::Unconfirmed { .. })) => {}
-            // What is left of a deleted file looks like this.
-            Some(failure @ Error::Stream(_)) if found.is_unlisted => {
-                report.note(&place, Note::InNoFile(failure.duplicate()))
-            }
-            Some(failure) => failures.push(Error::at(&place)(failure.duplicate())),
-        }
-        found
-            .nested
-            .iter()
-            .for_each(|nested| check(nested, &format!("{place}, in its payload "), report, failures));
-    }
-    let (mut checked, mut failures) = (Report::default(), Vec::new());
-    let mut report = list(game, options, false, &mut |path, found| {
+    let mut checked = Checked::default();
+    let mut report = list(game, options, References::Unwanted, &mut |path, found| {
         let file = if let Game::Folder(_) = game { format!("{}: ", path.display()) } else { String::new() };
-        check(found, &file, &mut checked, &mut failures);
+        checked.check(found, &file);
         Ok(())
     })?;
     let faults = report.notices.iter().filter_map(|Notice { place, note }| match note {
@@ -179,15 +77,20 @@ pub fn verify(game: Game, options: &ReadOptions) -> Result<Report, Error> {
         Note::BadBlock => Some(Error::at(place)(Error::refused(note))),
         _ => None,
     });
-    Error::gather(faults.chain(failures).map(Err::<(), _>))?;
-    report.streams = checked.streams;
-    report.append(checked);
+    Error::unless_any(faults.chain(checked.failures))?;
+    report.streams = checked.report.streams;
+    report.append(checked.report);
     if report.streams == 0 { Err(no_streams(&report)) } else { Ok(report) }
 }
 
 pub(super) fn no_streams(report: &Report) -> Error {
-    let signature = |notice: &Notice| {
-        if let Note::OtherSignature { signature } = notice.note { Some(signature) } else { None }
-    };
-    Error::NoStreams { signature: report.notices.iter().find_map(signature) }
+    let mut signature = None;
+    for Notice { note, .. } in &report.notices {
+        match note {
+            Note::OtherSignature { signature: own } => signature = signature.or(Some(*own)),
+            Note::OtherPacker(_) => return Error::refused(note),
+            _ => {}
+        }
+    }
+    Error::NoStreams { signature }
 }

@@ -2,111 +2,116 @@
 
 use super::extract::extract;
 use super::project::Project;
-use crate::assets::{Files, Form};
+use crate::assets::letters::is_table;
+use crate::assets::{Files, Form, Kind, PaletteRule, Rgb, Unfit};
 use crate::game::convert::path_of;
-use crate::game::model::{BuildOptions, Error, Game, IMAGE_LIMIT, Memory, Note, ReadOptions, Report, Source};
+use crate::game::model::{
+    BuildOptions, Cure, EDITABLE, Error, Game, IMAGE_LIMIT, Memory, Note, ReadOptions, Report, Source,
+};
 use crate::game::stored::decisions::{AssetRule, Decisions, bad};
-use crate::game::stored::profiles;
+use crate::game::stored::schema::Conversion;
+use crate::game::stored::{document, profiles};
 use std::path::{Path, PathBuf};
 
-type Built = Vec<(PathBuf, Vec<u8>)>;
-
 pub struct Single<'a> {
-    /// The file, and those that may be its palette or its index.
+    /// The file, and those that may be its palette, its index or its letters.
     pub files: &'a Memory,
     pub name: &'a str,
     /// The names of all the files beside it, which choose a profile.
     pub neighbours: &'a [String],
     /// Keys of an `[[asset]]`, and their values.
     pub settings: &'a [(String, String)],
+    /// The colours of a palette that is no file of the game.
+    pub colours: Option<&'a [Rgb]>,
 }
 
+/// The file with an edit, and then any other that changed with it.
+pub type Rebuilt = Vec<(PathBuf, Vec<u8>)>;
+
 impl Single<'_> {
-    fn extract(&self, work: &Memory) -> Result<(String, Form), Error> {
-        // A value that is not TOML is a word.
-        let value = |text: &String| text.parse().unwrap_or_else(|_| toml::Value::from(&text[..]));
-        let is_name = |key: &str| ["palette", "index", "code-page"].contains(&key);
-        let keys = self
-            .settings
-            .iter()
-            .map(|(key, text)| (key.clone(), if is_name(key) { text.clone().into() } else { value(text) }));
-        let rule: toml::Table = keys.chain([("path".into(), self.name.into())]).collect();
-        let rule: AssetRule = rule.try_into().map_err(|error: toml::de::Error| bad(error.message()))?;
-        let text = Decisions {
-            profile: profiles::recognise(self.neighbours).map(String::from),
-            asset: vec![rule],
-            ..Decisions::default()
+    fn path(&self) -> String {
+        format!("{EDITABLE}/{}", self.name)
+    }
+
+    fn decisions(&self) -> Result<Decisions, Error> {
+        let mut keys = toml::Table::from_iter([("path".into(), self.name.into())]);
+        for (key, text) in self.settings {
+            let is_name =
+                ["palette", "index", "code-page"].contains(&key.as_str()) && !text.starts_with(['[', '{']);
+            // A value that is not TOML is a word.
+            let value = text.parse().ok().filter(|_| !is_name).unwrap_or_else(|| text.as_str().into());
+            keys.insert(key.clone(), value);
         }
-        .write();
+        let mut rule: AssetRule = keys.try_into().map_err(|error: toml::de::Error| bad(error.message()))?;
+        rule.form.palette = self.colours.map(PaletteRule::listed).or(rule.form.palette);
+        let has_table = rule.form.code_page.as_deref().is_some_and(is_table);
+        let profile = profiles::recognise(self.neighbours).map(String::from);
+        let mut decisions = Decisions { profile, asset: vec![rule], ..Decisions::default() };
+        if has_table {
+            decisions.read_letters(self.files)?;
+        }
+        Ok(decisions)
+    }
+
+    fn extract(&self, work: &Memory) -> Result<Conversion, Error> {
+        let text = self.decisions()?.write();
         let report = extract(
             Game::Folder(self.files),
             work,
             &ReadOptions { convert: true, decisions: Some(&text), ..ReadOptions::default() },
         )?;
-        let (project, path) = (Project::open(work)?, format!("files/{}", self.name));
-        let tree = &project.manifest.tree;
-        let found = tree.assets().find(|it| it.1 == path).zip(project.manifest.converted.get(&path));
-        found.map(|((id, _), it)| (path_of(&tree[id], ""), it.form.clone())).ok_or_else(|| {
-            let why = report.notices.into_iter().find_map(|it| match it.note {
-                Note::NotConverted(why) if it.place == path => Some(Error::refused(why)),
-                Note::NoCodePage { .. }
-                    if project
-                        .assets()
-                        .iter()
-                        .any(|it| it.path == path && it.looks_like.as_deref() == Some("text")) =>
-                {
-                    Some(crate::assets::Unfit::CodePage.into())
-                }
-                _ => None,
-            });
-            why.unwrap_or(Error::BadAsset {
-                reason: "what it holds cannot be told from its bytes".into(),
-                cures: Vec::new(),
-            })
-        })
+        let project = Project::open(work)?;
+        let path = self.path();
+        if let Some(conversion) =
+            project.folder.manifest.facts.converted.get(&path).filter(|own| !own.files.is_empty())
+        {
+            return Ok(conversion.clone());
+        }
+        let is_text = project
+            .assets()
+            .iter()
+            .any(|asset| asset.path == path && asset.looks_like.as_deref() == Some("text"));
+        let why = report.notices.into_iter().find_map(|notice| match notice.note {
+            Note::NotConverted(why) if notice.place == path => Some(Error::refused(why)),
+            Note::NoCodePage { .. } if is_text => Some(Unfit::CodePage.into()),
+            _ => None,
+        });
+        Err(why.unwrap_or(Error::bad_asset("what it holds cannot be told from its bytes", Some(Cure::Kind))))
     }
 
-    /// Its files, and how it was read as TOML.
+    /// Its files, and how it was read.
     pub fn export(&self) -> Result<(Files, String), Error> {
         let work = Memory::new();
-        let (stem, form) = self.extract(&work)?;
-        let project = Project::open(&work)?;
-        let own = project.converted_files().filter(|(_, suffix, path, _)| *path == format!("{stem}{suffix}"));
-        let files =
-            own.map(|(_, suffix, path, _)| (suffix.clone(), work.remove(path).unwrap_or_default())).collect();
-        Ok((files, toml::to_string(&form).map_err(bad)?.replace("files/", "").trim().replace('\n', ", ")))
+        let Conversion { mut form, files, .. } = self.extract(&work)?;
+        let file = |suffix: String| {
+            let bytes = work.remove(path_of(&self.path(), &suffix)).unwrap_or_default();
+            (suffix, bytes)
+        };
+        form.palette.take_if(|palette| matches!(palette, PaletteRule::Listed(_)));
+        let keys = document::lines(&Form { parts: None, ..form })?;
+        Ok((files.into_keys().map(file).collect(), keys.replace("files/", "").trim().replace('\n', ", ")))
     }
 
-    /// The file with the edit, and then its index if that changed. `edited` gives each of its files that the user has.
-    pub fn import(
-        &self,
-        edited: &dyn Fn(&str) -> Option<Vec<u8>>,
-        options: &BuildOptions,
-    ) -> Result<(Built, Report), Error> {
-        let (work, built) = (Memory::new(), Memory::new());
-        let (stem, project) = (self.extract(&work)?.0, Project::open(&work)?);
-        let own: Vec<_> = project
-            .converted_files()
-            .filter(|(_, suffix, path, _)| *path == format!("{stem}{suffix}"))
-            .collect();
-        if own
-            .iter()
-            .filter_map(|(_, suffix, path, _)| edited(suffix).map(|bytes| work.insert(path, bytes)))
-            .count()
-            == 0
-        {
-            return Err(Error::refused(format!(
-                "its edit must be like {}{}",
-                self.name,
-                own.first().map_or("", |it| it.1)
-            )));
+    /// `edited` has one file with no name, or a bank's sprites.
+    pub fn import(&self, edited: Files, options: &BuildOptions) -> Result<(Rebuilt, Report), Error> {
+        let work = Memory::new();
+        let Conversion { form, files, .. } = self.extract(&work)?;
+        let usual = files.into_keys().next().unwrap_or_default();
+        let is_bank = form.kind == Some(Kind::Sprites);
+        if edited.is_empty() || edited.contains_key("") == is_bank {
+            return Err(Error::refused(format!("its edit must be like {}{usual}", self.name)));
         }
-        let report = project.build(&built, options)?;
-        let mut files: Vec<_> = built.into_files().into_iter().collect();
+        for (suffix, bytes) in edited {
+            work.insert(path_of(&self.path(), if is_bank { &suffix } else { &usual }), bytes);
+        }
+        let built = Memory::new();
+        let report = Project::open(&work)?.build(&built, options)?;
+        let is_other = |path: &Path| path != Path::new(self.name);
+        let mut files: Rebuilt = built.into_files().into_iter().collect();
         files.retain(|(path, bytes)| {
-            path == Path::new(self.name) || self.files.read(path, IMAGE_LIMIT).is_ok_and(|old| old != *bytes)
+            !is_other(path) || self.files.read(path, IMAGE_LIMIT).is_ok_and(|old| old != *bytes)
         });
-        files.sort_by_key(|(path, _)| path != Path::new(self.name));
+        files.sort_by_key(|(path, _)| is_other(path));
         Ok((files, report))
     }
 }

@@ -1,15 +1,14 @@
 //! What has changed in an extract folder, and whether it fits.
 
-use super::copies::Copies;
+use super::edits::{FolderEdits, with_slashes};
+use super::filling::Filled;
 use super::project::Project;
-use super::work::Work;
-use crate::game::build::{self, Order, Sizes};
-use crate::game::model::names::is_clutter;
-use crate::game::model::{BuildOptions, EDITABLE, Error, IMAGE_LIMIT, NodeId, Report, lock};
-use crate::game::read::walk::Walk;
-use crate::game::references::Claims;
+use crate::assets::{Kind, strings};
+use crate::game::build::Sizes;
+use crate::game::convert::{Alphabets, Shelf, fetch_for};
+use crate::game::model::{BuildOptions, EDITABLE, Error, IMAGE_LIMIT, Report, lock};
 use serde::Serialize;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, HashMap};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -32,6 +31,11 @@ pub struct Line {
     pub room: Option<usize>,
     pub fits: bool,
     pub problem: Option<String>,
+    /// The bytes by which it does not fit, if that is its problem.
+    pub missing_bytes: Option<usize>,
+    /// How many strings it has, and how many of those are translated.
+    pub strings: Option<usize>,
+    pub translated: Option<usize>,
 }
 
 pub struct Status {
@@ -40,79 +44,117 @@ pub struct Status {
     pub outcome: Result<Report, Error>,
 }
 
-/// Unless it `packs`, it only lists.
-pub fn status(project: &Project, options: &BuildOptions, packs: bool) -> Result<Status, Error> {
-    let (options, tree, sizes) =
-        (&project.decisions.options(options)?, &project.manifest.tree, Sizes::default());
-    let copies = Copies::new(project, options)?;
-    let Work { edits, files, mut missing, mut failures, new_files, strays, mut report } =
-        Work::read(project, &copies, options)?;
-    missing.retain(|_| options.original.is_none());
-    failures.extend(missing.iter().map(|&id| project.missing(id)));
-    let homes = super::working::Homes::of(tree);
-    let added = new_files.all().into_iter().map(|(holder, path, _)| homes.path_of(holder, &path));
-    let strays =
-        strays.iter().filter(|path| !is_clutter(path)).map(|path| path.to_string_lossy().replace('\\', "/"));
-    let new: Vec<_> = added.chain(strays).collect();
-    if packs {
-        let order = Order {
-            options,
-            claims: Claims::of(&project.decisions, tree)?,
-            added: new_files.inside,
-            by_hand: None,
-            sizes: &sizes,
-        };
-        match build::build(Walk { tree, originals: &|id| copies.open(id), edits: &edits }, order) {
-            Ok((_, built)) => report.append(built),
-            Err(error) => failures.push(error),
-        }
-    }
-    let (outcome, sizes) =
-        (Error::gather(failures.into_iter().map(Err::<(), _>)).map(|_| report), lock(&sizes));
-    let causes = outcome.as_ref().err().map(Error::causes).unwrap_or_default();
-    let causes: std::collections::HashMap<_, _> =
-        causes.iter().map(|(place, cause)| (&place[..], cause)).collect();
-    let line = |id: NodeId| {
-        let (asset, own) = (tree[id].asset_path(), files.get(&id).cloned().unwrap_or_default());
-        let problem = own
-            .iter()
-            .map(String::as_str)
-            .chain([asset])
-            .find_map(|path| causes.get(path))
-            .map(ToString::to_string);
-        let state = match () {
-            _ if !own.is_empty() => State::Edited,
-            _ if missing.contains(&id) => State::Missing,
-            _ => State::Follows,
-        };
-        let (size, room) = sizes.get(&id).copied().unzip();
-        let (payload_bytes, fits) = (edits.get(&id).map(Vec::len), problem.is_none());
-        Line {
+/// By the paths of their assets.
+#[derive(Default)]
+struct Lines(BTreeMap<String, Line>);
+
+impl Lines {
+    /// An asset that has no line yet gets one in this state.
+    fn of(&mut self, asset: &str, state: State) -> &mut Line {
+        self.0.entry(asset.into()).or_insert_with(|| Line {
             asset: asset.into(),
             state,
-            files: own,
-            payload_bytes,
-            stream_bytes: size,
-            room: room.flatten(),
-            fits,
-            problem,
-        }
-    };
-    let changed: BTreeSet<_> =
-        files.keys().chain(edits.keys()).chain(sizes.keys()).chain(&missing).copied().collect();
-    let new = new.into_iter().map(|path| {
-        let payload_bytes = project.folder.read(path.as_ref(), IMAGE_LIMIT).ok().map(|it| it.len());
-        let problem = (!path.starts_with(EDITABLE)).then(|| "it is no asset's file".to_owned());
-        Line {
-            files: vec![path.clone()],
-            asset: path,
-            state: State::New,
-            payload_bytes,
+            files: Vec::new(),
+            payload_bytes: None,
             stream_bytes: None,
             room: None,
-            fits: problem.is_none(),
-            problem,
+            fits: true,
+            problem: None,
+            missing_bytes: None,
+            strings: None,
+            translated: None,
+        })
+    }
+
+    fn add_problems(&mut self, error: &Error) {
+        // Of several causes in one place, the first is kept.
+        let causes: HashMap<_, _> = error.causes().into_iter().rev().collect();
+        for line in self.0.values_mut() {
+            let Some(cause) = line.files.iter().chain([&line.asset]).find_map(|path| causes.get(path)) else {
+                continue;
+            };
+            line.fits = false;
+            line.problem = Some(cause.to_string());
+            line.missing_bytes = cause.missing_bytes();
         }
-    });
-    Ok(Status { lines: changed.into_iter().map(line).chain(new).collect(), outcome })
+    }
+}
+
+/// Unless it `packs`, it only lists.
+pub fn status(project: &Project, options: &BuildOptions, packs: bool) -> Result<Status, Error> {
+    let edits = project.edits(options)?;
+    let mut lines = Lines::default();
+    for (asset, files) in edits.files() {
+        let line = lines.of(&asset, State::Edited);
+        line.files = files;
+        line.payload_bytes = edits.payloads.get(&asset).map(Vec::len);
+    }
+    let missing = || edits.missing.iter().filter(|_| options.original.is_none());
+    missing().for_each(|(asset, _)| _ = lines.of(asset, State::Missing));
+    for entry in &edits.strays {
+        let path = with_slashes(&entry.path);
+        let line = lines.of(&path, State::New);
+        line.payload_bytes =
+            project.folder.files.read(&entry.path, IMAGE_LIMIT).ok().map(|bytes| bytes.len());
+        line.fits = entry.path.starts_with(EDITABLE);
+        line.problem = (!line.fits).then(|| "it is no asset's file".into());
+        line.files = vec![path];
+    }
+    let mut failures: Vec<_> =
+        missing().map(|(path, what)| Error::at(path)(Error::Missing { what })).collect();
+    let built = if packs { try_build(project, &edits, options, &mut lines) } else { Ok(Report::default()) };
+    let report = built.map_err(|error| failures.push(error)).unwrap_or_default();
+    let outcome = Error::unless_any(failures).map(|()| report);
+    if let Err(error) = &outcome {
+        lines.add_problems(error);
+    }
+    let order: HashMap<_, _> =
+        project.folder.manifest.assets().into_iter().map(|(_, node)| node.asset_path()).zip(0..).collect();
+    let mut lines: Vec<_> = lines.0.into_values().collect();
+    lines.sort_by_key(|line| order.get(line.asset.as_str()).copied().unwrap_or(usize::MAX));
+    Ok(Status { lines, outcome })
+}
+
+fn try_build(
+    project: &Project,
+    edits: &FolderEdits,
+    options: &BuildOptions,
+    lines: &mut Lines,
+) -> Result<Report, Error> {
+    let filled = project.folder.fill(edits, options)?;
+    count_strings(project, &filled, lines)?;
+    let Filled { workspace, nodes, mut report, mut failures, .. } = filled;
+    let sizes = Sizes::default();
+    match workspace.build(options, &sizes) {
+        Ok(built) => report.append(built.report),
+        Err(error) => failures.push(error),
+    }
+    let sizes = lock(&sizes);
+    for (path, id) in &nodes {
+        if let Some(bytes) = workspace.edits().get(id) {
+            lines.of(path, State::Follows).payload_bytes = Some(bytes.len());
+        }
+        if let Some(size) = sizes.get(id) {
+            let line = lines.of(path, State::Follows);
+            line.stream_bytes = Some(size.bytes);
+            line.room = size.room;
+        }
+    }
+    Error::unless_any(failures).map(|()| report)
+}
+
+fn count_strings(project: &Project, filled: &Filled, lines: &mut Lines) -> Result<(), Error> {
+    let forms = &project.folder.forms();
+    let has_strings =
+        |line: &&mut Line| forms.get(&line.asset).is_some_and(|form| form.kind == Some(Kind::Strings));
+    let wanted: Vec<_> = lines.0.values_mut().filter(has_strings).collect();
+    let fetched = fetch_for(filled.workspace.walk(), forms, wanted.iter().map(|line| line.asset.clone()))?;
+    let letters = &Alphabets::of(forms, &project.folder.manifest.facts.letters)?;
+    let shelf = Shelf { forms, letters, new_letters: letters, now: &fetched.now, shipped: &fetched.shipped };
+    for line in wanted {
+        let Ok(all) = shelf.with(&line.asset, |material| Ok(strings::list(&material)?)) else { continue };
+        line.strings = Some(all.len());
+        line.translated = Some(all.iter().filter(|own| !own.translation.is_empty()).count());
+    }
+    Ok(())
 }

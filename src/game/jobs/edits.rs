@@ -1,0 +1,167 @@
+//! Finds the files that a user has changed in an extract folder.
+
+use crate::assets::{Files, Kind};
+use crate::game::convert::path_of;
+use crate::game::model::names::is_clutter;
+use crate::game::model::{
+    CONVERTED, EDITABLE, EDITED, Entry, Error, Hash, IMAGE_LIMIT, Node, NodeId, Source, Tree, read_if_there,
+    sha256,
+};
+use crate::game::stored::manifest::Manifest;
+use crate::game::stored::rules::rule_path;
+use crate::threads;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{MAIN_SEPARATOR, Path};
+
+/// All are by the path of an asset.
+#[derive(Default)]
+pub(super) struct FolderEdits {
+    /// What differs in `files`.
+    pub payloads: BTreeMap<String, Vec<u8>>,
+    /// What differs in `assets`, or is new in the folder of a bank.
+    pub converted: BTreeMap<String, Files>,
+    /// The files that hold streams and have an edited copy.
+    pub holders: HashSet<String>,
+    /// With what to call each.
+    pub missing: BTreeMap<String, &'static str>,
+    /// The files that the manifest lacks.
+    pub strays: Vec<Entry>,
+}
+
+enum Found {
+    AsWritten,
+    Changed(Vec<u8>),
+    Missing,
+}
+
+fn compare(folder: &dyn Source, path: &str, limit: usize, hash: Hash) -> Result<Found, Error> {
+    Ok(match read_if_there(folder, path, limit).map_err(Error::at(path))? {
+        Some(bytes) if sha256(&bytes) == hash => Found::AsWritten,
+        Some(bytes) => Found::Changed(bytes),
+        None => Found::Missing,
+    })
+}
+
+/// Where an extract folder has the edit of a node.
+pub(super) fn edit_path(tree: &Tree, id: NodeId) -> Result<String, Error> {
+    let holder = || Some(rule_path(tree, id)? + EDITED);
+    tree[id]
+        .asset
+        .clone()
+        .or_else(holder)
+        .ok_or_else(|| Error::at(tree.name(id))(Error::refused("it is no asset")))
+}
+
+pub(super) fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}
+
+impl FolderEdits {
+    pub fn read(folder: &dyn Source, manifest: &Manifest, max_payload: usize) -> Result<Self, Error> {
+        let mut edits = Self::default();
+        let mut known = HashSet::new();
+        let assets = manifest.assets();
+        let of_asset = |(_, node): &(NodeId, &Node)| {
+            compare(
+                folder,
+                node.asset_path(),
+                if node.stream().is_some() { max_payload } else { IMAGE_LIMIT },
+                node.hash,
+            )
+        };
+        for ((_, node), found) in assets.iter().zip(Error::gather(threads::map(&assets, of_asset))?) {
+            let path = node.asset_path().to_owned();
+            known.insert(path.clone());
+            match found {
+                Found::AsWritten => {}
+                Found::Changed(bytes) => drop(edits.payloads.insert(path, bytes)),
+                Found::Missing => drop(
+                    edits
+                        .missing
+                        .insert(path, if node.stream().is_some() { "the payload" } else { "the file" }),
+                ),
+            }
+        }
+
+        let converted = manifest.facts.converted.iter();
+        let files: Vec<_> = converted
+            .flat_map(|(asset, own)| own.files.iter().map(move |(suffix, hash)| (asset, suffix, *hash)))
+            .collect();
+        let of_file = |&(asset, suffix, hash): &(&String, &String, Hash)| {
+            compare(folder, &path_of(asset, suffix), IMAGE_LIMIT, hash)
+        };
+        for (&(asset, suffix, _), found) in files.iter().zip(Error::gather(threads::map(&files, of_file))?) {
+            known.insert(path_of(asset, suffix));
+            if let Found::Changed(bytes) = found {
+                edits.converted.entry(asset.clone()).or_default().insert(suffix.clone(), bytes);
+            }
+        }
+        edits.take_unlisted(folder, manifest, &known)?;
+        Ok(edits)
+    }
+
+    fn take_unlisted(
+        &mut self,
+        folder: &dyn Source,
+        manifest: &Manifest,
+        known: &HashSet<String>,
+    ) -> Result<(), Error> {
+        let converted = &manifest.facts.converted;
+        let banks = converted.iter().filter(|(_, own)| own.form.kind == Some(Kind::Sprites));
+        let banks: HashMap<_, _> = banks.map(|(asset, _)| (path_of(asset, ""), asset)).collect();
+        for entry in
+            folder.entries()?.into_iter().filter(|entry| !entry.is_folder && !is_clutter(&entry.path))
+        {
+            let path = with_slashes(&entry.path);
+            let is_in_files = entry.path.starts_with(EDITABLE);
+            if known.contains(&path)
+                || !is_in_files && (converted.is_empty() || !entry.path.starts_with(CONVERTED))
+            {
+                continue;
+            }
+            let read = || folder.read(&entry.path, IMAGE_LIMIT).map_err(Error::at(&path));
+            let (parent, name) = path.split_at(path.rfind('/').unwrap_or(0));
+            if let Some(holder) = path.strip_suffix(EDITED).filter(|_| is_in_files) {
+                self.payloads.insert(holder.into(), read()?);
+                self.holders.insert(holder.into());
+            } else if let Some(&bank) = banks.get(parent).filter(|_| name.to_lowercase().ends_with(".png")) {
+                self.converted.entry(bank.clone()).or_default().insert(name.into(), read()?);
+            } else {
+                self.strays.push(entry);
+            }
+        }
+        Ok(())
+    }
+
+    /// The paths of the files that were edited for each asset.
+    pub fn files(&self) -> BTreeMap<String, Vec<String>> {
+        let own = |asset: &String| {
+            if self.holders.contains(asset) { format!("{asset}{EDITED}") } else { asset.clone() }
+        };
+        let mut files: BTreeMap<_, _> =
+            self.payloads.keys().map(|asset| (asset.clone(), vec![own(asset)])).collect();
+        for (asset, converted) in &self.converted {
+            files
+                .entry(asset.clone())
+                .or_default()
+                .extend(converted.keys().map(|suffix| path_of(asset, suffix)));
+        }
+        files
+    }
+}
+
+/// What an editor has saved over an asset whose original was no such thing.
+pub(super) fn not_raw(looks_like: Option<&str>, name: &str, bytes: &[u8]) -> Option<&'static str> {
+    let was = |kind: &str| looks_like == Some(kind) || name.to_lowercase().ends_with(&format!(".{kind}"));
+    let is_unicode = || !bytes.is_ascii() && std::str::from_utf8(bytes).is_ok();
+    match bytes {
+        [0x89, b'P', b'N', b'G', ..] if !was("png") => Some("a PNG"),
+        [0xFF, 0xD8, 0xFF, 0xDB | 0xE0..=0xEF, ..] if !was("jpg") => Some("a JPEG"),
+        [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] if !was("gif") => Some("a GIF"),
+        [b'B', b'M', _, _, _, _, 0, 0, 0, 0, ..] if !was("bmp") => Some("a BMP"),
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'A', b'V', b'E', ..] if !was("wav") => Some("a WAV file"),
+        [0xEF, 0xBB, 0xBF, ..] if is_unicode() => Some("UTF-8 text"),
+        _ if was("text") && is_unicode() => Some("UTF-8 text"),
+        _ => None,
+    }
+}
