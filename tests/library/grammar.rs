@@ -354,10 +354,13 @@ impl Layout {
                 }
             }
         }
-        if let Some(member) = self.lone {
+        let old_plain = &old[std::path::Path::new("GAME.EXE")];
+        // No search can tell a round number in another file from chance.
+        if let Some(member) = self.lone
+            && !LONG.read(&old_plain[LONE..]).is_multiple_of(0x100)
+        {
             holds(member, LONG.read(&plain[LONE..]), stream_len(LONG.read(&plain[LONE..])));
         }
-        let old_plain = &old[std::path::Path::new("GAME.EXE")];
         assert!(
             plain[..IN_PROGRAM] == old_plain[..IN_PROGRAM] && plain[LONE + 4..] == old_plain[LONE + 4..],
             "a look-alike was rewritten"
@@ -366,6 +369,14 @@ impl Layout {
 }
 
 impl Layout {
+    /// Whether the condition holds under which a refusal advises some lines for `rnc.toml`.
+    fn may_follow(&self, lines: &str) -> bool {
+        let takes_next_row =
+            |table: &Table| matches!(table.length, Length::NextRow | Length::NextRowOrFileEnd);
+        let is_found_by_pointers = !self.tables.is_empty() && !self.tables.iter().any(takes_next_row);
+        !lines.contains("[[confirm]]") && (is_found_by_pointers || !lines.contains("\"alone\""))
+    }
+
     /// Whether the game reads the number that some lines for `rnc.toml` name.
     fn reads(&self, files: &Files, lines: &str) -> bool {
         let value = |key: &str| lines.lines().find_map(|line| line.strip_prefix(key));
@@ -391,14 +402,14 @@ impl Layout {
     }
 }
 
-/// Gives each question its true answer, as the refusal words it.
+/// Gives each question its true answer, and follows all advice that is true of the game, as the refusal words it.
 fn build_with_answers(
     layout: &Layout,
     old: &Files,
     work: &Memory,
     options: &BuildOptions,
 ) -> Result<Files, Error> {
-    const MOST_ROUNDS: usize = 4;
+    const MOST_ROUNDS: usize = 6;
 
     for _ in 0..MOST_ROUNDS {
         let built = Memory::new();
@@ -407,10 +418,15 @@ fn build_with_answers(
         };
         let mut answers = String::new();
         for (_, cause) in error.causes() {
-            let Error::Leftover { questions, .. } = cause else { continue };
-            for question in questions {
-                answers +=
-                    if layout.reads(old, &question.reject) { &question.confirm } else { &question.reject };
+            match cause {
+                Error::Leftover { questions, .. } => {
+                    for question in questions {
+                        let is_read = layout.reads(old, &question.reject);
+                        answers += if is_read { &question.confirm } else { &question.reject };
+                    }
+                }
+                Error::NoRoom { lines, .. } if layout.may_follow(lines) => answers += lines,
+                _ => {}
             }
         }
         if answers.is_empty() {
@@ -488,7 +504,10 @@ fn builds(seed: u64) -> bool {
                     true
                 }
                 Err(error) => {
-                    let lacks_room = |(_, cause): &(_, &Error)| matches!(cause, Error::NoRoom { .. });
+                    let lacks_room = |(_, cause): &(_, &Error)| {
+                        use game::Obstacle::{InOrder, NoSpace};
+                        matches!(cause, Error::NoRoom { obstacle: NoSpace { .. } | InOrder, .. })
+                    };
                     assert!(grows && error.causes().iter().all(lacks_room), "{error}");
                     false
                 }
@@ -500,7 +519,8 @@ fn builds(seed: u64) -> bool {
 }
 
 /// Seeds whose games have a rare coincidence.
-const HARD: [u64; 8] = [262, 365, 526, 1433, 1605, 1709, 1806, 242];
+const HARD: [u64; 18] =
+    [187, 242, 262, 348, 349, 365, 526, 551, 663, 866, 1045, 1123, 1433, 1605, 1709, 1806, 2051, 2377];
 
 #[test]
 fn every_build_is_right_or_refused_and_most_are_right() {

@@ -54,6 +54,9 @@ pub(super) fn ask(job: &Job, mut stale: Vec<Stale>) -> Result<(), Error> {
     })
 }
 
+/// A length may leave out a header of this many bytes.
+const FARTHEST_ORIGIN: i64 = 16;
+
 fn question(job: &Job, Stale { field, stream, is_behind }: &Stale, bytes: &[u8]) -> Question {
     let tree = job.walk.tree;
     let asset = tree.name(*stream);
@@ -66,6 +69,7 @@ fn question(job: &Job, Stale { field, stream, is_behind }: &Stale, bytes: &[u8])
         Holds::Bank => "the bank of",
         Holds::End | Holds::EndMarker => "the end of",
         Holds::StreamLength | Holds::PayloadLength => "the length of",
+        Holds::FileLength if field.base < -FARTHEST_ORIGIN => "an address near the end of the file with",
         Holds::FileLength => "the length of the file with",
         Holds::Sector => "the sector of",
         Holds::Chain => {

@@ -60,7 +60,7 @@ pub(super) fn without_moving(arranger: &mut Arranger, freedom: &Freedom, sites: 
         };
         let mut error = items[site].too_long(room, advice.cures);
         if let Error::TooLong { obstacle: own, lines, .. } = &mut error {
-            *own = obstacle;
+            *own = obstacle.map(Box::new);
             *lines = advice.lines;
         }
         Error::at(around.name(site))(error)
@@ -104,7 +104,7 @@ fn in_place(arranger: &Arranger, shape: &Shape, site: usize) -> Advice {
     }
     if !slot.options.use_padding && needs <= slot.with_padding() {
         advice.cures.push(Cure::UsePadding);
-    } else if more <= slot.to_end_of_bank()
+    } else if more <= slot.rest_of_bank()
         && slot.unused_behind(more) == more
         && shape.traits[site].gap == Gap::Unknown
     {
@@ -146,7 +146,8 @@ fn diagnose(
             return Obstacle::FixedNeighbour { name: around.name(last + 1) };
         }
         if works(arranger, &with(Moves::InOrder), site) {
-            let condition = "Only if the game has no address of the bytes between and behind these streams";
+            let condition =
+                "Only if the game has no other address of the bytes between and behind these streams";
             advice.add_rule(Cure::Moves, around, site, condition, "moves = \"in-order\"");
             return Obstacle::UnknownBytes { offset: around.outer(around.links.sites[last].end()) };
         }
@@ -170,7 +171,7 @@ fn diagnose(
             && !works(arranger, &with_any_space(freedom), site)
             && works(arranger, &with_any_space(&alone), site)
     {
-        let condition = "Only if the game finds this stream by its pointers alone, and reads all of its file";
+        let condition = "Only if the game finds this stream by its pointers alone, and takes more bytes at the end of its file";
         advice.add_rule(Cure::Moves, around, site, condition, "moves = \"alone\"");
         if is_ordered {
             return Obstacle::InOrder;
@@ -237,10 +238,15 @@ fn offer_pointers(around: &Surroundings, site: usize, advice: &mut Advice) {
         let around_it = questions::bytes_around(around.bytes, field);
         let encoding = field.encoding.map(|encoding| encoding.name()).unwrap_or_default();
         let base = if field.base < 0 { field.base.to_string() } else { format!("{:#x}", field.base) };
-        advice.lines += &format!(
+        let lines = format!(
             "[[confirm]]\n# Only if this is its address: {}\nasset = {asset}\nat = {:#x}\nas = \"{encoding}\"\nbase = {base}\n",
             questions::in_brackets(&around_it),
             tree.outer(field.place).at,
+        );
+        // A file is loaded at one address, so pasting all the lines must not confirm several.
+        let start = if field.base == found[0].base { "" } else { "# " };
+        advice.lines.extend(
+            lines.lines().map(|line| format!("{start}{}\n", line.strip_prefix(start).unwrap_or(line))),
         );
     }
     if found.is_empty() {

@@ -29,8 +29,9 @@ const ROM_UNIT: usize = 32 << 10;
 /// Bytes behind an archive's last stream that nothing points at are a mark or a footer, up to this length.
 const LONGEST_FOOTER: usize = 2048;
 
-/// An archive may have a signature and a count in front.
+/// An archive may have a signature and a count in front, and a palette or the like between its table and its streams.
 const PREAMBLE: usize = 64;
+const LONGEST_LEAD: usize = 256;
 
 /// How an attempt treats the numbers that may be references.
 #[derive(Clone, Copy, PartialEq)]
@@ -136,19 +137,17 @@ impl<'a> Shape<'a> {
         {
             return true;
         }
+        // A program neither starts nor ends with a table of its streams.
         let first = links.start(0);
-        let in_head = || {
-            links
-                .fields()
-                .filter(|field| field.table.is_some() && field.place.at < first)
-                .map(|field| field.place.at)
-        };
-        let starts_with_table = in_head().min().is_some_and(|at| at <= PREAMBLE)
-            && in_head().max().is_some_and(|at| first - at <= PREAMBLE.max(links.alignment()));
         let tail = links.gap(self.last());
-        let ends_with_streams =
-            tail.len() <= JUNK || tail.len() < LONGEST_FOOTER && self.around.is_blank(&tail);
-        !links.len.is_multiple_of(ROM_UNIT) && (first <= PREAMBLE || starts_with_table || ends_with_streams)
+        let has_short_tail = tail.len() < LONGEST_FOOTER;
+        let rows = || links.fields().filter(|field| field.table.is_some()).map(|field| field.place.at);
+        let starts_with_table = rows().any(|at| at <= PREAMBLE)
+            && rows().any(|at| at < first && first - at <= LONGEST_LEAD.max(links.alignment()));
+        let ends_with_table = has_short_tail && rows().any(|at| tail.contains(&at));
+        let ends_with_streams = tail.len() <= JUNK || has_short_tail && self.around.is_blank(&tail);
+        let is_all_assets = first <= PREAMBLE || starts_with_table || ends_with_table || ends_with_streams;
+        is_all_assets && !links.len.is_multiple_of(ROM_UNIT)
     }
 
     fn trailer_len(&self) -> usize {
@@ -197,7 +196,8 @@ impl<'a> Shape<'a> {
         let range = self.links.gap(site);
         let has_field = self.around.has_field(&range);
         let is_blank = || self.around.is_blank(&range);
-        if !has_field && (range.len() <= JUNK || range.len() < self.step && is_blank()) {
+        let ends_round = site < self.last() || range.end.is_multiple_of(self.step);
+        if !has_field && (range.len() <= JUNK || range.len() < self.step && ends_round && is_blank()) {
             return Gap::Alignment;
         }
         let references = &self.links.references[site];
@@ -324,7 +324,7 @@ impl<'a> Shape<'a> {
         if self.traits.get(site + 1).is_some_and(|next| next.continues_order) {
             gap.end
         } else if has_trailer && self.trailer_len > 0 {
-            gap.end.min(gap.start + self.trailer_len)
+            gap.end.min(gap.start + self.trailer_len + self.step.max(JUNK))
         } else if has_trailer || traits.is_in_order && traits.gap == Gap::Member {
             gap.start + self.unknown_len(&gap)
         } else {

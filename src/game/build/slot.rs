@@ -176,13 +176,13 @@ impl<'a> Slot<'a> {
         }
     }
 
-    pub fn to_end_of_bank(&self) -> usize {
+    pub fn rest_of_bank(&self) -> usize {
         let end = self.site.end();
         self.around.bank.map_or(usize::MAX, |bank| end.next_multiple_of(bank) - end)
     }
 
     pub fn with_padding(&self) -> usize {
-        self.site.stream_len + self.unused_behind(padding(self.behind()).min(self.to_end_of_bank()))
+        self.site.stream_len + self.unused_behind(padding(self.behind()).min(self.rest_of_bank()))
     }
 
     /// The most that it may take where it is, if there is a limit.

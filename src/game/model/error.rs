@@ -69,7 +69,7 @@ pub enum Error {
         can_move: bool,
         cures: Vec<Cure>,
         /// Why moving streams would not help either.
-        obstacle: Option<Obstacle>,
+        obstacle: Option<Box<Obstacle>>,
         lines: String,
     },
 

@@ -3,7 +3,7 @@
 //! Such numbers do not name their streams as addresses do, so the order of the rows must be known.
 
 use super::haystack::Haystack;
-use super::rows::Table;
+use super::rows::{Row, Table};
 use crate::game::model::{Reference, Site};
 use std::collections::HashSet;
 
@@ -23,13 +23,14 @@ impl Order {
     }
 
     pub fn of_table(table: &Table) -> Self {
-        Self(
-            table
-                .rows
-                .iter()
-                .map(|row| (row.site, (row.at - table.rows[0].at) / table.shape.stride))
-                .collect(),
-        )
+        let row = |row: &Row| (row.site, (row.at - table.rows[0].at) / table.shape.stride);
+        Self(table.rows.iter().map(row).collect())
+    }
+
+    /// An array right behind its table may start with a number that passes for one more row.
+    pub fn without_repeats(&self) -> Self {
+        let mut seen = HashSet::new();
+        Self(self.0.iter().copied().filter(|(site, _)| seen.insert(*site)).collect())
     }
 }
 

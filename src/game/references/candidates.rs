@@ -32,7 +32,7 @@ pub(crate) fn candidates(
         let mut of_others = HashSet::new();
         let low_bytes: HashSet<_> = links.sites.iter().map(|site| site.position as i64 % ROUND).collect();
         haystack.read_all(encoding, |at, number| {
-            if number >= HIGHEST_BASE || number < ROUND || !low_bytes.contains(&(number % ROUND)) {
+            if !(ROUND..HIGHEST_BASE).contains(&number) || !low_bytes.contains(&(number % ROUND)) {
                 return;
             }
             of_others.insert(number);

@@ -21,6 +21,10 @@ struct Run {
     align: usize,
 }
 
+fn link(align: usize) -> Reference {
+    Reference { align: align as u32, ..Reference::new(Holds::Chain) }
+}
+
 /// Whether nothing but padding or a few bytes follow `end`.
 pub(super) fn ends_the_file(bytes: &[u8], end: usize) -> bool {
     let rest = bytes.get(end..).unwrap_or_default();
@@ -50,21 +54,28 @@ impl Links {
         runs
     }
 
-    /// Takes a file of streams that lie wall to wall for a chain, where no table leads to them. Elsewhere, a stream
-    /// that lies right behind another and has no pointer may be found in that way.
+    /// Takes a file of streams that lie wall to wall for a chain, where no table leads to them.
     pub(super) fn guess_chains(&mut self) {
-        for Run { sites, align } in self.runs() {
-            let followers = sites.start + 1..sites.end;
-            let is_file = sites.len() == self.sites.len() && self.start(0) == 0 && self.ends_with_stream;
-            let listed = followers.clone().filter(|&site| self.has(site, Holds::Address)).count();
-            let link = Reference { align: align as u32, ..Reference::new(Holds::Chain) };
+        if let [Run { sites, align }] = &self.runs()[..] {
+            let is_file = sites.len() > 1 && self.start(0) == 0 && self.ends_with_stream;
+            let listed = (1..sites.end).filter(|&site| self.has(site, Holds::Address)).count();
             // One pointer behind some zeros looks like a table of the first two streams.
-            if is_file && sites.len() > 1 && listed <= usize::from(sites.len() > 3) {
+            if is_file && listed <= usize::from(sites.len() > 3) {
                 self.indexes.push(Described { words: "a chain".into(), streams: sites.len() });
-                followers.for_each(|site| self.add(site, link));
-            } else {
-                let unlisted: Vec<_> = followers.filter(|&site| !self.has_likely_pointer(site)).collect();
-                unlisted.into_iter().for_each(|site| self.add(site, link.doubted()));
+                (1..sites.end).for_each(|site| self.add(site, link(*align)));
+            }
+        }
+        self.doubt_followers();
+    }
+
+    /// A stream that lies right behind another and has no pointer may be found by adding that one's length.
+    pub(super) fn doubt_followers(&mut self) {
+        for Run { sites, align } in self.runs() {
+            for site in sites.skip(1) {
+                let is_linked = self.references[site].iter().any(|field| field.holds == Holds::Chain);
+                if !is_linked && !self.has_likely_pointer(site) {
+                    self.add(site, link(align).doubted());
+                }
             }
         }
     }

@@ -119,6 +119,13 @@ impl Claims {
     /// Gives each reference that was found the user's verdict.
     pub fn settle(&self, tree: &Tree, links: &mut Links) {
         take_recorded(tree, links);
+        self.judge(links);
+        // A stream whose only pointer was rejected is found in some other way.
+        links.doubt_followers();
+        self.judge(links);
+    }
+
+    fn judge(&self, links: &mut Links) {
         let starts: HashSet<_> = links.fields().map(|field| field.place).collect();
         // A word on any byte of a field is meant for it, unless another field starts there.
         let verdict = |field: &Reference| {

@@ -40,7 +40,10 @@ impl Searched<'_> {
         effort: usize,
     ) -> Vec<Find> {
         let tables = self.tables(links, distances, sighted, effort);
-        let mut orders: Vec<_> = tables.iter().map(Order::of_table).collect();
+        let mut orders = Vec::new();
+        for table in &tables {
+            orders.extend([Order::of_table(table), Order::of_table(table).without_repeats()]);
+        }
         orders.push(Order::of_streams(links.sites.len()));
         orders.dedup();
         let mut arrays = Vec::new();
@@ -52,7 +55,7 @@ impl Searched<'_> {
         }
         // A field's low bytes alone would pass for a narrower one, and the finest step needs no coincidence.
         arrays.sort_by_key(|fields| (std::cmp::Reverse(fields[0].1.width()), fields[0].1.grain()));
-        let in_arrays: HashSet<_> = arrays.iter().flatten().map(|(_, field)| field.place.at).collect();
+        let in_arrays: HashSet<_> = arrays.iter().flatten().flat_map(|(_, field)| field.range()).collect();
         let tables = tables.iter().map(|table| self.of_table(links, table, &in_arrays));
         tables.chain(arrays.into_iter().map(|fields| self.of_array(links, fields))).collect()
     }
@@ -104,13 +107,12 @@ impl Searched<'_> {
 
     fn of_table(&self, links: &Links, table: &Table, in_arrays: &HashSet<usize>) -> Find {
         // In a file that starts with a stream, the first length is also the second address.
+        let is_in_array = |field: &Reference| field.range().any(|at| in_arrays.contains(&at));
         let mut seen = HashSet::new();
         let mut fields = table.fields();
-        fields.retain(|(site, field)| {
-            seen.insert((*site, field.holds)) || !in_arrays.contains(&field.place.at)
-        });
+        fields.retain(|(site, field)| seen.insert((*site, field.holds)) || !is_in_array(field));
         let mut pointers = table.pointers.clone();
-        pointers.retain(|pointer| !in_arrays.contains(&pointer.field.place.at));
+        pointers.retain(|pointer| !is_in_array(&pointer.field));
 
         let is_weak = table.certainty == Certainty::Guessed && table.is_weak(&links.sites);
         let is_doubt = table.is_doubt || is_weak && table.streams < links.sites.len();

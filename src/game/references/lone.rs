@@ -227,7 +227,7 @@ fn add_doubt(links: &mut Links, needle: &Needle, field: Reference, banks: &[Refe
         return;
     }
     if needle.purpose == Purpose::LoneBehind {
-        return links.pointers.push(Pointer { to: links.sites[needle.site].end(), field });
+        return links.pointers.push(Pointer { to: (needle.value - field.base) as usize, field });
     }
     links.add(needle.site, field);
     for bank in banks.iter().map(|bank| bank.in_node(field.place.node)) {

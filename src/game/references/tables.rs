@@ -232,15 +232,17 @@ impl<'a> TableSearch<'a> {
     pub fn finish(mut self, is_own: bool) -> Vec<Table> {
         let mut found = std::mem::take(&mut self.found);
         found.retain(|table| is_own || self.is_broad(table));
+        found.iter_mut().for_each(|table| self.drop_chance_row(table));
         found.sort_by_key(|table| {
             let width = table.shape.encoding.width();
+            let misses = table.slots() - table.rows.len();
             std::cmp::Reverse((
                 table.certainty,
                 table.streams,
                 table.has_usual_base,
                 table.columns.len(),
                 width,
-                table.rows.len(),
+                table.rows.len() as isize - misses as isize,
             ))
         });
         let mut tables = without_rivals(found);
@@ -257,6 +259,21 @@ impl<'a> TableSearch<'a> {
             tables[nth].is_doubt |= self.links.is_cartridge() && is_short;
         }
         tables
+    }
+
+    /// A last row that repeats a stream is chance if it is the only one with no length beside it.
+    fn drop_chance_row(&self, table: &mut Table) {
+        let (last, others) = table.rows.split_last().expect("a table has rows");
+        if !others.iter().any(|row| row.site == last.site) {
+            return;
+        }
+        let has_lengths =
+            |table: &Table| !self.column_search(table).rounded(table.columns.clone()).is_empty();
+        let mut shorter = Table::new(table.shape, others.to_vec(), table.has_usual_base);
+        shorter.columns = self.column_search(&shorter).exact();
+        if has_lengths(&shorter) && !has_lengths(table) {
+            *table = shorter;
+        }
     }
 
     /// How a table holds the address of any byte. One that falls short of its streams leads to what lies in front

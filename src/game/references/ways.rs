@@ -4,6 +4,7 @@ use super::links::Links;
 use super::needles::{Needle, Purpose};
 use crate::format::header::HEADER_LEN;
 use crate::game::model::{Encoding, Holds, Reference, Site};
+use std::collections::BTreeSet;
 
 /// What lengths are rounded up to, and what they and addresses are counted in.
 pub(super) const ALIGNMENTS: [u32; 11] = [2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048];
@@ -80,24 +81,24 @@ impl Links {
         self.machine.numbers.iter().copied().filter(|encoding| encoding.width() == 4)
     }
 
-    /// The addresses that may stand alone: the machine's own, and any that a table or the user has shown.
+    /// The addresses that may stand alone: any that a table or the user has shown, and the machine's own. A cartridge
+    /// appears at several bases, and a game keeps to those that it has shown.
     fn lone_addresses(&self) -> Vec<Reference> {
+        let is_whole_address =
+            |known: &&Reference| known.is(Holds::Address) && known.unit == 0 && known.width() > 2;
+        let shown = self.references.iter().flatten().filter(is_whole_address);
+        let shown: Vec<_> = shown.filter_map(|known| Some((known.encoding?, known.base))).collect();
         let widest = self.machine.addresses[0].0.width();
-        let mut ways = Vec::new();
+        let mut ways = shown.clone();
         for &(encoding, bases) in self.machine.addresses.iter().filter(|(own, _)| own.width() == widest) {
-            let bases = if self.is_cartridge() { bases } else { &bases[..1] };
-            ways.extend(
-                bases
-                    .iter()
-                    .flat_map(|&base| [base, base - self.header_bytes as i64])
-                    .map(|base| (encoding, base)),
-            );
+            let mut bases = if self.is_cartridge() { bases.to_vec() } else { bases[..1].to_vec() };
+            if bases.iter().any(|&base| shown.contains(&(encoding, base))) {
+                bases.retain(|&base| shown.contains(&(encoding, base)));
+            }
+            for base in bases {
+                ways.extend([(encoding, base), (encoding, base - self.header_bytes as i64)]);
+            }
         }
-        let shown =
-            self.references.iter().flatten().filter(|known| known.is(Holds::Address) && known.unit == 0);
-        ways.extend(
-            shown.filter(|known| known.width() > 2).filter_map(|known| Some((known.encoding?, known.base))),
-        );
         ways.sort_unstable();
         ways.dedup();
         ways.into_iter().map(|(encoding, base)| address(encoding, base)).collect()
@@ -117,6 +118,21 @@ impl Links {
         ways
     }
 
+    /// Where something may start between a stream and the next: at once, at the next round address, or with a table.
+    fn starts_behind(&self, site: usize, step: usize) -> BTreeSet<usize> {
+        let gap = self.gap(site);
+        if self.is_cartridge() || gap.len() <= 3 {
+            return BTreeSet::new();
+        }
+        let mut starts = BTreeSet::from([gap.start, gap.start.next_multiple_of(step)]);
+        if site + 1 == self.sites.len() {
+            let own = self.fields().filter(|field| field.place.node == self.node);
+            starts.extend(own.map(|field| field.place.at).filter(|at| gap.contains(at)).min());
+        }
+        starts.retain(|start| gap.contains(start));
+        starts
+    }
+
     /// Every number that would go stale if these streams moved or changed their lengths.
     pub(super) fn lone_needles(&self, owner: usize) -> Vec<Needle> {
         let mut needles = Vec::new();
@@ -128,12 +144,11 @@ impl Links {
             true => Default::default(),
             false => (self.lone_addresses(), self.operands()),
         };
+        let step = self.alignment();
         for (nth, site) in self.sites.iter().enumerate() {
             addresses.iter().chain(&operands).for_each(|&way| add(way, Purpose::Lone, nth, site));
-            if !self.is_cartridge() && self.gap(nth).len() > 3 {
-                addresses
-                    .iter()
-                    .for_each(|&way| add(way, Purpose::LoneBehind, nth, &Site::point(site.end())));
+            for start in self.starts_behind(nth, step) {
+                addresses.iter().for_each(|&way| add(way, Purpose::LoneBehind, nth, &Site::point(start)));
             }
             for encoding in self.wide_encodings() {
                 add(Reference::field(Holds::StreamLength, encoding, 0), Purpose::Lone, nth, site);
