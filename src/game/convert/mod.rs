@@ -17,5 +17,5 @@ pub(crate) use export::{export, fetch_for, path_of};
 pub(crate) use naming::holders;
 pub(crate) use plan::{Plan, plan};
 pub(crate) use screenshots::rules_from_screenshots;
-pub use shelf::{Alphabets, Draft, Forms, Payloads, Shelf};
+pub use shelf::{Alphabets, Draft, FileFault, Forms, Payloads, Shelf};
 pub(crate) use shelf::{ByPath, whole_of};

@@ -62,6 +62,19 @@ pub struct Draft {
     pub report: Report,
 }
 
+/// Why one of an asset's files is refused.
+pub struct FileFault {
+    /// What follows the asset's name in that of the file.
+    pub suffix: String,
+    pub error: Box<Error>,
+}
+
+impl FileFault {
+    pub fn new(suffix: &str, error: Error) -> Self {
+        Self { suffix: suffix.into(), error: error.into() }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Shelf<'a> {
     pub forms: &'a Forms,
@@ -210,16 +223,16 @@ impl<'a> Shelf<'a> {
         self.with_bytes(path, bytes, &Draft::default(), |material| Ok(material.export()?))
     }
 
-    /// Adds the edit that an asset's files make to `draft`. A failure names its file, by what follows the asset's name.
+    /// Adds the edit that an asset's files make to `draft`.
     pub fn import(
         &self,
         path: &str,
         files: &Files,
         leniency: Leniency,
         draft: &mut Draft,
-    ) -> Result<(), (String, Error)> {
+    ) -> Result<(), FileFault> {
         let Some((suffix, file)) = files.first_key_value() else { return Ok(()) };
-        let blame = |error| (suffix.clone(), error);
+        let blame = |error| FileFault::new(suffix, error);
         if self.forms.get(path).is_some_and(|form| form.kind == Some(Kind::Sprites)) {
             let bank = self.drafted(path, draft).map_err(blame)?;
             let imported = self.with_bytes(path, &bank, draft, |material| {
@@ -312,8 +325,8 @@ impl<'a> Shelf<'a> {
 type Bank = (Vec<u8>, Option<Vec<u8>>);
 
 /// A file that has no number becomes a new sprite.
-fn import_sprites(material: Material, files: &Files, takes_nearest: bool) -> Result<Bank, (String, Error)> {
-    let of_bank = |error| (String::new(), error);
+fn import_sprites(material: Material, files: &Files, takes_nearest: bool) -> Result<Bank, FileFault> {
+    let of_bank = |error| FileFault::new("", error);
     let bank = open_sprites(material.form, material.bytes, material.index).map_err(of_bank)?;
     let number = |suffix: &str| {
         suffix.trim_start_matches('/').to_lowercase().strip_suffix(".png")?.parse::<usize>().ok()
@@ -329,7 +342,7 @@ fn import_sprites(material: Material, files: &Files, takes_nearest: bool) -> Res
             changed.extend((old.as_deref() != Some(&new)).then_some((nth, new)));
             Ok(())
         };
-        take().map_err(|error| (suffix.clone(), error))?;
+        take().map_err(|error| FileFault::new(suffix, error))?;
     }
     changed.sort_by_key(|(nth, _)| *nth);
     let closed = bank.close(Changes::of(changed)).map_err(of_bank)?;

@@ -2,9 +2,12 @@
 
 use super::copies::Copies;
 use super::edits::{FolderEdits, not_raw, with_slashes};
+use super::entries;
 use super::homes::Homes;
 use crate::assets::{Kind, Leniency};
-use crate::game::convert::{Alphabets, ByPath, Draft, Forms, Shelf, fetch_for, holders, path_of, whole_of};
+use crate::game::convert::{
+    Alphabets, ByPath, Draft, FileFault, Forms, Shelf, fetch_for, holders, path_of, whole_of,
+};
 use crate::game::model::{
     BuildOptions, DECISIONS, EDITABLE, Entry, Error, IMAGE_LIMIT, Listing, NodeId, Note, ROOT, Report,
     Source, Tree, sha256,
@@ -60,11 +63,7 @@ impl<'a> Folder<'a> {
                 &mut filled,
             )?;
         }
-        self.add_new_files(
-            &edits.strays,
-            options.new_files || self.decisions.settings.new_files,
-            &mut filled,
-        )?;
+        self.add_new_files(&edits.strays, &self.decisions.settings.under(options), &mut filled)?;
         Ok(filled)
     }
 
@@ -183,12 +182,12 @@ impl<'a> Folder<'a> {
                         "{} was edited too: put one of the two back as it was",
                         whole_of(forms, path)
                     );
-                    Err((first, Error::refused(reason)))
+                    Err(FileFault::new(&first, Error::refused(reason)))
                 }
-                Err(error) => Err((first, error)),
+                Err(error) => Err(FileFault::new(&first, error)),
             };
-            if let Err((suffix, error)) = outcome {
-                filled.failures.push(Error::at(path_of(path, &suffix))(error));
+            if let Err(FileFault { suffix, error }) = outcome {
+                filled.failures.push(Error::at(path_of(path, &suffix))(*error));
             }
         }
         draft.payloads.retain(|path, bytes| fetched.now.get(path) != Some(bytes));
@@ -200,7 +199,12 @@ impl<'a> Folder<'a> {
         Ok(())
     }
 
-    fn add_new_files(&self, unlisted: &[Entry], is_wanted: bool, filled: &mut Filled) -> Result<(), Error> {
+    fn add_new_files(
+        &self,
+        unlisted: &[Entry],
+        options: &BuildOptions,
+        filled: &mut Filled,
+    ) -> Result<(), Error> {
         let tree = &filled.workspace.tree;
         let own_files = tree[ROOT].children.iter().map(|&id| Path::new(EDITABLE).join(tree[id].path()));
         let taken = Listing::new(
@@ -209,7 +213,7 @@ impl<'a> Folder<'a> {
         let homes = Homes::of(tree);
         let mut new_files = Vec::new();
         for entry in unlisted {
-            let may_be_new = is_wanted && taken.find(&entry.path).is_none();
+            let may_be_new = options.new_files && taken.find(&entry.path).is_none();
             let path = entry.path.strip_prefix(EDITABLE).ok().map(with_slashes);
             match path.as_deref().and_then(|path| homes.find(path)) {
                 Some((holder, path)) if may_be_new => {
@@ -225,7 +229,15 @@ impl<'a> Folder<'a> {
                 _ => filled.strays.push(entry.path.clone()),
             }
         }
-        filled.workspace.new_files = new_files;
+        new_files.sort_by(|one, other| one.path.cmp(&other.path));
+        for file in new_files {
+            if filled.workspace.tree[file.holder].has_streams() {
+                entries::add(&mut filled.workspace, file.holder, &file.bytes, options.level)
+                    .map_err(Error::at(&file.path))?;
+            } else {
+                filled.workspace.new_files.push(file);
+            }
+        }
         Ok(())
     }
 }

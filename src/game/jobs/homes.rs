@@ -36,8 +36,7 @@ impl<'a> Homes<'a> {
         let (folder, inner) = path.split_at(path.rfind(&ending).map_or(0, |at| at + ending.len()));
         match self.folders.get(&folder.to_lowercase()) {
             None if folder.is_empty() => Some((ROOT, inner)),
-            Some(&holder) if folder.is_empty() || !self.tree[holder].has_streams() => Some((holder, inner)),
-            _ => None,
+            holder => Some((*holder?, inner)),
         }
     }
 }

@@ -213,7 +213,7 @@ fn take(
     if let Some(suffix) = files.keys().find(|suffix| !is_right(suffix)) {
         return Err(refusal(&format!("a {suffix} file")));
     }
-    shelf.import(path, &files, leniency, draft).map_err(|(_, error)| error)?;
+    shelf.import(path, &files, leniency, draft).map_err(|fault| *fault.error)?;
     let Some(raw) = raw else { return Ok(()) };
     if raw.is_empty() {
         return Err(Error::refused("the file is empty"));

@@ -6,6 +6,7 @@ mod converting;
 mod copies;
 pub mod diff;
 mod edits;
+mod entries;
 pub(super) mod extract;
 mod filling;
 pub mod grep;
