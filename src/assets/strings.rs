@@ -222,7 +222,7 @@ pub(super) fn import(material: &Material, file: &[u8]) -> Result<Vec<u8>, Unfit>
     }
     Unfit::unless_any(faults)?;
     let changed = slots.iter().zip(strings).filter(|(slot, new)| material.bytes[slot.now.clone()] != *new);
-    let changed = changed.map(|(slot, new)| (slot, new)).collect();
+    let changed = changed.collect();
     match &material.form.table {
         Some(rule) => with_table(material, &Table::read(rule, material.bytes)?, changed),
         None => Ok(spliced(

@@ -59,7 +59,9 @@ pub struct Screenshot {
 #[derive(Clone)]
 pub struct Sighting {
     /// How many different windows were found.
-    pub windows: usize,
+    windows: usize,
+    /// They lie on the screenshot as they do in the picture.
+    is_one_piece: bool,
     /// Of each number that is on it.
     pub colours: BTreeMap<u16, Rgb>,
 }
@@ -171,7 +173,7 @@ impl Screenshot {
         if is_one_piece {
             (0..3).for_each(|_| self.add_rare_colours(image, offset, &mut colours));
         }
-        Some(Sighting { windows, colours })
+        Some(Sighting { windows, is_one_piece, colours })
     }
 
     /// Adds the numbers that are in no window. Where a known neighbour has a wrong colour, something lies over them.
@@ -203,42 +205,55 @@ impl Sighting {
         greys.map(|(grey, number)| self.colours.get(&number).copied().unwrap_or(grey)).collect()
     }
 
+    /// Whether it is clearly a better reading of one picture than `other`.
+    pub fn beats(&self, other: &Self) -> bool {
+        let weight = |own: &Self| own.windows * if own.is_one_piece { 2 } else { 1 };
+        weight(self) > weight(other) + weight(other) / 16
+    }
+
+    /// ScummVM draws in 16 bits, which drops the lowest of a VGA colour's six bits of red and of blue.
+    fn is_in_16_bits(&self) -> bool {
+        let has_five_bits = |part: u8| part.abs_diff(part & 0xF8 | part >> 5) <= 1;
+        self.colours.values().all(|&[red, _, blue]| has_five_bits(red) && has_five_bits(blue))
+    }
+
+    /// The colours of a format that would be shown as `seen`.
+    fn stored_as(format: Colours, seen: Rgb, is_in_16_bits: bool) -> Vec<Rgb> {
+        let [red, green, blue] = seen;
+        if format == Colours::Vga && is_in_16_bits {
+            let dropped = [(0, 0), (0, 4), (4, 0), (4, 4)];
+            dropped
+                .map(|(of_red, of_blue)| format.behind([red & 0xF8 | of_red, green, blue & 0xF8 | of_blue]))
+                .into()
+        } else {
+            vec![format.behind(seen)]
+        }
+    }
+
     /// Where `bytes` have these colours, in a palette of `count`, and how many of them are right there.
     pub fn place_in(&self, bytes: &[u8], count: usize, words: Colours) -> Option<(usize, PalettePlace)> {
-        let formats = [words, Colours::Vga, Colours::Rgb4, Colours::Rgb, Colours::Copper];
-        let known: Vec<_> = self
-            .colours
-            .iter()
-            .map(|(&number, &seen)| (usize::from(number), seen))
-            .filter(|(number, _)| *number < count)
-            .collect();
-        let telling: Vec<_> =
-            known.iter().filter(|(_, [red, green, blue])| red != green || green != blue).collect();
-        let anchors = if telling.is_empty() { known.iter().rev().collect() } else { telling };
-        if known.iter().map(|(_, seen)| seen).collect::<HashSet<_>>().len() < 4 {
+        let seen: Vec<_> =
+            self.colours.range(..count as u16).map(|(&number, &seen)| (usize::from(number), seen)).collect();
+        if seen.iter().map(|(_, colour)| colour).collect::<HashSet<_>>().len() < 4 {
             return None;
         }
+        // Greys are everywhere, so the search starts from colours where it can.
+        let is_grey = |[red, green, blue]: Rgb| red.abs_diff(green).max(green.abs_diff(blue)) < 8;
+        let mut anchors: Vec<_> = (0..seen.len()).collect();
+        anchors.sort_by_key(|&nth| (is_grey(seen[nth].1), std::cmp::Reverse(seen[nth].1.into_iter().max())));
+        anchors.truncate(2);
+
+        let is_in_16_bits = self.is_in_16_bits();
         let mut best: Option<(usize, PalettePlace)> = None;
-        for (format, &&(number, seen)) in
-            formats.into_iter().flat_map(|format| anchors.iter().take(2).map(move |anchor| (format, anchor)))
-        {
-            let width = format.width();
-            let mut stored = vec![0; width];
-            format.encode(format.behind(seen), &mut stored);
-            let skipped = if format == Colours::Copper { 2 } else { 0 };
-            for hit in memchr::memmem::find_iter(bytes, &stored[skipped..]) {
-                let Some(at) = hit.checked_sub(number * width + skipped) else { continue };
-                let Some(own) = bytes.get(at..at + count * width) else { continue };
-                let is_wrong = |&&(number, seen): &&(usize, Rgb)| {
-                    format.decode(&own[number * width..]) != format.behind(seen)
-                };
-                let tolerated = known.len() / 8;
-                let wrong = known.iter().filter(is_wrong).take(tolerated + 1).count();
-                let right = known.len() - wrong;
-                if wrong <= tolerated
-                    && format.fits(own, 1)
-                    && best.as_ref().is_none_or(|(most, _)| right > *most)
-                {
+        for format in [words, Colours::Vga, Colours::Rgb4, Colours::Rgb, Colours::Copper] {
+            let wanted: Vec<_> = seen
+                .iter()
+                .map(|&(number, colour)| (number, Self::stored_as(format, colour, is_in_16_bits)))
+                .collect();
+            for at in anchors.iter().flat_map(|&nth| palettes_with(bytes, format, &wanted[nth])) {
+                let Some(palette) = bytes.get(at..at + count * format.width()) else { continue };
+                let Some(right) = right_colours(palette, format, &wanted) else { continue };
+                if best.as_ref().is_none_or(|(most, _)| right > *most) {
                     best = Some((
                         right,
                         PalettePlace { within: None, at, colours: Some(format), count: Some(count) },
@@ -248,4 +263,29 @@ impl Sighting {
         }
         best
     }
+}
+
+/// A number in a palette, and the colours that it may have.
+type Wanted = (usize, Vec<Rgb>);
+
+/// Where a palette would start that has one wanted colour.
+fn palettes_with(bytes: &[u8], format: Colours, (number, colours): &Wanted) -> Vec<usize> {
+    let register_len = if format == Colours::Copper { 2 } else { 0 };
+    let mut starts = Vec::new();
+    for &colour in colours {
+        let mut stored = vec![0; format.width()];
+        format.encode(colour, &mut stored);
+        let hits = memchr::memmem::find_iter(bytes, &stored[register_len..]);
+        starts.extend(hits.filter_map(|hit| hit.checked_sub(number * format.width() + register_len)));
+    }
+    starts
+}
+
+/// How many of the wanted colours a palette has, if that is nearly all. A game may change a few while it runs.
+fn right_colours(palette: &[u8], format: Colours, wanted: &[Wanted]) -> Option<usize> {
+    let is_wrong =
+        |(number, colours): &&Wanted| !colours.contains(&format.decode(&palette[number * format.width()..]));
+    let tolerated = wanted.len() / 8;
+    let wrong = wanted.iter().filter(is_wrong).take(tolerated + 1).count();
+    (wrong <= tolerated && format.fits(palette, 1)).then_some(wanted.len() - wrong)
 }

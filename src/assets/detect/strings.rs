@@ -100,7 +100,7 @@ fn list_start(bytes: &[u8]) -> Option<usize> {
         }
         if is_words(piece) {
             // Numbers with the high byte first end in a byte that is not zero.
-            let glued = piece.iter().take_while(|&&byte| byte < b' ' || byte > b'~').count();
+            let glued = piece.iter().take_while(|byte| !(b' '..=b'~').contains(byte)).count();
             return Some(if start % 2 == 1 { start + glued.max(1) } else { start + glued });
         }
         start += piece.len() + 1;

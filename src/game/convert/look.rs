@@ -6,7 +6,6 @@ use crate::assets::{
     Colours, Form, Kind, Layout, Material, PaletteRule, Rgb, iff_palette, palette, sheet, signed_form,
     sprites,
 };
-use crate::game::containers::is_sound_bank;
 use crate::game::model::{Edits, Error, Machine, NodeId, ROOT, Tree};
 use crate::game::walk::{Seen, Walk};
 use crate::media::little_endian;
@@ -154,12 +153,7 @@ impl<'a> Looker<'a> {
             .looks_like
             .as_deref()
             .or_else(|| node.is_part().then(|| crate::game::read::kinds::looks_like(seen.bytes))?);
-        let mut signed = looks_like.and_then(signed_form);
-        if own.kind.is_none_or(|kind| kind == Kind::Bytes) && own.cut().is_none() && is_sound_bank(seen.bytes)
-        {
-            signed = Some(Form { layout: Some(Layout::SoundBank), ..Form::of(Kind::Bytes) });
-        }
-        let mut signed = signed?;
+        let mut signed = looks_like.and_then(signed_form)?;
         let is_overruled = own.kind.is_some()
             && (own.kind != signed.kind || own.layout.is_some_and(|layout| Some(layout) != signed.layout));
         let has_strings =

@@ -41,6 +41,14 @@ pub(super) struct Ruled {
     used: HashSet<usize>,
 }
 
+/// The form of a node whose own format says how it is cut into parts.
+fn own_cut(node: &Node) -> Form {
+    match node.looks_like.as_deref() {
+        Some("sound-bank") => Form { layout: Some(Layout::SoundBank), ..Form::of(Kind::Bytes) },
+        _ => Form::default(),
+    }
+}
+
 impl Ruled {
     pub fn new(
         tree: &Tree,
@@ -51,7 +59,7 @@ impl Ruled {
         let rules = Rules::new(&decisions.asset);
         let mut ruled =
             Self { tree: tree.clone(), forms: HashMap::new(), guessed: HashSet::new(), used: HashSet::new() };
-        let mut waiting: Vec<_> = super::holders(tree).map(|(id, _)| (id, Form::default())).collect();
+        let mut waiting: Vec<_> = super::holders(tree).map(|(id, _)| (id, own_cut(&tree[id]))).collect();
         for _ in 0..DEEPEST_PART {
             let directory = Directory::of(&ruled.tree);
             let mut cuts = HashMap::new();

@@ -10,11 +10,14 @@ use crate::game::model::{Error, NodeId, Note, ROOT, Report};
 use crate::game::stored::decisions::{AssetRule, Decisions};
 use crate::game::stored::rules::is_pattern;
 use crate::game::walk::{Seen, Walk};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-/// An asset on a screenshot.
+/// The widths of usual screens, in which a room's tiles may lie.
+const SCREEN_WIDTHS: [usize; 2] = [320, 256];
+
+/// An asset on some screenshots, and the best reading of it.
 struct Shown {
-    screenshot: usize,
+    screenshots: BTreeSet<usize>,
     form: Form,
     sighting: Sighting,
 }
@@ -47,7 +50,7 @@ pub(crate) fn rules_from_screenshots(
     let mut places = palette_places(walk, &looker, &shown)?;
 
     for (nth, screenshot) in screenshots.iter().enumerate() {
-        let own = shown.iter().filter(|(_, shown)| shown.screenshot == nth);
+        let own = shown.iter().filter(|(_, shown)| shown.screenshots.contains(&nth));
         let assets: Vec<_> = own.map(|(&id, _)| ruled.tree[id].short_name().to_owned()).collect();
         let note = match assets.is_empty() {
             false => Note::OnScreenshot { assets },
@@ -76,23 +79,42 @@ fn find(seen: Seen, present: Option<&Form>, looker: &Looker, screenshots: &[Scre
         present.is_none_or(|form| form.kind == Some(Kind::Picture) && form.layout != Some(Layout::Iff));
     let others =
         if is_open { detect::likely_readings(seen.bytes, looker.hardware(seen.id)) } else { Vec::new() };
-    let mut best: Option<Shown> = None;
-    for form in present.cloned().into_iter().chain(others).filter(|form| form.depth_in_use() <= 8) {
-        let material = Material { index: looker.index_bytes(seen.id), ..Material::new(&form, seen.bytes) };
-        let Ok(images) = material.images() else { continue };
-        let image = sheet::arranged(images).0;
-        let is_tiles = Raster::new(&form, seen.bytes.len()).is_ok_and(|raster| raster.has_tiles());
-        for (nth, screenshot) in screenshots.iter().enumerate() {
-            let Some(sighting) = screenshot.find(&image, is_tiles) else { continue };
-            if best
-                .as_ref()
-                .is_none_or(|best| sighting.windows > best.sighting.windows + best.sighting.windows / 16)
-            {
-                best = Some(Shown { screenshot: nth, form: form.clone(), sighting });
+    let mut screenshots_with_it = BTreeSet::new();
+    let mut best_of = |forms: Vec<Form>, mut best: Option<(Form, Sighting)>| {
+        for form in forms.into_iter().filter(|form| form.depth_in_use() <= 8) {
+            let material =
+                Material { index: looker.index_bytes(seen.id), ..Material::new(&form, seen.bytes) };
+            let Ok(images) = material.images() else { continue };
+            let image = sheet::arranged(images).0;
+            let is_tiles = Raster::new(&form, seen.bytes.len()).is_ok_and(|raster| raster.has_tiles());
+            for (nth, screenshot) in screenshots.iter().enumerate() {
+                let Some(sighting) = screenshot.find(&image, is_tiles) else { continue };
+                screenshots_with_it.insert(nth);
+                if best.as_ref().is_none_or(|(_, best)| sighting.beats(best)) {
+                    best = Some((form.clone(), sighting));
+                }
             }
         }
+        best
+    };
+    let first = best_of(present.cloned().into_iter().chain(others).collect(), None)?;
+    let rooms = if is_open { as_rooms(&first.0) } else { Vec::new() };
+    let (form, sighting) = best_of(rooms, Some(first))?;
+    Some(Shown { screenshots: screenshots_with_it, form, sighting })
+}
+
+/// The readings in which some tiles would make up a whole screen. A tile that was found may be two, and a header
+/// may be more tiles.
+fn as_rooms(form: &Form) -> Vec<Form> {
+    let Some([tile_width, tile_height]) = form.tile else { return Vec::new() };
+    let mut rooms = Vec::new();
+    for width in SCREEN_WIDTHS {
+        for tile in [[tile_width, tile_height], [tile_width, tile_height / 2]] {
+            let room = Form { width: Some(width), height: None, tile: Some(tile), ..form.clone() };
+            rooms.extend([Form { skip: None, ..room.clone() }, room]);
+        }
     }
-    best
+    rooms
 }
 
 /// The keys that give `form`, whatever the `present` one has.

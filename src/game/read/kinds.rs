@@ -20,6 +20,7 @@ const KINDS: &[(&str, Test)] = &[
         )
     }),
     ("midi", |it| it.starts_with(b"MThd")),
+    ("sound-bank", crate::game::containers::is_sound_bank),
     ("wav", |it| it.starts_with(b"RIFF") && it.get(8..12) == Some(b"WAVE")),
     ("voc", |it| it.starts_with(b"Creative Voice File")),
     ("bmp", |it| it.starts_with(b"BM") && it.get(2..6) == Some(&(it.len() as u32).to_le_bytes())),
@@ -33,19 +34,6 @@ const KINDS: &[(&str, Test)] = &[
 
 pub(crate) fn looks_like(payload: &[u8]) -> Option<&'static str> {
     KINDS.iter().find(|(_, test)| test(payload)).map(|(name, _)| *name)
-}
-
-/// The other packer of the time that a file starts with the signature of.
-pub(crate) fn other_packer(file: &[u8]) -> Option<&'static str> {
-    const PACKERS: [(&[u8], &str); 6] = [
-        (b"PP20", "PowerPacker"),
-        (b"PP11", "PowerPacker"),
-        (b"IMP!", "Imploder"),
-        (b"ATN!", "Imploder"),
-        (b"ICE!", "Pack-Ice"),
-        (b"CrM", "Crunch-Mania"),
-    ];
-    PACKERS.iter().find(|(signature, _)| file.starts_with(signature)).map(|(_, name)| *name)
 }
 
 fn iff(bytes: &[u8], kinds: &[&[u8; 4]]) -> bool {
