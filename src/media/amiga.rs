@@ -92,6 +92,10 @@ struct Disk {
     folders: HashMap<String, usize>,
 }
 
+pub(super) fn len_by_boot_block(image: &[u8]) -> Option<usize> {
+    matches!(image, [b'D', b'O', b'S', 0..=7, ..]).then_some(DOUBLE_DENSITY_BLOCKS * BLOCK)
+}
+
 /// The length that a floppy should have, if `image` starts like one.
 pub(super) fn stated_len(image: &[u8]) -> Option<usize> {
     /// A shorter file is likelier a copy of a boot block or a loader.

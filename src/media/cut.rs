@@ -1,5 +1,6 @@
 //! Floppies whose end is missing. They open as if it were blank, so the files that are left keep their names.
 
+use super::rom::Rom;
 use super::{Effects, Form, Refusal, amiga, fat};
 use std::borrow::Cow;
 
@@ -13,6 +14,14 @@ pub(super) fn open(bytes: &mut Cow<[u8]>) -> Option<Box<dyn Form>> {
     let missing = stated.checked_sub(len).filter(|&missing| missing > 0)?;
     bytes.to_mut().resize(stated, 0);
     Some(Box::new(Cut { len, missing }))
+}
+
+/// How many bytes a ROM or an Amiga disk seems to lack. Headers are often wrong, so this only explains why nothing
+/// was found in one.
+pub(crate) fn likely_missing(bytes: &[u8]) -> Option<usize> {
+    let stated =
+        Rom::recognise(bytes).map(|rom| rom.stated_len(bytes)).or_else(|| amiga::len_by_boot_block(bytes))?;
+    (stated > bytes.len()).then(|| stated - bytes.len())
 }
 
 impl Form for Cut {

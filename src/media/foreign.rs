@@ -1,4 +1,4 @@
-//! Archives and disk images that `rnc` does not open. An edit in one would break its own checksums.
+//! Archives, disk images and packed files that `rnc` does not open. An edit in one would break its own checksums.
 
 pub(crate) struct Foreign {
     pub name: &'static str,
@@ -64,4 +64,17 @@ fn is_self_extracting(bytes: &[u8]) -> bool {
 
 pub(crate) fn recognise(bytes: &[u8]) -> Option<&'static Foreign> {
     FOREIGN.iter().find(|format| (format.recognise)(bytes))
+}
+
+/// The other packer of the time that a file starts with the signature of.
+pub(crate) fn other_packer(file: &[u8]) -> Option<&'static str> {
+    const PACKERS: [(&[u8], &str); 6] = [
+        (b"PP20", "PowerPacker"),
+        (b"PP11", "PowerPacker"),
+        (b"IMP!", "Imploder"),
+        (b"ATN!", "Imploder"),
+        (b"ICE!", "Pack-Ice"),
+        (b"CrM", "Crunch-Mania"),
+    ];
+    PACKERS.iter().find(|(signature, _)| file.starts_with(signature)).map(|(_, name)| *name)
 }

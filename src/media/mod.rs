@@ -7,7 +7,7 @@ mod amiga;
 pub(crate) mod archive;
 pub(crate) mod bundle;
 pub(crate) mod cue;
-mod cut;
+pub(crate) mod cut;
 mod dump;
 mod fat;
 pub(crate) mod foreign;

@@ -248,6 +248,18 @@ impl Rom {
         }
     }
 
+    /// The least length that its header allows.
+    pub(super) fn stated_len(&self, rom: &[u8]) -> usize {
+        let power = |at: usize| rom.get(at).map_or(0, |&power| power.min(12));
+        match self.console {
+            Console::MegaDrive => big_endian(rom, MEGA_DRIVE_LAST_ADDRESS, 4).min(self.largest(rom)),
+            // Its size is rounded up to a power of two.
+            Console::Snes => 512 << power(self.skip + self.header + SNES_SIZE),
+            Console::GameBoy => (32 << 10 << power(GAME_BOY_SIZE)).min(self.largest(rom)),
+            Console::N64 => 0,
+        }
+    }
+
     /// Writes the ROM's new size in its header.
     pub fn set_size(&self, rom: &mut [u8]) -> Result<(), Refusal> {
         let len = rom.len() - self.skip;

@@ -1,7 +1,7 @@
 //! The JSON that the command, Python and the page share.
 
 use super::project::Asset;
-use crate::game::model::{Change, Error, Report};
+use crate::game::model::{Change, Error, Note, Notice, Report};
 use crate::game::read::found::Found;
 use crate::game::stream::reader::{Opened, Reader};
 use crate::{Dialect, Format, Hazard, Header, Inspection, Level, Method, Recipe};
@@ -69,8 +69,15 @@ pub fn report(report: &Report) -> Value {
         };
         json!({ "text": change.to_string(), "size": size })
     });
-    let notices = report.notices.iter().map(|it| {
-        json!({ "place": it.place, "text": it.note.to_string(), "is_warning": it.note.is_warning(), "concerns_players": it.note.concerns_players(), "cures": Vec::from_iter(it.note.cure()) })
+    let notices = report.notices.iter().map(|Notice { place, note }| {
+        json!({
+            "place": place,
+            "text": note.to_string(),
+            "kind": matches!(note, Note::CutShort { .. }).then_some("cutShort"),
+            "is_warning": note.is_warning(),
+            "concerns_players": note.concerns_players(),
+            "cures": Vec::from_iter(note.cure()),
+        })
     });
     json!({
         "streams": report.streams,

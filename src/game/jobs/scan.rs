@@ -5,6 +5,9 @@ use crate::game::model::{Error, Game, Note, Notice, ReadOptions, Report};
 use crate::game::read::found::Found;
 use std::path::Path;
 
+/// Code that stands where a header has its payload's length reads as more than this.
+const LARGEST_NESTED: usize = 1 << 24;
+
 type Visit<'a> = &'a mut dyn FnMut(&Path, &Found) -> Result<(), Error>;
 
 fn list(game: Game, options: &ReadOptions, references: References, visit: Visit) -> Result<Report, Error> {
@@ -33,6 +36,7 @@ pub(super) fn is_look_alike(found: &Found, payload_len: usize) -> bool {
     let is_possible = |header: &crate::Header| {
         header.stream_len() <= payload_len - found.offset.min(payload_len)
             && header.packed_len / 2 <= header.payload_len.max(16)
+            && header.payload_len < LARGEST_NESTED
     };
     found.failure.is_some() && !found.header.as_ref().is_some_and(is_possible)
 }

@@ -2,7 +2,7 @@
 
 use super::files::{ImageFiles, IndexFile, Relations, with_image};
 use super::found::{Found, Listener, Pinpoint};
-use super::kinds::{looks_like, other_packer};
+use super::kinds::looks_like;
 use super::streams::{Sound, StreamFinder};
 use super::unfold::{fold_if_empty, unfold};
 use crate::game::containers::read_bundle;
@@ -16,6 +16,8 @@ use crate::game::stream::left_behind::left_behind;
 use crate::game::stream::reader::Reader;
 use crate::game::walk::blame;
 use crate::media::bundle::{self, Bundle, Member};
+use crate::media::cut::likely_missing;
+use crate::media::foreign::other_packer;
 use crate::media::medium::{Medium, Opening};
 use crate::media::{Fault, archive, foreign};
 use std::borrow::Cow;
@@ -326,8 +328,13 @@ impl<'a> Survey<'a> {
             if self.other_signature.is_none() && tree.offset(id) < SEARCHED_FOR_SIGNATURE {
                 self.other_signature = other_signature(bytes);
             }
-            if let Some(packer) = other_packer(bytes).filter(|_| tree[id].is_file()) {
+            let is_whole_game = Some(id) == tree.outermost_image();
+            if tree[id].is_file()
+                && let Some(packer) = other_packer(bytes)
+            {
                 self.note(id, Note::OtherPacker(packer));
+            } else if is_whole_game && let Some(missing) = likely_missing(bytes) {
+                self.note(id, Note::CutShort { missing });
             }
         }
         Ok(())

@@ -3,6 +3,7 @@
 use super::keys::{KeyRing, Neighbours, each_plain_run};
 use crate::analyze::recipe::propack_recipe;
 use crate::game::model::{Error, KeyChoice, Note, ReadOptions};
+use crate::media::foreign::other_packer;
 use crate::media::program::Program;
 use crate::{Difference, Format, Header, Level, Method, PackOptions, Recipe, UnpackOptions};
 
@@ -79,7 +80,10 @@ impl<'a> Reader<'a> {
             Err(crate::Error::NotRnc) if options.format.is_none() => match other_format(bytes, options) {
                 Some(header) if self.guesses_format => header,
                 Some(Header { format, .. }) => return Err(Error::OtherFormat { format }),
-                None => return Err(crate::Error::NotRnc.into()),
+                None => {
+                    let named = other_packer(bytes).map(|name| Error::refused(Note::OtherPacker(name)));
+                    return Err(named.unwrap_or(crate::Error::NotRnc.into()));
+                }
             },
             header => header?,
         };
