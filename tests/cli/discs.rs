@@ -157,6 +157,15 @@ fn a_second_directory_that_would_go_stale_refuses_growth() {
 }
 
 #[test]
+fn a_disk_or_a_rom_that_is_cut_before_its_first_stream_is_called_cut() {
+    let mut rom = crate::sandbox::rom();
+    rom[0x1A4..0x1A8].copy_from_slice(&0x3FFFu32.to_be_bytes());
+    for start in [&rom[..0x800], &[&b"DOS\0"[..], &noise(1, 100_000, 256)].concat()] {
+        Sandbox::with(&[("game", start)]).refuses("extract game -o work").says("Get a whole copy");
+    }
+}
+
+#[test]
 fn a_cut_image_is_called_cut() {
     let Some(((dir, _), disk)) = iso("").zip(shared_path("meetball/MeetBall.adf")) else { return };
     let (plain, disk) = (dir.read("game.iso"), std::fs::read(disk).unwrap());

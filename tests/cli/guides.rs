@@ -102,6 +102,27 @@ fn a_translation() {
 }
 
 #[test]
+fn strings_in_another_language() {
+    use crate::translating::{strings, translate, with_table};
+
+    let [extract, convert, build] = blocks("docs/guide-translate.md", "sh");
+    let [code_page, rule] = blocks("docs/guide-translate.md", "toml");
+    let dir = Sandbox::with(&[
+        ("GAME/LANG.DAT", &shipped(&with_table(&strings()), PackOptions::new())),
+        ("GAME/MAIN.EXE", b"\x90\x90\0OPTIONS\0\xC3"),
+    ]);
+    run(&dir, &extract);
+    dir.write("work/rnc.toml", code_page + &dir.text("work/rnc.toml") + &rule);
+    run(&dir, &convert);
+    assert!(dir.text("work/assets/MAIN.EXE.po").contains("msgid \"OPTIONS\""));
+    translate(&dir, "Quit", "Arrêter");
+    run(&dir, &build);
+    let mut strings = strings();
+    strings[2] = b"Arr\x88ter".into();
+    assert!(rnc::unpack(&dir.read("FRENCH/LANG.DAT")).unwrap() == with_table(&strings));
+}
+
+#[test]
 fn a_disk() {
     if !installed("mformat", "--version") {
         return;

@@ -3,19 +3,26 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod archives;
 mod assets;
 mod classic;
+mod colours;
 mod containers;
+mod converting;
 mod discs;
 mod faults;
 mod folders;
 mod guides;
+mod histories;
 mod images;
 mod keys_and_formats;
 mod layouts;
 mod media;
+mod mod_targets;
 mod mods;
+mod moves;
 mod pack_and_unpack;
+mod painting;
 mod patches;
 mod programs;
 mod relocation;
@@ -24,3 +31,4 @@ mod safety;
 mod sandbox;
 mod sharing;
 mod stored;
+mod translating;

@@ -94,19 +94,29 @@ fn a_closed_pipe_is_a_quiet_failure() {
     }
 }
 
+/// What a command says that must fail, and change nothing, while `folder` is read-only.
+fn refusal_with_locked(dir: &Sandbox, folder: &str, arguments: &str) -> String {
+    let set_mode =
+        |mode| std::fs::set_permissions(dir.path(folder), PermissionsExt::from_mode(mode)).unwrap();
+    let before = crate::sandbox::tree(&dir.path(""));
+    set_mode(0o555);
+    let mut command = Command::new(RNC);
+    if tempfile::tempfile_in(dir.path(folder)).is_ok() {
+        // Root writes anywhere until it gives up that right.
+        command = Command::new("setpriv");
+        command.args(["--bounding-set=-dac_override", "--inh-caps=-dac_override", RNC]);
+    }
+    let output = command.args(arguments.split(' ')).current_dir(dir.path("")).output().unwrap();
+    set_mode(0o755);
+    assert!(output.status.code() == Some(1) && crate::sandbox::tree(&dir.path("")) == before, "{output:?}");
+    String::from_utf8(output.stderr).unwrap()
+}
+
 #[test]
 fn an_output_that_cannot_be_made_changes_nothing() {
     let dir = Sandbox::with(&[("locked/a", &stream())]);
     dir.refuses("unpack locked/a -o locked/a/below");
-    let set_mode =
-        |mode| std::fs::set_permissions(dir.path("locked"), PermissionsExt::from_mode(mode)).unwrap();
-    set_mode(0o555);
-    if tempfile::tempfile_in(dir.path("locked")).is_ok() {
-        crate::common::skip("root can write to a read-only folder");
-    } else {
-        dir.refuses("unpack locked/a --in-place").says("left as it was");
-    }
-    set_mode(0o755);
+    assert!(refusal_with_locked(&dir, "locked", "unpack locked/a --in-place").contains("left as it was"));
 }
 
 #[test]
@@ -161,15 +171,7 @@ fn a_folder_changes_whole_or_not_at_all() {
         ("out/B/2", b"old"),
     ]);
     dir.ok("extract game -o work");
-    let set_mode =
-        |mode| std::fs::set_permissions(dir.path("out/B"), PermissionsExt::from_mode(mode)).unwrap();
-    set_mode(0o555);
-    if tempfile::tempfile_in(dir.path("out/B")).is_ok() {
-        crate::common::skip("root can write to a read-only folder");
-    } else {
-        dir.refuses("build work -f -o out").says("cannot write");
-    }
-    set_mode(0o755);
+    assert!(refusal_with_locked(&dir, "out/B", "build work -f -o out").contains("cannot write"));
 }
 
 #[test]

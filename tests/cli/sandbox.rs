@@ -114,6 +114,24 @@ impl Sandbox {
     }
 
     #[track_caller]
+    pub fn text(&self, name: impl AsRef<Path>) -> String {
+        String::from_utf8(self.read(name)).unwrap()
+    }
+
+    pub fn append(&self, name: &str, text: impl AsRef<str>) {
+        self.write(name, self.text(name) + text.as_ref());
+    }
+
+    /// The one file in a folder that has this extension.
+    #[track_caller]
+    pub fn only_file(&self, folder: &str, extension: &str) -> PathBuf {
+        let mut paths: Vec<_> = tree(&self.path(folder)).into_keys().collect();
+        paths.retain(|path| path.extension().is_some_and(|own| own == extension));
+        assert_eq!(paths.len(), 1, "{paths:?}");
+        Path::new(folder).join(&paths[0])
+    }
+
+    #[track_caller]
     pub fn assert_has(&self, name: &str, bytes: &[u8]) {
         assert!(self.read(name) == bytes, "{name} has other bytes");
     }

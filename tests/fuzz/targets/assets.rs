@@ -1,46 +1,74 @@
 //! Any bytes are read as any kind of asset, or refused. What is written out comes back as the same bytes, and any
-//! edited file is taken or refused.
+//! edited file is taken or refused. So is any `.tbl` file.
 #![no_main]
 
-use rnc::assets::{self, Colours, Form, Kind, Layout, Mask, Source};
+use rnc::assets::letters::Letters;
+use rnc::assets::{Colours, Form, Kind, Layout, Mask, Material, TableRule, detect, sprites};
 
-const KINDS: [Kind; 5] = [Kind::Picture, Kind::Sprites, Kind::Palette, Kind::Sound, Kind::Text];
-const LAYOUTS: [Layout; 9] = [
+const KINDS: [Kind; 6] =
+    [Kind::Picture, Kind::Sprites, Kind::Palette, Kind::Sound, Kind::Text, Kind::Strings];
+const LAYOUTS: [Layout; 13] = [
     Layout::Iff,
     Layout::Runs,
     Layout::Rows,
     Layout::Planes,
+    Layout::WholePlanes,
     Layout::Interleaved,
     Layout::Words,
     Layout::MegaDrive,
     Layout::Snes,
     Layout::GameBoy,
+    Layout::Wav,
+    Layout::List,
+    Layout::Scattered,
 ];
+const MASKS: [Mask; 5] = [Mask::None, Mask::Clear, Mask::Solid, Mask::ClearLast, Mask::SolidLast];
+const COLOURS: [Colours; 6] =
+    [Colours::Vga, Colours::Amiga, Colours::Bgr15, Colours::Atari, Colours::Copper, Colours::Rgb4];
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Some((keys, rest)) = bytes.split_first_chunk::<8>() else { return };
-    let [kind, layout, width, depth, tile, mask, skip, index] = keys.map(usize::from);
-    let Some((index, bytes)) = rest.split_at_checked(index % 32) else { return };
-    let form = Form {
-        kind: Some(KINDS[kind % KINDS.len()]),
-        layout: Some(LAYOUTS[layout % LAYOUTS.len()]),
+fn pick<T: Copy>(all: &[T], number: usize) -> T {
+    all[number % all.len()]
+}
+
+fn form_of([kind, layout, width, depth, tile, mask, skip]: [usize; 7]) -> Form {
+    let kind = pick(&KINDS, kind);
+    let table = TableRule { at: 0, rows: depth, encoding: "u16le".into(), base: 0, row_bytes: None };
+    Form {
+        kind: Some(kind),
+        layout: Some(pick(&LAYOUTS, layout)),
         width: Some(width),
         depth: Some(depth % 17),
         tile: (tile > 0).then_some([tile % 32, tile / 32]),
-        mask: Some([Mask::None, Mask::Clear, Mask::Solid][mask % 3]),
-        colours: Some([Colours::Vga, Colours::Amiga, Colours::Bgr15][mask / 3 % 3])
-            .filter(|_| kind % KINDS.len() > 1),
+        mask: Some(pick(&MASKS, mask)),
+        colours: (kind == Kind::Palette).then(|| pick(&COLOURS, mask)),
         skip: Some(skip % 8),
-        code_page: Some("cp437".into()),
+        counted: Some(mask % 2 == 1),
+        table: (kind == Kind::Strings && tile > 0).then_some(table),
         ..Form::default()
-    };
-    let _ = (assets::recognise_bank(bytes, index), (skip == 255).then(|| assets::detect(bytes)));
-    let source = Source { form: &form, bytes, palettes: &[], index };
-    let Ok(mut files) = source.export() else { return };
-    assert_eq!(source.import(&files, false), Ok((bytes.to_vec(), None)));
-    for file in files.values_mut() {
-        let (at, len) = (width * tile % file.len().max(1), file.len());
-        file.splice(at..len.min(at + index.len()), index.iter().copied());
     }
-    let _ = source.import(&files, true);
+}
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let Some(([keys @ .., other_len], rest)) = input.split_first_chunk::<8>() else { return };
+    // It serves as a bank's index, as a table of letters, and as an edit.
+    let Some((other, bytes)) = rest.split_at_checked(usize::from(*other_len)) else { return };
+    let keys = keys.map(usize::from);
+    let form = form_of(keys);
+    let _ = (sprites::recognise(bytes, other), detect::strings(bytes));
+    let table = Letters::named("game.tbl", std::str::from_utf8(other).ok());
+    let letters = &table.or_else(|_| Letters::named("cp437", None)).unwrap();
+    let material = Material { index: other, letters, new_letters: letters, ..Material::new(&form, bytes) };
+
+    let Ok(files) = material.export() else { return };
+    let import = |file: &[u8]| match form.kind {
+        Some(Kind::Sprites) => material.import_sprite(None, file, true).map(|_| bytes.to_vec()),
+        _ => material.import(file, true).map(|imported| imported.bytes),
+    };
+    let _ = import(other);
+    for mut file in files.into_values() {
+        assert_eq!(import(&file).as_deref(), Ok(bytes));
+        let at = keys[2] * keys[4] % file.len().max(1);
+        file.splice(at..file.len().min(at + keys[6] / 8), other.iter().copied().take(keys[6] / 8));
+        let _ = import(&file);
+    }
 });

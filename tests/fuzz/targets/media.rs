@@ -1,10 +1,11 @@
-//! Damages a disk, a CD, a dump or a program. It must still build unchanged, and take or refuse an edit.
+//! Damages a disk, a CD, a dump or a program. It must still build unchanged, and an edit that it takes must be found in
+//! the result.
 //!
 //! The images are too large to mutate whole, so they come from the folder `RNC_FUZZ_IMAGES`.
 #![no_main]
 
 use libfuzzer_sys::arbitrary::{self, Arbitrary};
-use rnc::game::{self, BuildOptions, Game, Memory, Project, ReadOptions};
+use rnc::game::{self, BuildOptions, Game, Memory, Project, ReadOptions, Source};
 use std::sync::LazyLock;
 
 const BLOCK: usize = 512;
@@ -53,23 +54,46 @@ fn damaged(input: &Input) -> Vec<u8> {
     image
 }
 
+fn extract(image: &[u8], reading: &ReadOptions) -> Option<Memory> {
+    let files = Memory::new();
+    let work = Memory::new();
+    files.insert("image", image);
+    game::extract(Game::Image(&files, "image".as_ref()), &work, reading).is_ok().then_some(work)
+}
+
+/// The bytes of each asset that is packed.
+fn payloads(work: &Memory) -> Vec<Vec<u8>> {
+    let assets =
+        Project::open(work).unwrap().assets().into_iter().filter(|asset| asset.stream_bytes.is_some());
+    assets.map(|asset| work.read(asset.path.as_ref(), usize::MAX).unwrap()).collect()
+}
+
 libfuzzer_sys::fuzz_target!(|input: Input| {
-    let (image, files, work) = (damaged(&input), Memory::new(), Memory::new());
+    let image = damaged(&input);
     let mut reading = ReadOptions::default();
-    (reading.by_name, reading.max_total) = (input.asset.is_multiple_of(2), 1 << 24);
+    reading.by_name = input.asset.is_multiple_of(2);
+    reading.max_total = 1 << 24;
     let _ = game::restore_program(&image, &reading.unpack.clone().max_payload(1 << 24));
-    files.insert("image", image.clone());
-    if game::extract(Game::Image(&files, "image".as_ref()), &work, &reading).is_err() {
-        return;
-    }
-    let (project, built, mut options) =
-        (Project::open(&work).unwrap(), Memory::new(), BuildOptions::default());
+    let Some(work) = extract(&image, &reading) else { return };
+    let project = Project::open(&work).unwrap();
+    let built = Memory::new();
+    let mut options = BuildOptions::default();
     project.build(&built, &options).unwrap();
     assert!(built.remove("image").unwrap() == image);
 
     let assets = project.assets();
     let Some(asset) = assets.get(usize::from(input.asset) % assets.len().max(1)) else { return };
-    work.insert(&asset.path, (0..u32::from(input.growth)).map(|it| (it * it / 77) as u8).collect::<Vec<_>>());
-    (options.level, options.relocate) = (rnc::Level::ProPack, true);
-    let _ = project.build(&built, &options);
+    let edit: Vec<_> = (0..=u32::from(input.growth)).map(|nth| (nth * nth / 77) as u8).collect();
+    let mut expected = payloads(&work);
+    work.insert(&asset.path, edit.clone());
+    options.level = rnc::Level::Fast;
+    options.relocate = true;
+    if project.build(&built, &options).is_err() || asset.stream_bytes.is_none() {
+        return;
+    }
+    let edited = payloads(&work);
+    expected.retain(|payload| edited.contains(payload));
+    expected.push(edit);
+    let found = payloads(&extract(&built.remove("image").unwrap(), &reading).expect("the build opens"));
+    assert!(expected.iter().all(|payload| found.contains(payload)));
 });
