@@ -4,8 +4,9 @@ use crate::{classified, failure, interruptible, named, reading};
 use pyo3::prelude::*;
 use rnc::disk::jobs::{self, Outputs};
 use rnc::disk::looking;
+use rnc::disk::rewriting::{self, Extras};
 use rnc::game::front::grep::Query;
-use rnc::game::front::json;
+use rnc::game::front::{BuildSettings, json};
 use rnc::game::{self, BuildOptions, ReadOptions};
 use rnc::{Format, Watcher};
 use std::path::PathBuf;
@@ -33,13 +34,13 @@ impl Reading {
         let signed =
             |text| Format::with_signature(text).ok_or_else(|| failure("a signature has three characters"));
         let format = named(self.format.as_deref().filter(|&name| name != "stored"))?;
-        let (format, unpack) = (
-            self.signature.as_deref().map(signed).transpose()?.or(format),
-            reading(self.key)?.ignore_crc(self.ignore_crc),
-        );
+        let format = self.signature.as_deref().map(signed).transpose()?.or(format);
+        let unpack = reading(self.key)?.ignore_crc(self.ignore_crc);
         let mut options = ReadOptions::default();
         options.unpack = format.map_or(unpack.clone(), |format| unpack.format(format));
-        (options.by_name, options.flat, options.watcher) = (self.by_name, self.flat, Some(watcher));
+        options.by_name = self.by_name;
+        options.flat = self.flat;
+        options.watcher = Some(watcher);
         options.convert = self.convert;
         Ok(options)
     }
@@ -61,22 +62,30 @@ pub struct Building {
     unpacked: bool,
     new_files: bool,
     nearest: bool,
+    new_palette: bool,
 }
 
 impl Building {
     fn options<'a>(&self, watcher: Watcher<'a>) -> PyResult<BuildOptions<'a>> {
+        let settings = BuildSettings {
+            target: named(self.target.as_deref())?,
+            checksum: named(self.fix_checksum.as_deref())?,
+            level: named(Some(&self.level))?,
+            relocate: self.relocate,
+            use_padding: self.use_padding,
+            keep_length: self.keep_length,
+            favor_speed: self.favor_speed,
+            unpacked: self.unpacked,
+            new_files: self.new_files,
+            expand: self.expand,
+            free: self.free.clone(),
+        };
         let mut options = BuildOptions::default();
-        options.level = named(Some(&self.level))?.unwrap_or_default();
-        (options.target, options.checksum) =
-            (named(self.target.as_deref())?, named(self.fix_checksum.as_deref())?);
-        (options.favor_speed, options.use_padding, options.keep_length) =
-            (self.favor_speed, self.use_padding, self.keep_length);
-        (options.relocate, options.expand, options.repack) = (self.relocate, self.expand, self.repack);
-        (options.unpacked, options.new_files, options.watcher) =
-            (self.unpacked, self.new_files, Some(watcher));
+        options.repack = self.repack;
         options.nearest = self.nearest;
-        options.free = self.free.iter().map(|&[start, end]| start..end).collect();
-        Ok(options)
+        options.new_palette = self.new_palette;
+        options.watcher = Some(watcher);
+        Ok(settings.under(&options))
     }
 }
 
@@ -112,13 +121,15 @@ pub fn extract(
     source: PathBuf,
     output: PathBuf,
     with_mod: Option<PathBuf>,
+    screenshots: Vec<PathBuf>,
     force: bool,
     how: Reading,
 ) -> PyResult<String> {
     interruptible(py, |watcher| {
-        let (report, _) = jobs::extract(&source, &output, with_mod.as_deref(), force, &how.options(watcher)?)
-            .map_err(on_disk)?;
-        Ok(json::report(&report).to_string())
+        let extras = Extras { with_mod: with_mod.as_deref(), screenshots: &screenshots };
+        let done =
+            rewriting::extract(&source, &output, extras, force, &how.options(watcher)?).map_err(on_disk)?;
+        Ok(json::report(&done.outcome).to_string())
     })
 }
 
@@ -167,7 +178,7 @@ pub fn status(py: Python, folder: PathBuf, source: Option<PathBuf>, how: Buildin
 #[pyfunction]
 pub fn diff(py: Python, old: PathBuf, new: PathBuf, how: Reading) -> PyResult<String> {
     interruptible(py, |watcher| {
-        Ok(json::text(&looking::diff(&old, &new, &how.options(watcher)?).map_err(on_disk)?))
+        Ok(json::text(&looking::diff(&old, Some(&new), &how.options(watcher)?).map_err(on_disk)?))
     })
 }
 
@@ -178,8 +189,8 @@ pub fn grep(
     game: PathBuf,
     how: Reading,
 ) -> PyResult<String> {
-    let query =
-        Query { text: &wanted.0, is_hex: wanted.1, ignores_case: wanted.2, code_page: wanted.3.as_deref() };
+    let (text, is_hex, ignores_case, code_page) = wanted;
+    let query = Query { text: &text, is_hex, ignores_case, code_page: code_page.as_deref(), table: None };
     interruptible(py, |watcher| {
         Ok(json::text(&looking::grep(&query, &game, &how.options(watcher)?).map_err(on_disk)?))
     })

@@ -155,6 +155,7 @@ def _building(**given: object) -> dict[str, object]:
         "unpacked",
         "new_files",
         "nearest",
+        "new_palette",
     )
     values: dict[str, object] = {
         "level": "normal",
@@ -173,6 +174,7 @@ def extract(
     key: int = 0,
     by_name: bool = False,
     convert: bool = False,
+    screenshots: Iterable[StrPath] = (),
     mod: StrPath | None = None,
     flat: bool = False,
     format: str | None = None,
@@ -190,7 +192,7 @@ def extract(
         signature=signature,
         ignore_crc=ignore_crc,
     )
-    return _report(_native.extract(source, output, mod, force, how))
+    return _report(_native.extract(source, output, mod, list(screenshots), force, how))
 
 
 def build(
@@ -213,6 +215,7 @@ def build(
     unpacked: bool = False,
     new_files: bool = False,
     nearest: bool = False,
+    new_palette: bool = False,
     dry_run: bool = False,
     force: bool = False,
 ) -> Report:
@@ -231,6 +234,7 @@ def build(
         unpacked=unpacked,
         new_files=new_files,
         nearest=nearest,
+        new_palette=new_palette,
     )
     to = {"output": output, "patch": patch, "mod": mod, "dry_run": dry_run, "force": force}
     return _report(_native.build(folder, source, to, how))

@@ -16,7 +16,12 @@ def info(data: bytes, key: int) -> str: ...
 def scan(data: bytes, key: int, flat: bool) -> str: ...
 def verify(data: bytes, target: str | None, key: int, flat: bool) -> int: ...
 def extract(
-    source: StrPath, output: StrPath, with_mod: StrPath | None, force: bool, how: Mapping[str, object]
+    source: StrPath,
+    output: StrPath,
+    with_mod: StrPath | None,
+    screenshots: list[StrPath],
+    force: bool,
+    how: Mapping[str, object],
 ) -> str: ...
 def apply(
     mods: list[StrPath],
