@@ -1,18 +1,18 @@
 //! Runs one job of the page. `page/protocol.ts` has the shapes of the requests and the replies.
 
+mod assets;
 mod host;
 mod sample;
 
-use host::{GAME, GIVEN, Output, SHIPPED, WORK};
-use rnc::assets::{Form, text::CODE_PAGES};
-use rnc::game::front::{self, Given, Package, json, overview, shelf::Shelf, status::status};
+use host::{GAME, GIVEN, Output, WORK};
+use rnc::assets::letters::CODE_PAGES;
+use rnc::game::front::{self, Given, Package, json, overview, status::status};
 use rnc::game::{
     self, BuildOptions, Error, Fit, Game, Memory, PatchFormat, Project, ReadOptions, Reader, Report,
 };
-use rnc::{Level, Method, Named, PackOptions, Target, UnpackOptions};
+use rnc::{Format, Level, Method, Named, PackOptions, Target, UnpackOptions};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use wasm_bindgen::prelude::*;
 
@@ -28,6 +28,8 @@ const DOWNLOAD: &str = "download";
 struct Request {
     job: String,
     image: Option<PathBuf>,
+    /// Of a lone stream that has no signature.
+    format: String,
     name: String,
     output: String,
     level: String,
@@ -37,13 +39,8 @@ struct Request {
     winners: Vec<String>,
     decisions: Value,
     text: String,
-    is_hex: bool,
-    forms: BTreeMap<String, Form>,
-    path: String,
-    paths: Vec<String>,
-    is_small: bool,
-    selected: Option<String>,
-    nearest: bool,
+    #[serde(flatten)]
+    assets: assets::Request,
 }
 
 #[wasm_bindgen]
@@ -57,13 +54,18 @@ pub fn run(request: &str) -> Result<String, JsError> {
 
 fn answer(request: &Request) -> Result<Value, Error> {
     let game = request.image.as_ref().map_or(Game::Folder(&GAME), |image| Game::Image(&GAME, image));
-    let (mut reading, mut building) = (ReadOptions::default(), BuildOptions::default());
+    let mut reading = ReadOptions::default();
     reading.watcher = Some(&host::watch);
-    (reading.max_total, building.watcher) = (MAX_TOTAL, reading.watcher);
-    (building.level, building.original, building.all_files) =
-        (Level::named(&request.level).unwrap_or_default(), Some(game), true);
-    let shelf = Shelf { forms: &request.forms, payloads: &WORK, shipped: &SHIPPED };
-    let only_file = || Ok::<_, Error>(GAME.files()?.pop().unwrap_or_default().1);
+    reading.max_total = MAX_TOTAL;
+    if let Ok(format) = Format::named(&request.format) {
+        reading.unpack = reading.unpack.format(format);
+    }
+    let mut building = BuildOptions::default();
+    building.watcher = reading.watcher;
+    building.level = Level::named(&request.level).unwrap_or_default();
+    building.original = Some(game);
+    building.all_files = true;
+
     Ok(match &request.job[..] {
         "choices" => json!({
             "levels": Level::ALL.iter().map(|level| level.name()).collect::<Value>(),
@@ -79,74 +81,83 @@ fn answer(request: &Request) -> Result<Value, Error> {
             .into_iter()
             .filter_map(|(name, bytes)| Some((name, overview::role(&bytes)?)))
             .collect(),
-        "scan" => {
-            let mut found = Vec::new();
-            let report = game::scan(game, &reading, &mut |file, one| {
-                let mut object = json::found(one);
-                (object["file"], object["failure"]) =
-                    (json!(file), json!(one.failure.as_ref().map(ToString::to_string)));
-                found.push(object);
-                Ok(())
-            })?;
-            json!({ "found": found, "report": json::report(&report) })
-        }
-        "open" => {
-            let zip = GIVEN.files()?.pop();
-            (reading.decisions, reading.with_mod) =
-                (request.decisions.as_str(), zip.as_ref().map(|it| &it.1[..]));
-            let is_wanted =
-                |path: &Path| path.iter().any(|part| part == "files") || path == Path::new(Project::MANIFEST);
-            overview::open(game, &Output(is_wanted), &reading)?
-        }
+        "scan" => scan(game, &reading)?,
+        "open" => open(request, game, reading)?,
+        "forms" => forms(game, reading)?,
         "status" => {
             let status = status(&Project::open(&WORK)?, &building, true)?;
             let failures = status.outcome.as_ref().err().map_or(json!([]), json::failures);
-            json!({ "lines": status.lines, "report": status.outcome.ok().as_ref().map(json::report), "failures": failures })
+            let report = status.outcome.ok().as_ref().map(json::report);
+            json!({ "lines": status.lines, "report": report, "failures": failures })
         }
         "build" => build(request, building)?.into(),
-        "play" => {
-            let (files, built) = (GIVEN.files()?, Memory::new());
-            let given =
-                files.iter().map(|(name, bytes)| Given { name, bytes, wins: request.winners.contains(name) });
-            let report = front::apply_all(&Vec::from_iter(given), game, &built, &building)?;
-            json!({ "name": hand_over(request, built, &report)?, "report": json::report(&report) })
-        }
+        "play" => play(request, game, &building)?,
         "facts" => json::info(&only_file()?, &Reader::new(&UnpackOptions::new()).guessing_format())?,
-        "pack" => {
-            let options = PackOptions::new().level(building.level).method(Method::try_from(request.method)?);
-            let mut fit = Fit::default();
-            (fit.target, fit.watcher) = (Target::named(&request.target).ok(), reading.watcher);
-            let packed = fit.pack(&only_file()?, &options.favor_speed(request.favor_speed))?;
-            host::write(DOWNLOAD, &packed.stream);
-            packed.notes.iter().map(ToString::to_string).collect()
-        }
+        "pack" => pack(request, building.level)?,
         "toToml" => overview::to_toml(request.decisions.clone())?.into(),
         "fromToml" => overview::from_toml(&request.text)?,
-        "view" => {
-            let ([width, height], colours, bytes) = shelf.view(&request.path, request.is_small)?;
-            host::write(DOWNLOAD, &bytes);
-            json!({ "width": width, "height": height, "colours": colours })
-        }
-        "export" => {
-            let files = shelf.export(&request.paths)?.into_iter().map(|(name, bytes)| (name.into(), bytes));
-            let name = if let [only] = &request.paths[..] { only.rsplit('/').next() } else { None };
-            one_file(files.collect(), name.unwrap_or("assets"), name.is_some())?.into()
-        }
-        "review" => {
-            let edits = Memory::new();
-            let (offers, others) =
-                shelf.review(&GIVEN, request.selected.as_deref(), request.nearest, &edits)?;
-            edits.into_files().iter().for_each(|(path, bytes)| host::write(&path.to_string_lossy(), bytes));
-            json!({ "offers": offers, "others": others })
-        }
-        "search" => shelf.search(&request.text, request.is_hex)?,
-        other => unreachable!("the page has no job {other}"),
+        job => assets::answer(job, &request.assets)?,
     })
+}
+
+fn only_file() -> Result<Vec<u8>, Error> {
+    Ok(GAME.files()?.pop().unwrap_or_default().1)
+}
+
+fn scan(game: Game, options: &ReadOptions) -> Result<Value, Error> {
+    let mut found = Vec::new();
+    let report = game::scan(game, options, &mut |file, one| {
+        let mut object = json::found(one);
+        object["file"] = json!(file);
+        object["failure"] = json!(one.failure.as_ref().map(ToString::to_string));
+        found.push(object);
+        Ok(())
+    })?;
+    Ok(json!({ "found": found, "report": json::report(&report) }))
+}
+
+/// What was given is a mod.
+fn open(request: &Request, game: Game, options: ReadOptions) -> Result<Value, Error> {
+    let zip = GIVEN.files()?.pop();
+    let mut options = options;
+    options.decisions = request.decisions.as_str();
+    options.with_mod = zip.as_ref().map(|(_, bytes)| &bytes[..]);
+    let is_wanted =
+        |path: &Path| path.iter().any(|part| part == "files") || path == Path::new(Project::MANIFEST);
+    overview::open(game, &Output(is_wanted), &options)
+}
+
+/// What was given are screenshots.
+fn forms(game: Game, options: ReadOptions) -> Result<Value, Error> {
+    let files = GIVEN.files()?;
+    let screenshots: Vec<_> = files.iter().map(|(_, bytes)| &bytes[..]).collect();
+    let mut options = options;
+    options.screenshots = &screenshots;
+    overview::forms(&Project::open(&WORK)?, game, &Output(|_| true), &options)
+}
+
+fn play(request: &Request, game: Game, options: &BuildOptions) -> Result<Value, Error> {
+    let files = GIVEN.files()?;
+    let given = files.iter().map(|(name, bytes)| Given { name, bytes, wins: request.winners.contains(name) });
+    let built = Memory::new();
+    let report = front::apply_all(&Vec::from_iter(given), game, &built, options)?;
+    Ok(json!({ "name": hand_over(request, built, &report)?, "report": json::report(&report) }))
+}
+
+fn pack(request: &Request, level: Level) -> Result<Value, Error> {
+    let options = PackOptions::new().level(level).method(Method::try_from(request.method)?);
+    let mut fit = Fit::default();
+    fit.target = Target::named(&request.target).ok();
+    fit.watcher = Some(&host::watch);
+    let packed = fit.pack(&only_file()?, &options.favor_speed(request.favor_speed))?;
+    host::write(DOWNLOAD, &packed.stream);
+    Ok(packed.notes.iter().map(ToString::to_string).collect())
 }
 
 /// The output is `game`, `mod` or a patch's extension. It gives the name to save that under.
 fn build(request: &Request, mut options: BuildOptions) -> Result<String, Error> {
-    let (project, built) = (Project::open(&WORK)?, Memory::new());
+    let project = Project::open(&WORK)?;
+    let built = Memory::new();
     let (name, bytes) = match &request.output[..] {
         "game" => {
             return project.build(&built, &options).and_then(|report| hand_over(request, built, &report));
@@ -171,11 +182,9 @@ fn hand_over(request: &Request, built: Memory, report: &Report) -> Result<String
     let Some(image) = &request.image else {
         return one_file(built.into_files().into_iter().collect(), stem(request), false);
     };
-    let files = match front::package(built, report, &front::writable_name(image, report), false)? {
-        Package::Files(files) => files.into_iter().map(|(path, bytes, _)| (path, bytes)).collect(),
-        Package::Folder(files) => files,
-    };
-    one_file(files, stem(request), true)
+    let (Package::Files(files) | Package::Folder(files, _)) =
+        front::package(built, report, &front::writable_name(image, report), false)?;
+    one_file(files.into_iter().map(|file| (file.path, file.bytes)).collect(), stem(request), true)
 }
 
 fn one_file(files: Vec<(PathBuf, Vec<u8>)>, stem: &str, may_be_bare: bool) -> Result<String, Error> {

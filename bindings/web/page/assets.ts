@@ -2,18 +2,20 @@
 
 import { byId, count, el, hex, input, number, offer, select, switcher } from "./dom";
 import { ask } from "./engine";
-import { fileName, type Game, type Item, isEdited } from "./game";
+import type { Game } from "./game";
+import { fileName, type Item, isEdited } from "./items";
 import { sizeOf } from "./meter";
 import type { Hit } from "./protocol";
 import { attempt, tell } from "./status";
 import { thumbnail } from "./thumbnails";
 import { VirtualGrid } from "./virtual";
 
+const FOLDERS = /[^/]*(?<!\.streams|\.parts)\//g;
 const ROW = { height: 30 };
 const CARD = { width: 136, height: 132 };
 
 const kindOf = (item: Item) => (item.failure ? "damaged" : (item.form.kind ?? "bytes"));
-const lengthOf = (item: Item) => item.versions.at(-1)?.length ?? item.payload_bytes ?? 0;
+const lengthOf = (item: Item) => item.bytes?.length ?? item.payload_bytes ?? 0;
 const byText = new Intl.Collator("en", { numeric: true }).compare;
 
 const ORDERS: Record<string, (a: Item, b: Item) => number> = {
@@ -69,8 +71,8 @@ export class Assets {
     input("needle").disabled = !game?.overview;
     this.hits = undefined;
     this.refresh();
-    const kept = items.find((item) => item.file === selected?.file && item.offset === selected.offset);
-    this.choose(kept ?? this.listed[0], false);
+    const isInItsPlace = (item: Item) => item.file === selected?.file && item.offset === selected.offset;
+    this.choose(items.find((item) => item === selected) ?? items.find(isInItsPlace) ?? this.listed[0], false);
   }
 
   /** Follows an edit, in the hits too. */
@@ -84,10 +86,13 @@ export class Assets {
     const all = this.game?.items ?? [];
     const kinds = [...new Set(all.map(kindOf))].sort().map((kind): [string, string] => [kind, kind]);
     offer(select("kind"), [["", "All kinds"], ["edited", "edited"], ...kinds]);
-    const [words, kind] = [input("filter").value.toLowerCase(), select("kind").value];
+    const words = input("filter").value.toLowerCase();
+    const kind = select("kind").value;
+    // A folder's name counts only for a filter that has a slash. That of the file around a stream always does.
+    const nameOf = ({ name }: Item) => (words.includes("/") ? name : name.replace(FOLDERS, ""));
     this.listed = all.filter(
       (item) =>
-        item.name.toLowerCase().includes(words) &&
+        nameOf(item).toLowerCase().includes(words) &&
         (!kind || (kind === "edited" ? isEdited(item) : kindOf(item) === kind)) &&
         (!this.hits || item.path in this.hits),
     );
@@ -101,6 +106,14 @@ export class Assets {
     byId("nothing").hidden = this.listed.length > 0;
     const render = (index: number) => this.cell(index);
     this.grid.show({ count: this.listed.length, ...(this.isGallery ? CARD : ROW), render });
+  }
+
+  /** Goes to an asset, whatever the filters would hide. */
+  reveal(item: Item | undefined): void {
+    input("filter").value = input("needle").value = select("kind").value = "";
+    this.hits = undefined;
+    this.refresh();
+    this.choose(item);
   }
 
   choose(item: Item | undefined, reveal = true): void {
@@ -118,7 +131,8 @@ export class Assets {
 
   private cell(index: number): HTMLElement {
     const item = this.listed[index];
-    const name = el("span", "name", this.isGallery ? fileName(item) : item.name);
+    const folder = !this.isGallery && el("span", "folder", item.name.slice(0, -fileName(item).length));
+    const name = el("span", "name", folder, el("span", "", fileName(item)));
     const game = this.game as Game;
     const packed = isEdited(item) && item.stream_bytes ? sizeOf(game, item).bytes : item.stream_bytes;
     const cell = this.isGallery
@@ -156,7 +170,13 @@ export class Assets {
   }
 
   private move(event: KeyboardEvent): void {
-    const [{ columns, page }, target] = [this.grid, event.target as HTMLElement];
+    const { columns, page } = this.grid;
+    const target = event.target as HTMLElement;
+    if (event.key === "ArrowDown" && target.matches("#filter, #needle")) {
+      event.preventDefault();
+      this.viewport.focus();
+      this.choose(this.listed[Math.max(0, this.position)] ?? this.selected);
+    }
     if (
       event.altKey ||
       target.closest("input, select, textarea, dialog, .well") ||
@@ -177,18 +197,23 @@ export class Assets {
     };
     if (!(event.key in steps) || this.listed.length === 0) return;
     event.preventDefault();
-    this.choose(this.listed[Math.max(0, Math.min(this.listed.length - 1, this.position + steps[event.key]))]);
+    // From an asset that the filter hides, any step but the one to the end leads to the first.
+    const wanted = this.position < 0 && event.key !== "End" ? 0 : this.position + steps[event.key];
+    this.choose(this.listed[Math.max(0, Math.min(this.listed.length - 1, wanted))]);
   }
 
   /** With `staysPut`, the selection does not move to the first hit. */
   private async search(staysPut = false): Promise<void> {
     this.searching?.abort();
-    const [searching, text, { game }] = [new AbortController(), input("needle").value, this];
+    const searching = new AbortController();
+    const text = input("needle").value;
     this.searching = searching;
-    if (!game) return;
-    const { forms, stores } = game.shelf();
-    const args = { forms, text, is_hex: select("needle-kind").value === "bytes" };
+    if (!this.game?.overview) return;
+    const shelf = this.game.shelf();
+    const { stores } = shelf;
+    const args = { ...shelf.args, sought: text, is_hex: select("needle-kind").value === "bytes" };
     tell("");
+    if (text && !staysPut) input("filter").value = select("kind").value = "";
     const found = text
       ? await attempt("Searching", (watch) => ask("search", args, stores, watch), searching)
       : undefined;

@@ -5,6 +5,7 @@ import { byId, count, el, fill, save } from "./dom";
 import type { Game } from "./game";
 import { openBuild, showSettings, watchSettings } from "./settings";
 import { attempt } from "./status";
+import { nameOf } from "./work";
 
 /** More lines than this say nothing more to a reader. */
 const MOST_LINES = 200;
@@ -51,7 +52,8 @@ export class Builder {
     if (!game?.overview) return;
     this.checking?.abort();
     const controller = new AbortController();
-    [this.checking, game.isChecking] = [controller, true];
+    this.checking = controller;
+    game.isChecking = true;
     showSettings(game);
     this.render();
     await new Promise((resume) => setTimeout(resume, PAUSE_MS));
@@ -67,7 +69,15 @@ export class Builder {
     if (!game) return;
     const { report, failures = [] } = game.verdict ?? {};
     const warnings = report?.notices.filter((notice) => notice.is_warning) ?? [];
-    const [changes, edits] = [report?.changes ?? [], game.edited.length + game.newFiles.length];
+    const changes = report?.changes ?? [];
+    const edits = game.history?.present.edits.size ?? 0;
+    const drafted = new Set([...game.drafts.keys()].map((key) => nameOf(key.split("\n")[0])));
+    const draft = (name: string) =>
+      el(
+        "p",
+        "callout warning",
+        `${name}: your typing is a draft, and is not in the build. Go there to mend it.`,
+      );
     const outcome = report
       ? `It builds, with ${count(warnings.length, "warning")}`
       : "The game cannot be built";
@@ -75,6 +85,7 @@ export class Builder {
     byId("outcome").textContent = `${edits > 0 ? count(edits, "edit") : "Nothing is edited yet"}. ${state}.`;
     fill(
       byId("findings"),
+      ...[...drafted].map(draft),
       ...failures.slice(0, MOST_LINES).map((it) => callout(game, it, "error")),
       ...warnings.slice(0, MOST_LINES).map((it) => callout(game, it, "warning")),
       ...changes.slice(0, MOST_LINES).map(({ text }) => el("p", "change", text.replace(/^files\//, ""))),
@@ -83,7 +94,11 @@ export class Builder {
     // A download builds for itself, so it need not wait. A mod also saves work that does not fit yet.
     for (const output of OUTPUTS)
       byId<HTMLButtonElement>(`download-${output}`).disabled = output !== "mod" && failures.length > 0;
-    byId("open-build").textContent = edits > 0 ? `Build (${count(edits, "edit")})` : "Build";
+    const waiting = [
+      edits > 0 && count(edits, "edit"),
+      drafted.size > 0 && count(drafted.size, "draft"),
+    ].filter(Boolean);
+    byId("open-build").textContent = waiting.length > 0 ? `Build (${waiting.join(", ")})` : "Build";
     byId<HTMLButtonElement>("open-build").disabled = byId<HTMLButtonElement>("save-all").disabled =
       !game.overview;
   }

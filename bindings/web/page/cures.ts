@@ -3,14 +3,13 @@
 import { button, el, sentence } from "./dom";
 import { now, withPlace } from "./engine";
 import type { Game } from "./game";
-import type { Cure, Remark } from "./protocol";
-import { openBuild } from "./settings";
+import type { Cure, Question, Remark } from "./protocol";
+import { openBuild, ownSize } from "./settings";
 
 type Remedy = [string, (game: Game, remark: Remark) => void];
 
-function twiceAsLarge({ decisions, source }: Game): number {
-  const size = decisions.expand ?? source.files.get(source.image ?? "")?.size ?? 1;
-  return 2 ** Math.floor(Math.log2(size) + 1);
+function twiceAsLarge(game: Game): number {
+  return 2 ** Math.floor(Math.log2(game.decisions.expand ?? ownSize(game)) + 1);
 }
 
 /** The lines are for the user to finish, so they start as comments. */
@@ -18,6 +17,12 @@ function confirmation({ place }: Remark): string {
   const asset = JSON.stringify(place.slice(place.lastIndexOf("files/")));
   return `\n# [[confirm]]\n# asset = ${asset}\n# at = 0x400\n# holds = "address"\n# as = "u32be"\n`;
 }
+
+function addLines(game: Game, lines: string): void {
+  game.decide(now("fromToml", { text: `${game.toml}\n${lines}` }).value);
+}
+
+const editSettings: Remedy = ["Edit rnc.toml…", () => openBuild("toml")];
 
 const REMEDIES: Partial<Record<Cure, Remedy>> = {
   usePadding: ["Use the padding behind it", (game) => game.decide({ "use-padding": true })],
@@ -27,27 +32,35 @@ const REMEDIES: Partial<Record<Cure, Remedy>> = {
   unpacked: ["Write it unpacked", (game) => game.decide({ unpacked: true })],
   keepLength: ["Keep its length", (game) => game.decide({ "keep-length": true, relocate: false })],
   fixChecksum: ["Correct it", (game) => game.decide({ checksum: "auto" })],
-  confirm: ["Say what points at it…", (game, remark) => openBuild("toml", game.toml + confirmation(remark))],
+  confirm: ["Say what points at it…", (_, remark) => openBuild("toml", confirmation(remark))],
+  room: editSettings,
+  moves: editSettings,
 };
+
+function asked(game: Game, { text, bytes: [before, own, behind], confirm, reject }: Question): HTMLElement {
+  return el(
+    "div",
+    "asked",
+    el("p", "", `Is this ${text.replaceAll("files/", "")}?`),
+    own && el("code", "", `${before} `, el("mark", "", own), ` ${behind}`),
+    button("Yes, keep it right", () => addLines(game, confirm)),
+    button("No, it is chance", () => addLines(game, reject)),
+  );
+}
 
 /** With `isPlaced`, it names its asset. */
 export function callout(game: Game, remark: Remark, tone: string, isPlaced = true): HTMLElement {
-  const remedies = remark.cures.map((cure) => REMEDIES[cure]).filter((it) => it !== undefined);
-  const { tables } = remark;
-  if (tables) {
-    remedies.push([
-      "They are chance",
-      () => game.decide(now("fromToml", { text: `${game.toml}\n${tables}` }).value),
-    ]);
+  const { tables, questions } = remark;
+  if (questions) {
+    const why = el("p", "", "Streams must move, and some numbers in the game may point at them.");
+    const all = questions.length > 1 && button("They are all chance", () => addLines(game, tables ?? ""));
+    return el("div", `callout ${tone}`, why, ...questions.map((it) => asked(game, it)), all);
   }
-  if (tables || remark.text.includes("rnc.toml") || remark.text.includes("window")) {
-    remedies.push(["Edit rnc.toml…", () => openBuild("toml", `${game.toml}\n${tables ?? ""}`)]);
-  }
-  const buttons = remedies.map(([label, apply]) => button(label, () => apply(game, remark)));
-  return el(
-    "div",
-    `callout ${tone}`,
-    el("p", "", isPlaced ? withPlace(remark) : sentence(remark.text)),
-    ...buttons,
+  const remedies = new Set(
+    remark.cures.flatMap((cure) => (cure in REMEDIES ? [REMEDIES[cure] as Remedy] : [])),
   );
+  if (tables) remedies.add(["See the lines for rnc.toml…", () => openBuild("toml", `\n${tables}`)]);
+  const buttons = [...remedies].map(([label, apply]) => button(label, () => apply(game, remark)));
+  const words = isPlaced ? withPlace(remark) : sentence(remark.text);
+  return el("div", `callout ${tone}`, el("p", "", words), ...buttons);
 }

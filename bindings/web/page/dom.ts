@@ -59,7 +59,10 @@ export function hex(value: number, digits = 0): string {
 }
 
 export function sentence(text: string): string {
-  return `${text.charAt(0).toUpperCase()}${text.slice(1)}${text.endsWith(".") ? "" : "."}`;
+  // A file's name keeps its case.
+  const first =
+    /^\S*[./_\d]\w/.test(text) || /^\S+: /.test(text) ? text.charAt(0) : text.charAt(0).toUpperCase();
+  return `${first}${text.slice(1)}${text.endsWith(".") ? "" : "."}`;
 }
 
 export function save(name: string, bytes: Bytes): void {
@@ -68,6 +71,7 @@ export function save(name: string, bytes: Bytes): void {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-export function same(a: Bytes, b: Bytes): boolean {
+export function same(a?: Bytes | string, b?: Bytes | string): boolean {
+  if (a === b || typeof a !== "object" || typeof b !== "object") return a === b;
   return a.length === b.length && a.every((byte, at) => byte === b[at]);
 }

@@ -1,74 +1,34 @@
-// Shows the selected asset by its kind, and lets the user change a text or a palette in place.
+// Shows the selected asset by its kind.
 
 import { button, byId, type Child, count, el, fill, select, sentence } from "./dom";
-import { now } from "./engine";
-import { type Game, type Item, isEdited, isPicture } from "./game";
-import type { Rgb } from "./protocol";
+import type { Game } from "./game";
+import { type Item, isEdited, isPicture } from "./items";
+import { readAs } from "./rules";
+import { spriteControls } from "./sprites";
 import { canvasOf, css, showing } from "./thumbnails";
+import { palette, strings, text } from "./typing";
 
-/** A text field turns a carriage return on its own into a line feed, so this letter stands for it. */
-const RETURN = "␍";
-
-const problem = byId("problem");
 let showsOld = false;
 
-/** Takes `text` as a dropped file of that extension would be taken. */
-function take(game: Game, item: Item, extension: string, text: string): void {
-  const { forms, stores } = game.shelf([item]);
-  const given = new Map([[`${item.name}.${extension}`, new TextEncoder().encode(text)]]);
-  const { value, files } = now("review", { forms, selected: null, nearest: false }, { ...stores, given });
-  const { failure } = value.offers[0];
-  const advice = failure?.cures.includes("codePage") ? " Choose it above." : "";
-  problem.textContent = failure ? `${sentence(failure.text)} This text is not taken yet.${advice}` : "";
-  game.edit(files, true);
-}
-
-function text(game: Game, item: Item): Child[] {
-  const [edited, old] = [undefined, game.unedited(item)].map((edits) =>
-    new TextDecoder("utf-8", { ignoreBOM: true })
-      .decode(game.view(item, false, edits).download)
-      .replace(/\r(?!\n)/g, RETURN),
-  );
-  const field = Object.assign(el("textarea", "well"), {
-    value: edited,
-    spellcheck: false,
-    ariaLabel: "Your text",
+/** A grey picture in each of its likely palettes. */
+function paletteOffers(game: Game, item: Item): Child {
+  const offers = item.form.palette ? [] : (game.look.offers[item.path] ?? []);
+  const buttons = offers.map(({ rule, colours }, nth) => {
+    const take = button("", () => readAs(game, [[item, { palette: rule }]]), "offer");
+    take.append(canvasOf(game.view({ ...item, form: { ...item.form, palette: colours } }, true)));
+    take.ariaLabel = `Take palette ${nth + 1}`;
+    take.title = typeof rule === "string" ? rule : "A palette that lies in other data";
+    return take;
   });
-  field.oninput = () => take(game, item, "txt", field.value.replaceAll(RETURN, "\r"));
-  const original = Object.assign(el("pre", "well", old), { tabIndex: 0 });
-  return [
-    el("div", "half", el("span", "faint", "Original"), original),
-    el("div", "half", el("span", "faint", "Yours"), field),
-  ];
-}
-
-function palette(game: Game, item: Item): Child[] {
-  const { colours } = game.view(item).value;
-  const wells = colours.map((colour, index) => {
-    const well = Object.assign(el("input"), {
-      type: "color",
-      value: css(colour),
-      ariaLabel: `Colour ${index}`,
-      title: `Colour ${index}`,
-    });
-    well.oninput = () => {
-      colours[index] = (well.value.match(/\w\w/g) ?? []).map((part) => Number.parseInt(part, 16)) as Rgb;
-      take(game, item, "gpl", ["GIMP Palette", ...colours.map((it) => it.join(" "))].join("\n"));
-    };
-    // The machine may have fewer colours than the picker.
-    well.onchange = () => {
-      well.value = css(game.view(item).value.colours[index]);
-    };
-    return well;
-  });
-  return [el("div", "well swatches", ...wells)];
+  const hint = el("span", "faint", "Click the one that looks right, or drop a screenshot on the gallery.");
+  return buttons.length > 0 && el("div", "toolbar under offers", ...buttons, hint);
 }
 
 function picture(game: Game, item: Item): Child[] {
-  const hasOld =
-    isEdited(item) || [item.form.palette].some((path) => game.edited.some((it) => it.path === path));
-  const view = game.view(item, false, hasOld && showsOld ? game.unedited(item) : undefined);
-  const [canvas, { width, height, colours }] = [canvasOf(view), view.value];
+  const hasOld = [item, game.find(item.form.palette)].some((it) => it && isEdited(it));
+  const view = game.view(item, false, hasOld && showsOld ? game.work.reading.shipped : undefined);
+  const canvas = canvasOf(view);
+  const { width, height, colours, sprites } = view.value;
   const zoom = Number(select("zoom").value);
   Object.assign(canvas, {
     id: "picture",
@@ -82,50 +42,53 @@ function picture(game: Game, item: Item): Child[] {
     chip.style.background = css(colour);
     return chip;
   });
+  const stage = Object.assign(el("div", "well stage", canvas), { tabIndex: 0 });
+  const redraw = () => {
+    const { scrollLeft, scrollTop } = stage;
+    showEditor(game, item);
+    byId("picture").parentElement?.scrollTo(scrollLeft, scrollTop);
+  };
   const flip = button("Show the original", () => {
     showsOld = !showsOld;
-    showEditor(game, item);
+    redraw();
     byId("flip").focus();
   });
   Object.assign(flip, { id: "flip", ariaPressed: String(showsOld) });
-  const size = el(
-    "span",
-    "faint figure",
-    `${width} × ${height}`,
-    colours.length > 0 && `, ${count(colours.length, "colour")}`,
-  );
+  const inColours = colours.length > 0 && `, ${count(colours.length, "colour")}`;
+  const size = el("span", "faint figure", `${width} × ${height}`, inColours);
   return [
-    Object.assign(el("div", "well stage", canvas), { tabIndex: 0 }),
+    stage,
+    spriteControls(game, item, canvas, sprites, redraw),
+    paletteOffers(game, item),
     el("div", "toolbar under", hasOld && flip, el("div", "chips", ...chips), size),
   ];
 }
 
-function sounds(game: Game, item: Item): Child[] {
+function sound(game: Game, item: Item): Child[] {
   game.view(item);
-  const versions = Object.entries({ Original: game.unedited(item), Yours: undefined }).slice(
-    0,
-    isEdited(item) ? 2 : 1,
-  );
-  return versions.map(([label, edits]) =>
-    el("div", "half", el("span", "faint", label), showing(game, item, edits)),
-  );
+  return [
+    el("div", "half", el("span", "faint", "Original"), showing(game, item, game.work.reading.shipped)),
+    isEdited(item) && el("div", "half", el("span", "faint", "Yours"), showing(game, item)),
+  ];
+}
+
+function unknown(game: Game): Child[] {
+  const words = game.isLookedAt
+    ? "What it holds is not known. Choose how to read it, or look at it as hex."
+    : "What it holds is still being found out.";
+  return [el("p", "faint", words)];
 }
 
 /** With `isNew`, the asset was not shown before. */
 export function showEditor(game: Game, item: Item, isNew = false): void {
-  const editor = isPicture(item) ? picture : { text, palette, sound: sounds }[item.form.kind as string];
+  const editor = isPicture(item) ? picture : { text, strings, palette, sound }[item.form.kind as string];
   showsOld &&= !isNew;
-  problem.textContent = "";
+  fill(byId("problem"));
   byId("editor").className = item.form.kind ?? "bytes";
   try {
-    fill(
-      byId("editor"),
-      ...(editor?.(game, item) ?? [
-        el("p", "faint", "What it holds is not known. Choose how to read it, or look at it as hex."),
-      ]),
-    );
+    fill(byId("editor"), ...(editor ?? unknown)(game, item));
   } catch (error) {
     fill(byId("editor"));
-    problem.textContent = `It cannot be read this way. ${sentence((error as Error).message)}`;
+    fill(byId("problem"), `It cannot be read this way. ${sentence((error as Error).message)}`);
   }
 }

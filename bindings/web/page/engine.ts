@@ -21,7 +21,7 @@ export class EngineError extends Error {
 }
 
 export function withPlace({ place, text }: Remark): string {
-  return place ? `${place.replace(/(^|: )files\//g, "$1")}: ${text}` : text;
+  return place ? `${place.replace(/(^|: )files\//g, "$1").replaceAll(".streams/", ": ")}: ${text}` : text;
 }
 
 export interface Watch {

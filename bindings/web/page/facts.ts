@@ -2,7 +2,8 @@
 
 import { byId, count, el, fill, hex, number } from "./dom";
 import { alone, ask } from "./engine";
-import { current, type Game, type Item, isEdited } from "./game";
+import type { Game } from "./game";
+import { current, type Item, isEdited } from "./items";
 import { limitOf, sizeOf } from "./meter";
 import type { Facts } from "./protocol";
 
@@ -12,11 +13,12 @@ const known = new WeakMap<Item, Promise<Facts | undefined>>();
 let shown: Row[] = [];
 
 function placeRows(game: Game, item: Item): Row[] {
-  const [{ file, offset, stream_bytes, padding, can_move }, { bytes, room }] = [item, sizeOf(game, item)];
+  const { file, offset, stream_bytes, padding, can_move } = item;
+  const { bytes, room } = sizeOf(game, item);
   const was = (old: number) => (isEdited(item) ? `, and was ${number(old)}` : "");
   return [
     ["In", offset === null ? file : `${file}, at 0x${hex(offset)}`],
-    ["Payload", count(current(item).length, "byte") + was(item.versions[0].length)],
+    ["Payload", count(current(item).length, "byte") + was(item.shipped?.length ?? 0)],
     [
       "Stream",
       stream_bytes === null

@@ -1,285 +1,252 @@
-// The open game: its assets, the user's edits and decisions, and what the last trial build said of them.
+// The open game: the user's work with its steps and drafts, and what the last trial build said of it.
 
-import { hex, same } from "./dom";
+import { same } from "./dom";
 import { type Answer, ask, now, type Watch } from "./engine";
+import { History } from "./history";
 import type { Intake } from "./intake";
-import type {
-  Asset,
-  Bytes,
-  Decisions,
-  Form,
-  Found,
-  Overview,
-  Remark,
-  Report,
-  Rule,
-  Verdict,
-} from "./protocol";
-import * as storage from "./storage";
+import { holdersOf, type Item, isEdited, itemsOf, ofFound } from "./items";
+import type { Bytes, Decisions, Form, Look, Overview, Report, Verdict } from "./protocol";
+import { DRAFT, type Kept } from "./storage";
+import {
+  type Edits,
+  editPath,
+  folderOf,
+  lookKey,
+  ofRecords,
+  read,
+  recordsOf,
+  tomlOf,
+  type Work,
+} from "./work";
 
-const MANIFEST = "rnc-manifest.json";
-
-/** An asset, or a stream that cannot be unpacked. */
-export interface Item extends Asset {
-  name: string;
-  failure: string | null;
-  /** The shipped payload, and then each edit. It is empty until the game is unpacked. */
-  versions: Bytes[];
-}
-
-/** New payloads by their paths. */
-export type Edits = Map<string, Bytes>;
-
-export const current = ({ versions }: Item) => versions[versions.length - 1];
-export const fileName = ({ name }: Item) => name.slice(name.lastIndexOf("/") + 1);
-export const isPicture = ({ form }: Item) => form.kind === "picture" || form.kind === "sprites";
-
-export function isEdited(item: Item): boolean {
-  return item.versions.length > 1 && !same(item.versions[0], current(item));
-}
-
-export function isAbout(item: Item, { place }: Remark): boolean {
-  return place === item.path || place.endsWith(`: ${item.path}`);
-}
+const NO_LOOK: Look = { forms: {}, offers: {}, guesses: [], rules: [] };
 
 export class Game extends EventTarget {
   items: Item[] = [];
   summary?: Report;
-  overview?: Overview;
-  decisions: Decisions = {};
-  level = "normal";
   /** Undefined while a trial build is due. */
   verdict?: Verdict;
   isChecking = false;
-  /** The browser has refused to keep the work. */
-  isUnkept = false;
-  private writes = 0;
+  /** Typing that cannot be taken yet. A key is an asset's path or `rnc.toml`, and a string adds a line with its place. */
+  readonly drafts = new Map<string, string>();
+  history?: History<Work>;
+  /** What the assets hold. Until the engine has looked by the newest decisions, it is the nearest that is known. */
+  look = NO_LOOK;
   private byPath = new Map<string, Item>();
-  /** The manifest, and the files that a mod has added. */
-  private others: Edits = new Map();
-  /** The assets of each edit, which are undone together. */
-  private steps: { items: Item[]; isTyped: boolean }[] = [];
 
   constructor(readonly source: Intake) {
     super();
+  }
+
+  get work(): Work {
+    if (!this.history) throw new Error("The game is still being unpacked.");
+    return this.history.present;
+  }
+
+  get overview(): Overview | undefined {
+    return this.history?.present.reading.overview;
+  }
+
+  get decisions(): Decisions {
+    return this.history?.present.decisions ?? {};
   }
 
   get edited(): Item[] {
     return this.items.filter(isEdited);
   }
 
-  get newFiles(): string[] {
-    return [...this.others.keys()].filter((path) => path !== MANIFEST);
-  }
-
-  get mayLoseWork(): boolean {
-    return this.writes > 0 || (this.isUnkept && (this.steps.length > 0 || this.newFiles.length > 0));
-  }
-
   get toml(): string {
-    return now("toToml", { decisions: this.decisions }).value;
+    return tomlOf(this.decisions);
   }
 
-  find(path?: string): Item | undefined {
-    return this.byPath.get(path ?? "");
+  get isLookedAt(): boolean {
+    return this.work.reading.looks.has(lookKey(this.decisions));
+  }
+
+  get records(): Kept {
+    const drafts = [...this.drafts].map(([key, text]): [string, string] => [DRAFT + key, text]);
+    return new Map([...recordsOf(this.work), ...drafts]);
+  }
+
+  find(path: unknown): Item | undefined {
+    return this.byPath.get(`${path}`);
   }
 
   /** Lists the streams, which is several times quicker than to unpack them for editing. */
   async scan(watch: Watch): Promise<void> {
-    const { image, files } = this.source;
-    const { value } = await ask("scan", { image }, { game: files }, watch);
-    const name = ({ file, path, offset }: Found) =>
-      [image ? null : file, path, `${hex(offset, 8)}.bin`].filter(Boolean).join("/");
+    const { image, format, files } = this.source;
+    const { value } = await ask("scan", { image, format }, { game: files }, watch);
     this.summary = value.report;
-    this.items = value.found.map((found) => {
-      const failure = found.failure;
-      return {
-        ...found,
-        name: name(found),
-        failure,
-        path: "",
-        room: null,
-        can_move: false,
-        form: {},
-        versions: [],
-      };
-    });
+    this.items = value.found.map((found) => ofFound(found, image !== null));
   }
 
-  /** Reads the game by these decisions, with a mod if one is given. Earlier edits stay under the mod's. */
-  async unpack(decisions: string | null, mod: Bytes | undefined, watch: Watch): Promise<void> {
-    const stores = { game: this.source.files, given: new Map(mod ? [["mod", mod]] : []) };
-    const { value, files } = await ask("open", { image: this.source.image, decisions }, stores, watch);
-    const take = (path: string) => [files.get(path), files.delete(path)][0] as Bytes;
-    const edits: Edits = new Map();
-    const items = value.assets.map((asset): Item => {
-      const [payload, unedited] = [take(asset.path), take(`originals/${asset.path}`)];
-      if (unedited) edits.set(asset.path, payload);
-      return {
-        ...asset,
-        name: asset.path.replace(/^files\//, ""),
-        failure: null,
-        versions: [unedited ?? payload],
-      };
-    });
-    // Decisions can rename assets, so an edit is carried over by its place.
-    const isSame = (a: Item, b: Item) =>
-      a.file === b.file && a.offset === b.offset && same(a.versions[0], b.versions[0]);
-    const carried = this.edited.map((old): [Item, Item] => {
-      const heir = items.find((it) => it.path === old.path) ?? items.find((it) => isSame(it, old));
-      if (!heir) throw new Error(`These settings would lose your edit of ${old.name}. Undo it first.`);
-      return [old, heir];
-    });
-    const wasOpen = this.overview !== undefined;
-    this.items = [...items, ...this.items.filter((item) => item.failure)];
-    this.byPath = new Map(items.map((item) => [item.path, item]));
-    [this.overview, this.summary, this.decisions, this.steps] = [value, value.report, value.decisions, []];
-    this.others = new Map([...this.others, ...files]);
-    this.announce("items");
-    if (!wasOpen) return;
-    const moved = carried.filter(([old, heir]) => old.path !== heir.path);
-    for (const [old, heir] of carried) this.edit(new Map([[heir.path, current(old)]]));
-    this.edit(edits);
-    this.keep([
-      ...moved.map(([old]): [string, undefined] => [old.path, undefined]),
-      ...this.newFiles.map((path): [string, Bytes?] => [path, this.others.get(path)]),
-      ...(mod ? [[storage.MOD, mod] as [string, Bytes]] : []),
-    ]);
-    this.decide({});
+  async unpack(watch: Watch): Promise<void> {
+    this.history = new History(await read(this.source, null, undefined, watch));
+    this.changed();
   }
 
-  /** Takes back what the browser has kept. */
-  async restore(kept: storage.Kept, watch: Watch): Promise<void> {
-    const [text, level] = [storage.DECISIONS, storage.LEVEL].map(
-      (name) => kept.get(name) as string | undefined,
-    );
-    const mod = kept.get(storage.MOD) as Bytes | undefined;
-    const payloads = [...kept].filter((record): record is [string, Bytes] => record[0].startsWith("files/"));
-    if (text) {
-      // Nothing may be stored until all that was kept is back.
-      this.overview = undefined;
-      await this.unpack(text, mod, watch);
-      this.decisions = now("fromToml", { text }).value;
+  /** Has the engine find out what the assets hold, and what any screenshots show. */
+  async detect(watch: Watch, screenshots = new Map<string, File>()): Promise<Answer<"forms">["value"]> {
+    const { work } = this;
+    const stores = {
+      game: this.source.files,
+      work: folderOf({ ...work, edits: new Map() }),
+      given: screenshots,
+    };
+    const { value, files } = await ask("forms", { image: this.source.image }, stores, watch);
+    if (screenshots.size > 0) return value;
+    for (const [path, bytes] of files) work.reading.shipped.set(path, bytes);
+    work.reading.looks.set(lookKey(work.decisions), value);
+    this.show();
+    this.announce("look");
+    return value;
+  }
+
+  async restore(kept: Kept, watch: Watch): Promise<void> {
+    const work = await ofRecords(this.source, kept, this.work, watch);
+    this.drafts.clear();
+    for (const [name, text] of kept) {
+      if (name.startsWith(DRAFT)) this.drafts.set(name.slice(DRAFT.length), text as string);
     }
-    this.level = level ?? this.level;
+    this.step(work);
+  }
+
+  forgetSteps(): void {
+    this.history = new History(this.work);
+    this.announce("look");
+  }
+
+  /** Every change goes through here. It throws if the engine refuses the decisions. */
+  step(change: Partial<Work>, typedInto?: string): void {
+    if (change.decisions) tomlOf(change.decisions);
+    this.history?.add({ ...this.work, ...change }, typedInto);
+    this.changed();
+  }
+
+  undo(): void {
+    this.history?.undo();
+    this.changed();
+  }
+
+  redo(): void {
+    this.history?.redo();
+    this.changed();
+  }
+
+  /** Takes new bytes for whole payloads. */
+  edit(payloads: Edits, typedInto?: string): void {
+    if (payloads.size === 0) return;
+    const { reading } = this.work;
+    const edits = new Map(this.work.edits);
     for (const [path, bytes] of payloads) {
-      if (this.find(path)) this.edit(new Map([[path, bytes]]));
-      else this.others.set(path, bytes);
+      if (same(bytes, reading.shipped.get(path))) edits.delete(editPath(reading, path));
+      else edits.set(editPath(reading, path), bytes);
     }
-    this.changed();
+    this.step({ edits }, typedInto);
   }
 
-  /** What is typed into one asset counts as one edit. */
-  edit(edits: Edits, isTyped = false): void {
-    const items = [...edits.keys()].flatMap((path) => this.find(path) ?? []);
-    if (items.length === 0) return;
-    const last = this.steps.at(-1);
-    const goesOn = isTyped && last?.isTyped && last.items[0] === items[0];
-    for (const item of items) item.versions.splice(goesOn ? -1 : Infinity, 1, edits.get(item.path) as Bytes);
-    if (!goesOn) this.steps.push({ items, isTyped });
-    this.keepPayloads(items);
+  /** Gives an asset back as it was shipped, together with its bank or its index. */
+  revert(item: Item): void {
+    const { shipped } = this.work.reading;
+    if (item.whole !== item.path) this.edit(this.offer(item, "", item.shipped as Bytes).files);
+    else this.edit(new Map(this.withTied([item.path]).map((path) => [path, shipped.get(path) as Bytes])));
   }
 
-  /** Takes back the last edit of an asset, and of its index. */
-  undo(item: Item): void {
-    const step = this.steps.findLastIndex(({ items }) => items.includes(item));
-    if (step < 0) return;
-    const isTied = (it: Item) => it === item || it.path === item.form.index || it.form.index === item.path;
-    const undone = this.steps[step].items.filter(isTied);
-    this.steps[step].items = this.steps[step].items.filter((it) => !isTied(it));
-    if (this.steps[step].items.length === 0) this.steps.splice(step, 1);
-    for (const it of undone) it.versions.pop();
-    this.keepPayloads(undone);
+  /** These paths, and those of the banks and indexes that only make sense together with them. */
+  withTied(paths: string[]): string[] {
+    const all = new Set(paths);
+    for (const { path, form } of this.items) {
+      if (form.index && (all.has(path) || all.has(form.index))) all.add(path).add(form.index);
+    }
+    return [...all];
   }
 
-  /** It throws if the engine refuses the result. */
-  decide(change: Decisions, level = this.level): void {
+  /** `forms` are those that the change gives to some assets, which show at once. */
+  decide(change: Decisions, typedInto?: string, forms?: Record<string, Form>): void {
     const decisions = { ...this.decisions, ...change };
-    const { value: text } = now("toToml", { decisions });
-    [this.decisions, this.level] = [decisions, level];
-    this.keep([
-      [storage.DECISIONS, text],
-      [storage.LEVEL, level],
-    ]);
-    this.changed();
+    tomlOf(decisions);
+    if (forms) this.look = { ...this.look, forms: { ...this.look.forms, ...forms } };
+    this.step({ decisions }, typedInto);
   }
 
-  /** Says how to read some assets, which `rule` names. */
-  describe(items: Item[], rule: Rule): void {
-    const { path, bytes, ...form } = rule;
-    const isAlike = (other: Rule) => other.path === path && (other.bytes ?? undefined) === bytes;
-    const rules = this.decisions.asset ?? [];
-    for (const item of items) item.form = { ...item.form, ...form };
-    this.decide({ asset: [...rules.filter((it) => !isAlike(it)), { ...rules.find(isAlike), ...rule }] });
+  /** With no text, the draft is forgotten. */
+  draft(key: string, text?: string): void {
+    if (this.drafts.get(key) === text) return;
+    if (text === undefined) this.drafts.delete(key);
+    else this.drafts.set(key, text);
+    this.announce("draft");
+  }
+
+  draftsOf({ path }: Item): string[] {
+    return [...this.drafts.keys()].filter((key) => key.split("\n")[0] === path);
   }
 
   /** What a job needs to read these assets, as they are now and as they were shipped. */
-  shelf(wanted = this.items, edits?: Edits) {
-    const all = wanted.flatMap((it) => [it, this.find(it.form.palette), this.find(it.form.index)]);
-    const items = all.filter((it): it is Item => Boolean(it?.versions.length));
-    const page = this.decisions["code-page"] ?? this.overview?.code_page ?? undefined;
-    return {
-      forms: Object.fromEntries(
-        items.map(({ path, form }): [string, Form] => [path, { "code-page": page, ...form }]),
-      ),
-      stores: {
-        work: new Map(items.map((it) => [it.path, edits?.get(it.path) ?? current(it)])),
-        shipped: new Map(items.filter((it) => it.versions.length > 1).map((it) => [it.path, it.versions[0]])),
-      },
-    };
+  shelf(wanted = this.items, payloads?: Edits) {
+    const { reading, edits, decisions } = this.work;
+    const page = decisions["code-page"] ?? reading.overview.code_page ?? undefined;
+    const helpers = wanted.flatMap((it) => [this.find(it.form.palette), this.find(it.form.index)]);
+    const forms: Record<string, Form> = {};
+    const stores = { work: new Map() as Edits, shipped: new Map() as Edits };
+    for (const item of [...helpers, ...wanted]) {
+      const shipped = item && reading.shipped.get(item.whole);
+      if (!shipped) continue;
+      for (const path of holdersOf(item.path, this.look.forms)) forms[path] ??= this.look.forms[path];
+      forms[item.path] = { "code-page": page, ...item.form };
+      const bytes = payloads?.get(item.whole) ?? edits.get(editPath(reading, item.whole)) ?? shipped;
+      stores.work.set(item.whole, bytes);
+      if (bytes !== shipped) stores.shipped.set(item.whole, shipped);
+    }
+    return { args: { forms, letters: { ...reading.overview.letters, ...decisions.letters } }, stores };
   }
 
-  /** An asset as it is now, or with `edits`. */
-  view(item: Item, is_small = false, edits?: Edits): Answer<"view"> {
-    const { forms, stores } = this.shelf([item], edits);
-    return now("view", { forms, path: item.path, is_small }, stores);
+  /** An asset as it is now, or with other payloads. */
+  view(item: Item, is_small = false, payloads?: Edits): Answer<"view"> {
+    const { args, stores } = this.shelf([item], payloads);
+    return now("view", { ...args, path: item.path, is_small }, stores);
   }
 
-  /** The payloads that show an asset as it was shipped. */
-  unedited(item: Item): Edits {
-    const all = [item, this.find(item.form.palette), this.find(item.form.index)];
-    return new Map(all.flatMap((it) => (it ? [[it.path, it.versions[0]]] : [])));
+  /** What a dropped file would do whose name is the asset's and this suffix. */
+  offer(item: Item, suffix: string, file: Bytes): Answer<"review"> {
+    const { args, stores } = this.shelf([item]);
+    const given = new Map([[item.path + suffix, file]]);
+    return now("review", { ...args, selected: item.path }, { ...stores, given });
   }
 
   build(output: string, watch: Watch): Promise<Answer<"build">> {
-    const { image, name } = this.source;
-    return ask("build", { image, level: this.level, name, output }, this.folder(), watch);
+    const { image, name, files } = this.source;
+    const stores = { game: files, work: folderOf(this.work) };
+    return ask("build", { image, level: this.work.level, name, output }, stores, watch);
   }
 
   /** Builds without an output, to learn the sizes, the warnings and what does not fit. */
   async check(watch: Watch): Promise<void> {
-    this.verdict = (
-      await ask("status", { image: this.source.image, level: this.level }, this.folder(), watch)
-    ).value;
+    const { image, files } = this.source;
+    const stores = { game: files, work: folderOf(this.work) };
+    this.verdict = (await ask("status", { image, level: this.work.level }, stores, watch)).value;
   }
 
-  /** The game, and an extract folder that has only the edits. */
-  private folder() {
-    const edits = this.edited.map((item): [string, Bytes] => [item.path, current(item)]);
-    const toml = new TextEncoder().encode(this.toml);
-    return { game: this.source.files, work: new Map([...this.others, ...edits, [storage.DECISIONS, toml]]) };
-  }
-
-  private keepPayloads(items: Item[]): void {
-    this.keep(items.map((item) => [item.path, isEdited(item) ? current(item) : undefined]));
-    this.changed();
-  }
-
-  private async keep(records: [string, (Bytes | string)?][]): Promise<void> {
-    this.writes++;
-    await storage.keep(this.overview?.hash ?? "", records).catch(() => {
-      this.isUnkept = true;
-    });
-    this.writes--;
-    this.announce("kept");
+  /** Makes the items those of the work. An asset keeps its item, so that it stays selected. */
+  private show(): void {
+    const { reading, decisions } = this.work;
+    this.look = reading.looks.get(lookKey(decisions)) ?? this.look;
+    const items = itemsOf(this.work, this.look.forms).map((it) =>
+      Object.assign(this.find(it.path) ?? {}, it),
+    );
+    const isNewList = items.length !== this.byPath.size || items.some((it) => !this.byPath.has(it.path));
+    this.items = [...items, ...this.items.filter((item) => item.failure)];
+    this.byPath = new Map(items.map((item) => [item.path, item]));
+    this.summary = reading.overview.report;
+    if (isNewList) this.announce("items");
   }
 
   private changed(): void {
     this.verdict = undefined;
+    this.show();
     this.announce("edit");
   }
 
-  private announce(change: "items" | "edit" | "kept"): void {
+  private announce(change: "items" | "edit" | "look" | "draft"): void {
     this.dispatchEvent(new Event(change));
   }
 }

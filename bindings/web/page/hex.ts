@@ -28,7 +28,7 @@ export function showHex(
       const isHit = near.some((hit) => at + column >= hit.start && at + column < hit.end);
       return isHit ? el("mark", "", `${hex(byte, 2)} `) : `${hex(byte, 2)} `;
     });
-    const letters = String.fromCharCode(...row).replace(/[^ -~]/g, "·");
+    const letters = String.fromCharCode(...row).replace(/[^ -~¡-¬®-ÿ]/g, "·");
     return el(
       "div",
       "",
@@ -46,5 +46,7 @@ export function showHex(
   input("offset").oninput = () => {
     const at = Number(`0x${input("offset").value.replace(/^(0x|\$)/i, "")}`);
     if (at < bytes.length) showHex(bytes, [{ start: at, end: at + 1 }]);
+    else if (input("offset").value)
+      byId("hex-part").textContent = `Give hex digits, from 0 to ${hex(bytes.length - 1)}.`;
   };
 }

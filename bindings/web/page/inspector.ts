@@ -4,12 +4,14 @@ import { button, byId, count, el, fill, hex, save, select, sentence, switcher } 
 import { showEditor } from "./editors";
 import { ask } from "./engine";
 import { showFacts } from "./facts";
-import { current, fileName, type Game, type Item, isEdited, isPicture } from "./game";
+import type { Game } from "./game";
 import { showHex } from "./hex";
+import { current, fileName, type Item, isEdited, isPicture } from "./items";
 import { showMeter } from "./meter";
 import type { Hit } from "./protocol";
 import { showReading } from "./reading";
 import { attempt } from "./status";
+import { isBeingTyped, revealText } from "./typing";
 
 const TABS = ["edit", "hex", "facts"];
 const FILES: Record<string, string> = {
@@ -18,15 +20,16 @@ const FILES: Record<string, string> = {
   palette: "palette",
   sound: "WAV",
   text: "text",
+  strings: ".po",
 };
 const MOST_HITS = 100;
 
 /** Downloads assets as files that editors open. */
 export function saveAssets(game: Game, items: Item[]): Promise<void> {
-  const { forms, stores } = game.shelf(items);
+  const { args, stores } = game.shelf(items);
   const paths = items.filter((item) => !item.failure).map((item) => item.path);
   return attempt("Converting", async (watch) => {
-    const { value, download } = await ask("export", { forms, paths }, stores, watch);
+    const { value, download } = await ask("export", { ...args, paths }, stores, watch);
     save(value, download);
   });
 }
@@ -48,25 +51,29 @@ export class Inspector {
     };
     action("save-payload", (_, item) => save(fileName(item).replace(/\.rnc$/i, ""), current(item)));
     action("save-asset", (game, item) => saveAssets(game, [item]));
-    action("undo", (game, item) => game.undo(item));
+    action("revert", (game, item) => game.revert(item));
     select("zoom").onchange = () => this.render();
   }
 
   show(game: Game, item: Item | undefined, hits: Hit[]): void {
     const isNew = item !== this.item;
-    [this.game, this.item, this.hits] = [game, item, hits];
+    const isNewSearch = hits.length > 0 && (isNew || this.hits.length === 0);
+    this.game = game;
+    this.item = item;
+    this.hits = hits;
     this.render(isNew);
+    if (isNewSearch && item && !isBeingTyped(item)) revealText(hits[0]);
   }
 
   renderMeter(): void {
-    if (!this.game || !this.item?.versions.length) return;
+    if (!this.game || !this.item?.bytes) return;
     showMeter(this.game, this.item);
     if (this.tab === "facts") showFacts(this.game, this.item);
   }
 
   private render(isNew = false): void {
     const { game, item, hits, tab } = this;
-    const isReady = Boolean(item?.versions.length);
+    const isReady = Boolean(item?.bytes);
     byId("asset-name").textContent = item?.name ?? "";
     byId("asset-body").hidden = !isReady;
     byId("asset-note").hidden = !item || isReady;
@@ -80,9 +87,14 @@ export class Inspector {
     const file = FILES[item.form.kind ?? ""];
     Object.assign(byId("save-asset"), { hidden: !file, textContent: `Save ${file}` });
     byId("zooming").hidden = tab !== "edit" || !isPicture(item);
-    byId<HTMLButtonElement>("undo").disabled = item.versions.length < 2;
-    const line = ({ start, text: [before, found, behind] }: Hit) => {
+    byId<HTMLButtonElement>("revert").disabled = !isEdited(item);
+    const line = (hit: Hit) => {
+      const {
+        start,
+        text: [before, found, behind],
+      } = hit;
       const go = button("", () => {
+        if (tab === "edit" && revealText(hit)) return;
         this.showTab("hex");
         showHex(current(item), hits, start);
       });
@@ -95,9 +107,8 @@ export class Inspector {
       hits.length > MOST_HITS && `and ${count(hits.length - MOST_HITS, "other")}`,
     );
     if (tab === "hex") showHex(current(item), hits);
-    // A field that is being typed in must stay as it is.
-    if (tab === "edit" && (isNew || !document.activeElement?.matches("#editor :is(textarea, input)"))) {
-      showReading(game, item);
+    if (tab === "edit" && (isNew || !isBeingTyped(item))) {
+      showReading(game, item, isNew);
       showEditor(game, item, isNew);
     }
     this.renderMeter();

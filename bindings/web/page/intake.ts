@@ -13,6 +13,9 @@ export interface Intake {
   files: Map<string, File>;
   /** The file that stands for them all, or null if they are a folder. */
   image: string | null;
+  isFolder?: boolean;
+  /** Of a lone stream that has no signature. */
+  format?: string;
 }
 
 /** The game among files that were dropped together: one file, a cue sheet with its tracks, or a folder. */
@@ -21,7 +24,7 @@ export function gameOf(files: Map<string, File>): Intake {
   const top = paths[0].slice(0, paths[0].indexOf("/") + 1);
   if (top && paths.every((path) => path.startsWith(top))) {
     const inside = [...files].map(([path, file]): [string, File] => [path.slice(top.length), file]);
-    return { name: top.slice(0, -1), files: new Map(inside), image: null };
+    return { name: top.slice(0, -1), files: new Map(inside), image: null, isFolder: true };
   }
   const sheets = paths.filter((path) => /^[^/]*\.cue$/i.test(path));
   const [image = null, another] = paths.length === 1 ? paths : sheets;
@@ -71,7 +74,7 @@ async function ofDrop({ items, files: loose }: DataTransfer): Promise<Map<string
   return files;
 }
 
-export function listen(take: (files: Promise<Map<string, File>>) => void): void {
+export function listen(take: (files: Promise<Map<string, File>>, isOnGallery?: boolean) => void): void {
   for (const id of ["pick-file", "pick-folder"]) {
     input(id).onchange = () => {
       const list = [...(input(id).files ?? [])];
@@ -90,6 +93,7 @@ export function listen(take: (files: Promise<Map<string, File>>) => void): void 
   addEventListener("drop", (event) => {
     event.preventDefault();
     delete document.body.dataset.drop;
-    if (event.dataTransfer?.files.length) take(ofDrop(event.dataTransfer));
+    const isOnGallery = (event.target as Element).closest("#assets") !== null;
+    if (event.dataTransfer?.files.length) take(ofDrop(event.dataTransfer), isOnGallery);
   });
 }

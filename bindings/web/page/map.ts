@@ -1,7 +1,8 @@
 // The map of the game: its files end to end, with their streams, padding, damage and edits.
 
 import { byId, hex } from "./dom";
-import { type Game, type Item, isEdited } from "./game";
+import type { Game } from "./game";
+import { type Item, isEdited } from "./items";
 
 /** What matters is at least this wide, however small it is. */
 const MARK_WIDTH = 3;
@@ -35,6 +36,9 @@ export class GameMap {
     }
     const streams = game.items.filter((item) => item.offset !== null);
     this.placed = streams.map((item) => [item, (starts.get(item.file) ?? 0) + (item.offset ?? 0)]);
+    // An offset in a zip counts in what is unzipped.
+    const ends = this.placed.map(([item, start]) => start + (item.stream_bytes ?? 0));
+    this.total = ends.reduce((a, b) => Math.max(a, b), game.overview?.image_bytes ?? this.total);
     byId("map-end").textContent = `0x${hex(this.total)}`;
     this.draw();
   }

@@ -2,7 +2,8 @@
 
 import { callout } from "./cures";
 import { byId, el, fill, number } from "./dom";
-import { current, type Game, type Item, isAbout, isEdited } from "./game";
+import type { Game } from "./game";
+import { current, type Item, isAbout, isEdited } from "./items";
 
 /** The bytes that an asset takes in the game now, unless that is not known yet, and its room. */
 export function sizeOf({ verdict }: Game, item: Item): { bytes?: number; room: number | null } {
@@ -21,13 +22,21 @@ export const limitOf = ({ summary }: Game) =>
   summary?.media.some((it) => /disk|ISO/.test(it)) ? "free space" : "no limit";
 
 export function showMeter(game: Game, item: Item): void {
-  const [edited, { verdict }, { bytes, room }] = [isEdited(item), game, sizeOf(game, item)];
+  const { verdict } = game;
+  const edited = isEdited(item);
+  const { bytes, room: own } = sizeOf(game, item);
   // A failure of the disk, or of a stream around it, is its failure too.
-  const others = game.edited.filter((other) => other !== item);
+  const others = game.edited.filter((other) => other.whole !== item.whole);
   const failures = edited
     ? (verdict?.failures ?? []).filter((it) => !others.some((other) => isAbout(other, it)))
     : [];
-  const old = item.stream_bytes ?? item.versions[0].length;
+  const fits = edited && verdict?.failures.length === 0;
+  const hasMoved = fits && (bytes ?? 0) > (own ?? Infinity);
+  // The room is what the verdict was reached by.
+  const missing = failures.find((it) => it.missing_bytes)?.missing_bytes;
+  const room = hasMoved ? bytes : bytes && missing ? Math.max(0, bytes - missing) : own;
+  const drafts = game.draftsOf(item).length;
+  const old = item.stream_bytes ?? item.shipped?.length ?? 0;
   const scale = 100 / Math.max(1, old, bytes ?? 0, room ?? 0);
   const bar = (label: string, size: number | null | undefined, otherwise: string) => {
     const filled = el("span", `bar ${label.toLowerCase()}`);
@@ -42,11 +51,14 @@ export function showMeter(game: Game, item: Item): void {
     ...bar("New", edited ? bytes : undefined, pending),
     ...bar("Room", room, limitOf(game)),
   );
-  byId("meter").classList.toggle("over", failures.length > 0);
-  const fits = (bytes ?? 0) > (room ?? Infinity) ? "It fits, now that streams have moved." : "It fits.";
+  byId("meter").classList.toggle("over", failures.length + drafts > 0);
+  const good = hasMoved ? "It fits, now that streams have moved." : "It fits.";
+  const isHeldUp = edited && verdict && !fits && failures.length === 0;
   fill(
     byId("fit"),
     ...failures.map((failure) => callout(game, failure, "error", !isAbout(item, failure))),
-    edited && verdict && failures.length === 0 && el("p", "callout good", fits),
+    drafts > 0 && el("p", "callout warning", "Your draft is not in these figures, and not in a build."),
+    fits && drafts === 0 && el("p", "callout good", good),
+    isHeldUp && el("p", "callout warning", "Another edit stops the build. Build says which."),
   );
 }

@@ -12,9 +12,9 @@ export async function play(
   canEdit: boolean,
   winners: string[] = [],
 ): Promise<string> {
-  const { image, name, files } = source;
+  const { image, format, name, files } = source;
   const outcome = await attempt("Applying", (watch) =>
-    ask("play", { image, name, winners }, { game: files, given }, watch).catch((error) => {
+    ask("play", { image, format, name, winners }, { game: files, given }, watch).catch((error) => {
       if (error instanceof EngineError) return error;
       throw error;
     }),
@@ -29,9 +29,9 @@ export async function play(
     if (!answer.startsWith("/")) return answer;
     return play(source, given, canEdit, [...winners.filter((mod) => !rivals.includes(mod)), answer.slice(1)]);
   }
-  const remarks = outcome.value.report.notices.map((it) =>
-    el("p", `callout ${it.is_warning ? "warning" : "good"}`, withPlace(it)),
-  );
+  const remarks = outcome.value.report.notices
+    .filter((it) => it.concerns_players)
+    .map((it) => el("p", `callout ${it.is_warning ? "warning" : "good"}`, withPlace(it)));
   const what = el("p", "", `It has ${[...given.keys()].join(", ")}. Your own files are not changed.`);
   const answer = await question(
     `${name} is ready to play`,

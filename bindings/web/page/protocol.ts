@@ -2,18 +2,22 @@
 
 export type Bytes = Uint8Array<ArrayBuffer>;
 export type Rgb = [number, number, number];
-export type Kind = "picture" | "sprites" | "palette" | "sound" | "text" | "bytes";
+export type Kind = "picture" | "sprites" | "palette" | "sound" | "text" | "strings" | "bytes";
+
+/** The name of an asset, a list of colours, or a place in other data. */
+export type Palette = string | string[] | object;
 
 /** How a payload is read: the keys of an `[[asset]]` in rnc.toml. */
 export interface Form {
   kind?: Kind;
   layout?: string;
   width?: number;
+  height?: number;
   depth?: number;
   tile?: [number, number];
   mask?: string;
   skip?: number;
-  palette?: string;
+  palette?: Palette;
   index?: string;
   colours?: string;
   rate?: number;
@@ -21,7 +25,7 @@ export interface Form {
   "code-page"?: string;
 }
 
-export type Rule = Form & { path: string | string[]; bytes?: number | null };
+export type Rule = Form & { path: string | string[]; name?: string; guessed?: boolean };
 
 /** rnc.toml. The page passes on the keys that it has no control for. */
 export interface Decisions {
@@ -37,6 +41,7 @@ export interface Decisions {
   free?: [number, number][];
   mod?: { title?: string | null; author?: string | null; version?: string | null } | null;
   asset?: Rule[];
+  letters?: Record<string, string>;
 }
 
 /** A stream or a plain file. An offset counts in `file`. */
@@ -51,6 +56,7 @@ interface Place {
 export interface Found extends Place {
   path: string | null;
   offset: number;
+  status: string;
   failure: string | null;
 }
 
@@ -58,7 +64,16 @@ export interface Asset extends Place {
   path: string;
   room: number | null;
   can_move: boolean;
-  form: Form;
+}
+
+/** What the assets and their parts hold, by their paths. */
+export interface Look {
+  forms: Record<string, Form>;
+  /** The likely palettes of each grey picture. */
+  offers: Record<string, { rule: Palette; colours: string[] }[]>;
+  guesses: Rule[];
+  /** Those that screenshots give. */
+  rules: Rule[];
 }
 
 export type Cure =
@@ -71,13 +86,29 @@ export type Cure =
   | "fixChecksum"
   | "confirm"
   | "nearest"
+  | "newPalette"
+  | "room"
+  | "moves"
   | "codePage";
+
+/** A number that may point at a stream. Each answer is some lines for rnc.toml. */
+export interface Question {
+  text: string;
+  /** The bytes in front of it, its own and those behind it. */
+  bytes: [string, string, string];
+  confirm: string;
+  reject: string;
+}
 
 export interface Remark {
   place: string;
   text: string;
   cures: Cure[];
+  kind?: string | null;
   is_warning?: boolean;
+  concerns_players?: boolean;
+  missing_bytes?: number | null;
+  questions?: Question[];
   /** Lines for rnc.toml that would dismiss it. */
   tables?: string | null;
   /** Two mods that change the same asset. */
@@ -100,7 +131,12 @@ export interface Overview {
   /** What holds where the decisions are silent. */
   target: string | null;
   code_page: string | null;
+  letters: Record<string, string>;
   has_checksum: boolean;
+  /** The length of a ROM or a disk, outside any zip. */
+  image_bytes: number | null;
+  /** What follows the path of a file with streams in that of its edit. */
+  edited_ending: string;
 }
 
 export interface Line {
@@ -133,7 +169,30 @@ export interface Offer {
   /** The file has no asset's name, and is only meant for the selected one. */
   is_guess: boolean;
   changes: string[];
+  remarks: string[];
   failure: Remark | null;
+}
+
+export interface Leniency {
+  nearest?: boolean;
+  new_palette?: boolean;
+}
+
+/** Where a sprite lies on its sheet. */
+export interface Cell {
+  suffix: string;
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+
+export interface Translated {
+  place: string;
+  original: string;
+  translation: string;
+  bytes: number;
+  room: number | null;
 }
 
 export interface Hit {
@@ -144,9 +203,10 @@ export interface Hit {
 }
 
 /** The file that is the game, or null for a folder. */
-type OfGame = { image: string | null };
+type OfGame = { image: string | null; format?: string };
 type OfBuild = OfGame & { level: string };
-type OfAssets = { forms: Record<string, Form> };
+type OfAssets = { forms: Record<string, Form>; letters: Record<string, string> };
+type Sheet = { width: number; height: number; colours: Rgb[]; sprites: Cell[] };
 
 /** Each job's arguments and result. A job that gives a name has made a file to save. */
 export interface Jobs {
@@ -162,10 +222,13 @@ export interface Jobs {
   pack: [{ level: string; method: number; target: string; favor_speed: boolean }, string[]];
   toToml: [{ decisions: Decisions }, string];
   fromToml: [{ text: string }, Decisions];
-  view: [OfAssets & { path: string; is_small: boolean }, { width: number; height: number; colours: Rgb[] }];
-  export: [OfAssets & { paths: string[] }, string];
-  review: [OfAssets & { selected: string | null; nearest: boolean }, { offers: Offer[]; others: string[] }];
-  search: [OfAssets & { text: string; is_hex: boolean }, Record<string, Hit[]>];
+  forms: [OfGame, Look & { report: Report }];
+  view: [OfAssets & { path: string; is_small: boolean }, Sheet];
+  strings: [OfAssets & { path: string }, Translated[]];
+  parts: [OfAssets & { paths: string[] }, null];
+  export: [OfAssets & { paths: string[]; sprite?: string }, string];
+  review: [OfAssets & Leniency & { selected: string | null }, { offers: Offer[]; others: string[] }];
+  search: [OfAssets & { sought: string; is_hex: boolean }, Record<string, Hit[]>];
 }
 
 /** The files that a job can read: the game, an extract folder, the unedited payloads, and what was dropped. */

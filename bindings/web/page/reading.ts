@@ -2,9 +2,12 @@
 
 import { button, byId, count, el, fill, offer } from "./dom";
 import { choices } from "./engine";
-import { type Game, type Item, isPicture } from "./game";
+import type { Game } from "./game";
+import { fileName, type Item, isPicture } from "./items";
 import type { Form } from "./protocol";
+import { readAs } from "./rules";
 import { tell } from "./status";
+import { retryDrafts } from "./typing";
 
 type Options = [unknown, string][];
 
@@ -16,12 +19,14 @@ const KINDS = named({
   palette: "Palette",
   sound: "Sound",
   text: "Text",
+  strings: "Strings",
   bytes: "Bytes",
 });
 const LAYOUTS = named({
   rows: "Rows of pixels",
   planes: "Amiga planes",
   interleaved: "Interleaved planes",
+  "whole-planes": "Planes of all tiles",
   words: "Atari ST planes",
   megadrive: "Mega Drive tiles",
   snes: "SNES tiles",
@@ -37,10 +42,18 @@ const TILES: Options = [
     size,
   ]),
 ];
-const MASKS = named({ none: "None", clear: "1 is clear", solid: "1 is solid" });
+const MASKS = named({
+  none: "None",
+  clear: "1 is clear",
+  solid: "1 is solid",
+  "clear-last": "1 is clear, last",
+  "solid-last": "1 is solid, last",
+});
 const COLOURS = named({
   vga: "VGA",
   rgb: "RGB",
+  rgb4: "RGB, 4 bits",
+  copper: "Copper list",
   amiga: "Amiga",
   atari: "Atari ST",
   megadrive: "Mega Drive",
@@ -57,6 +70,7 @@ const SHAPE = [
   "kind",
   "layout",
   "width",
+  "height",
   "depth",
   "tile",
   "mask",
@@ -75,7 +89,9 @@ function menu(label: string, options: Options, value: unknown, changed: (value: 
   const field = Object.assign(el("select"), { name: label });
   const isListed =
     value === undefined || options.some(([own]) => JSON.stringify(own) === JSON.stringify(value));
-  const all: Options = isListed ? options : [...options, [value, String(value)]];
+  const all: Options = isListed
+    ? options
+    : [...options, [value, typeof value === "string" ? value : "Found in other data"]];
   offer(
     field,
     all.map(([own, text]) => [JSON.stringify(own), text]),
@@ -97,36 +113,66 @@ function suitableDepth(game: Game, item: Item, change: Form): number | undefined
 }
 
 function offerToSimilar(game: Game, item: Item): HTMLElement | false {
-  const extension = item.name.match(/\.[^./]+$/)?.[0] ?? "";
-  const bytes = item.versions[0].length;
+  const extension = item.name.match(/\.[^./]+$/)?.[0].toLowerCase() ?? "";
   const isSimilar = (it: Item) =>
-    it.versions[0]?.length === bytes && it.name.toLowerCase().endsWith(extension.toLowerCase());
+    it !== item && it.shipped?.length === item.shipped?.length && it.name.toLowerCase().endsWith(extension);
   const own = game.decisions.asset?.findLast((rule) => rule.path === item.name);
-  const shape = SHAPE.filter((key) => item.form[key] !== undefined).map((key) => [key, item.form[key]]);
-  const form: Form = { ...Object.fromEntries(shape), ...(own?.palette ? { palette: own.palette } : {}) };
-  const differs = (it: Item) =>
-    Object.entries(form).some(([key, value]) => `${it.form[key as keyof Form]}` !== `${value}`);
+  const shape: Form = Object.fromEntries(SHAPE.map((key) => [key, item.form[key]]));
   const similar = game.items.filter(isSimilar);
-  const apply = () => game.describe(similar, { path: `*${extension}`, bytes, ...form });
+  const differs = (it: Item) => SHAPE.some((key) => `${it.form[key]}` !== `${shape[key]}`);
+  const takesPalette = (it: Item) => !it.form.palette && typeof own?.palette === "string";
+  const change = (it: Item): [Item, Form] => [
+    it,
+    takesPalette(it) ? { ...shape, palette: own?.palette } : shape,
+  ];
   return (
     own !== undefined &&
-    similar.some(differs) &&
-    button(`Apply to ${count(similar.length - 1, "similar file")}`, apply)
+    similar.some((it) => differs(it) || takesPalette(it)) &&
+    button(`Apply to ${count(similar.length, "similar file")}`, () => readAs(game, similar.map(change)))
   );
 }
 
 function offerToPictures(game: Game, item: Item): HTMLElement | false {
   const grey = game.items.filter((it) => isPicture(it) && !it.form.palette && it.form.layout !== "iff");
-  const apply = () => game.describe(grey, { path: grey.map((it) => it.name), palette: item.path });
+  const apply = () =>
+    readAs(
+      game,
+      grey.map((it) => [it, { palette: item.path }]),
+    );
   return grey.length > 0 && button(`Use for ${count(grey.length, "picture")} with no palette`, apply);
 }
 
-export function showReading(game: Game, item: Item): void {
+/** What a width must be a multiple of. */
+function widthStep({ layout = "rows", tile }: Form): number {
+  return tile?.[0] || ({ rows: 1, words: 16 }[layout] ?? 8);
+}
+
+/** The name first, since a narrow menu cuts off the end. */
+function labelOf(item: Item): string {
+  const folder = item.name.slice(0, -fileName(item).length - 1);
+  return folder ? `${fileName(item)} in ${folder}` : item.name;
+}
+
+function codePageMenu(game: Game, item: Item): HTMLElement {
+  const used = item.form["code-page"] ?? game.decisions["code-page"] ?? game.overview?.code_page;
+  return menu("Code page", codePages, used, (value: string | null) => {
+    const change = { "code-page": value ?? undefined };
+    game.decide({ "code-page": value }, undefined, { [item.path]: { ...item.form, ...change } });
+    retryDrafts(game, item);
+    game.dispatchEvent(new Event("look"));
+  });
+}
+
+/** With `isNew`, the asset was not shown before. */
+export function showReading(game: Game, item: Item, isNew: boolean): void {
   const { form } = item;
+  if (!isNew && document.activeElement?.matches("#reading [data-typed]")) return;
   const change = (keys: Form) => {
     const depth = keys.layout && form.kind === "picture" && suitableDepth(game, item, keys);
     try {
-      game.describe([item], { path: item.name, kind: form.kind, ...keys, ...(depth ? { depth } : {}) });
+      // A height was right for the old shape alone.
+      const height = "palette" in keys ? form.height : undefined;
+      readAs(game, [[item, { ...keys, height, ...(depth ? { depth } : {}) }]]);
     } catch (error) {
       tell((error as Error).message, true);
     }
@@ -139,15 +185,22 @@ export function showReading(game: Game, item: Item): void {
       type: "number",
       min: "0",
       max: "99999999",
+      step: key === "width" ? widthStep(form) : 1,
       placeholder,
       value: form[key] ?? "",
     });
-    field.onchange = () => field.value && field.reportValidity() && change({ [key]: field.valueAsNumber });
+    field.oninput = () => field.toggleAttribute("data-typed", true);
+    field.onchange = () => {
+      field.toggleAttribute("data-typed", false);
+      if (field.validity.stepMismatch)
+        tell(`In this layout, the width must be a multiple of ${field.step}.`, true);
+      else if (field.reportValidity()) change({ [key]: field.value ? field.valueAsNumber : undefined });
+    };
     return el("label", "", label, field);
   };
   const assets = (isWanted: (it: Item) => boolean): Options => [
     ["", "None"],
-    ...game.items.filter(isWanted).map((it): Options[0] => [it.path, it.name]),
+    ...game.items.filter(isWanted).map((it): Options[0] => [it.path, labelOf(it)]),
   ];
   const palette = () =>
     choice(
@@ -155,7 +208,7 @@ export function showReading(game: Game, item: Item): void {
       "palette",
       assets((it) => it.form.kind === "palette" || (isPicture(it) && it.form.layout === "iff")),
     );
-  const isPlanar = ["planes", "interleaved", "words"].includes(form.layout ?? "");
+  const isPlanar = ["planes", "whole-planes", "interleaved", "words"].includes(form.layout ?? "");
   const depth = () =>
     choice(
       "Colours",
@@ -195,18 +248,15 @@ export function showReading(game: Game, item: Item): void {
       offerToPictures(game, item),
     ],
     sound: () =>
-      form.layout === "iff"
+      form.layout
         ? []
         : [
             amount("Rate in Hz", "rate", "11025"),
             choice("Samples", "signed", SIGNS),
             amount("Skip bytes", "skip", "0"),
           ],
-    text: () => [
-      menu("Code page", codePages, game.decisions["code-page"] ?? game.overview?.code_page, (value) =>
-        game.decide({ "code-page": value }),
-      ),
-    ],
+    text: () => [codePageMenu(game, item)],
+    strings: () => [codePageMenu(game, item)],
     bytes: () => [],
   }[form.kind ?? "bytes"]();
   const focused =

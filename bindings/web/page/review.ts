@@ -2,24 +2,41 @@
 
 import type { Assets } from "./assets";
 import { type Child, count, el, number, sentence } from "./dom";
-import { ask } from "./engine";
-import { current, type Edits, type Game, type Item, isPicture } from "./game";
-import type { Offer } from "./protocol";
-import { attempt, question } from "./status";
+import { ask, withPlace } from "./engine";
+import type { Game } from "./game";
+import { gameOf } from "./intake";
+import { type Item, isEdited, isPicture } from "./items";
+import { isAnotherGame } from "./opening";
+import type { Bytes, Leniency, Offer } from "./protocol";
+import { withRules } from "./rules";
+import { changedSprites, chosenSprite } from "./sprites";
+import { attempt, question, tell } from "./status";
 import { showing } from "./thumbnails";
+import { type Edits, editPath } from "./work";
 
 /** More previews than this would take long, and say nothing more to a reader. */
 const MOST_SHOWN = 24;
 
+/** So many letters are shown in front of a text's first change. */
+const LEAD = 60;
+
+export interface Drop {
+  given: Map<string, File>;
+  isOnGallery: boolean;
+}
+
 function difference(game: Game, item: Item, edits: Edits): string {
-  const [old, edited] = [current(item), edits.get(item.path) ?? current(item)];
+  const { reading } = game.work;
+  const old = (game.work.edits.get(editPath(reading, item.whole)) ??
+    reading.shipped.get(item.whole)) as Bytes;
+  const edited = edits.get(item.whole) ?? old;
   if (isPicture(item)) {
     try {
       const [a, b] = [undefined, edits].map(
         (it) => new Uint32Array(game.view(item, false, it).download.buffer),
       );
-      if (a.length === b.length)
-        return `It changes ${count(a.filter((pixel, at) => pixel !== b[at]).length, "pixel")}.`;
+      const changed = a.filter((pixel, at) => pixel !== b[at]);
+      if (a.length === b.length) return `It changes ${count(changed.length, "pixel")}.`;
     } catch {
       // Bytes that are no such picture are told of by their length.
     }
@@ -29,70 +46,119 @@ function difference(game: Game, item: Item, edits: Edits): string {
     : `It goes from ${number(old.length)} to ${count(edited.length, "byte")}.`;
 }
 
-function row(game: Game, { asset, files, is_guess, failure }: Offer, edits: Edits): Child {
-  const item = game.find(asset);
-  if (!item) return;
-  const title = el(
-    "p",
-    "",
-    el("strong", "", item.name),
-    ` from ${files.length > 1 ? count(files.length, "file") : files[0]}`,
-  );
-  if (failure) return el("div", "callout error", title, el("p", "", sentence(failure.text)));
-  const figures = Object.entries({ Now: undefined, New: edits }).map(([label, payloads]) =>
-    el("figure", "", showing(game, item, payloads), el("figcaption", "faint", label)),
-  );
-  const doubt =
-    is_guess && el("p", "", "No asset has its name, so it would replace the one that is selected.");
-  return el(
-    "div",
-    `callout ${is_guess ? "warning" : "good"}`,
-    title,
-    doubt,
-    el("p", "", difference(game, item, edits)),
-    ...figures,
-  );
+/** The asset now and with the edits. Of a bank or a text, that is the part that changes. */
+function previews(game: Game, item: Item, edits: Edits): HTMLElement[] {
+  const { kind } = item.form;
+  try {
+    const views = () => [undefined, edits].map((payloads) => game.view(item, false, payloads));
+    if (kind === "sprites") {
+      const both = views();
+      const changed = (nth: number) => changedSprites(both[nth], both[1 - nth]).slice(0, MOST_SHOWN);
+      return [0, 1].map((nth) => el("div", "sprites", ...changed(nth)));
+    }
+    if (kind === "text" || kind === "strings") {
+      const [a, b] = views().map(({ download }) => new TextDecoder().decode(download));
+      const first = `${a}\0`.split("").findIndex((letter, at) => letter !== b[at]);
+      return [a, b].map((text) =>
+        el("div", "thumb text", text.slice(Math.max(0, first - LEAD), first + 4 * LEAD)),
+      );
+    }
+  } catch {
+    // A thumbnail shows that it cannot be read.
+  }
+  return [showing(game, item), showing(game, item, edits)];
 }
 
-/** Gives "game" if the user wants to open the files as a game. */
+function row(game: Game, { asset, files, is_guess, failure, remarks }: Offer, edits: Edits): Child {
+  const item = game.find(asset);
+  if (!item) return;
+  const from = ` from ${files.length > 1 ? count(files.length, "file") : files[0]}`;
+  const title = el("p", "", el("strong", "", item.name), from);
+  if (failure) return el("div", "callout error", title, el("p", "", sentence(failure.text)));
+  const figures = previews(game, item, edits).map((preview, nth) =>
+    el("figure", "", preview, el("figcaption", "faint", ["Now", "New"][nth])),
+  );
+  const lines = [
+    is_guess && "No asset has its name, so it would replace the one that is selected.",
+    (isEdited(item) || game.draftsOf(item).length > 0) && "It replaces what you have made of this asset.",
+    ...remarks.map(sentence),
+    difference(game, item, edits),
+  ];
+  const tone = is_guess ? "warning" : "good";
+  return el("div", `callout ${tone}`, title, ...lines.map((line) => line && el("p", "", line)), ...figures);
+}
+
+/** Colours what screenshots show, and goes to it. */
+async function useScreenshots(game: Game, given: Map<string, File>, assets: Assets): Promise<string> {
+  const found = await attempt("Looking for the screenshot", (watch) => game.detect(watch, given));
+  const [first] = found?.rules ?? [];
+  if (found && first) {
+    game.decide({ asset: withRules(game, found.rules) }, undefined, found.forms);
+    assets.reveal(game.find(`files/${[first.path].flat()[0]}`));
+  }
+  if (found) tell(found.report.notices.map((notice) => sentence(withPlace(notice))).join("\n"), !first);
+  return "";
+}
+
+/** A PNG with no number is meant for the sprite that was clicked. */
+function named(given: Map<string, File>, selected?: Item): Map<string, File> {
+  const [[name, file]] = given;
+  const sprite = chosenSprite(selected);
+  const isForSprite = sprite && given.size === 1 && /^[^/]*\.png$/i.test(name) && !/\.\w+\.png$/i.test(name);
+  return isForSprite ? new Map([[`${selected?.name}${sprite}`, file]]) : given;
+}
+
+/** Gives "game" if the files are to be opened as a game. */
 export async function review(
   game: Game,
-  given: Map<string, File>,
+  drop: Drop,
   assets: Assets,
-  nearest = false,
+  leniency: Leniency = {},
 ): Promise<string> {
-  const { forms, stores } = game.shelf();
-  const args = { forms, selected: assets.selected?.path || null, nearest };
-  const reply = await attempt("Reading", (watch) => ask("review", args, { ...stores, given }, watch));
+  const given = drop.isOnGallery ? drop.given : named(drop.given, assets.selected);
+  const { args, stores } = game.shelf();
+  const request = { ...args, ...leniency, selected: assets.selected?.path || null };
+  const reply = await attempt("Reading", (watch) => ask("review", request, { ...stores, given }, watch));
   if (!reply) return "";
   const { offers, others } = reply.value;
-  const [failed, good] = [offers.filter((it) => it.failure), offers.filter((it) => it.changes.length > 0)];
-  const [shown, untouched] = [[...failed, ...good], offers.length - failed.length - good.length];
+  const hasNames = offers.some((offer) => !offer.is_guess);
+  const are = (pattern: RegExp) => [...given.keys()].every((name) => pattern.test(name));
+  const mayBeScreenshots = !hasNames && are(/\.png$/i);
+  if (mayBeScreenshots && drop.isOnGallery) return useScreenshots(game, given, assets);
+  const mayBeGame = !are(/\.(png|wav|gpl|po|bmp|gif|jpe?g)$/i);
+  if (mayBeGame && (await attempt("Reading", (watch) => isAnotherGame(gameOf(given), hasNames, watch))))
+    return "game";
+
+  const failed = offers.filter((offer) => offer.failure);
+  const good = offers.filter((offer) => offer.changes.length > 0);
+  const shown = [...failed, ...good];
+  const more = others.length > 1 ? `, or of ${count(others.length - 1, "other file")}` : "";
   const body = [
     ...shown.slice(0, MOST_SHOWN).map((offer) => row(game, offer, reply.files)),
     shown.length > MOST_SHOWN && el("p", "", `There are ${number(shown.length - MOST_SHOWN)} more.`),
-    untouched > 0 && el("p", "", `${count(untouched, "asset")} would not change.`),
-    others.length > 0 &&
-      el(
-        "p",
-        "",
-        `No asset has the name of ${others[0]}${others.length > 1 ? `, or of ${count(others.length - 1, "other file")}` : ""}.`,
-      ),
+    offers.length > shown.length &&
+      el("p", "", `${count(offers.length - shown.length, "asset")} would not change.`),
+    others.length > 0 && el("p", "", `No asset has the name of ${others[0]}${more}.`),
   ];
-  const isKnown = good.some((it) => !it.is_guess);
+  const isKnown = good.some((offer) => !offer.is_guess);
   const accept: [string, string] | false = good.length > 0 && ["take", `Take ${count(good.length, "edit")}`];
+  const cures = failed.flatMap((offer) => offer.failure?.cures ?? []);
   const answer = await question(isKnown ? "Take these edits?" : "What is this for?", body, [
-    !nearest &&
-      failed.some((it) => it.failure?.cures.includes("nearest")) && ["nearest", "Use the nearest colours"],
+    !leniency.nearest && cures.includes("nearest") && ["nearest", "Use the nearest colours"],
+    !leniency.new_palette && cures.includes("newPalette") && ["new_palette", "Use its own palette"],
     isKnown && accept,
     ["", "Cancel"],
     !isKnown && accept,
-    ![...given.keys()].every((name) => /\.(png|wav|gpl|bmp|gif)$/i.test(name)) && ["game", "Open as a game"],
+    mayBeScreenshots && ["screenshot", "It is a screenshot"],
+    mayBeGame && ["game", "Open as a game"],
   ]);
-  if (answer === "nearest") return review(game, given, assets, true);
+  if (answer === "nearest" || answer === "new_palette") return review(game, drop, assets, { [answer]: true });
+  if (answer === "screenshot") return useScreenshots(game, given, assets);
   if (answer === "take") {
+    const items = good.flatMap((offer) => game.find(offer.asset) ?? []);
+    for (const key of items.flatMap((item) => game.draftsOf(item))) game.draft(key);
     game.edit(reply.files);
-    assets.choose(game.find(good[0].asset));
+    assets.choose(items[0]);
   }
   return answer;
 }

@@ -3,8 +3,10 @@
 import { byId, hex, input, offer, select } from "./dom";
 import { choices } from "./engine";
 import type { Game } from "./game";
+import { useSettings } from "./mods";
 import type { Decisions } from "./protocol";
-import { attempt, tell } from "./status";
+import { tell } from "./status";
+import { DECISIONS } from "./storage";
 
 const SWITCHES = ["favor-speed", "use-padding", "keep-length", "relocate", "unpacked"] as const;
 const ABOUT = ["title", "author", "version"] as const;
@@ -43,14 +45,17 @@ function read(id: string): Decisions {
     "keep-length": () => ({ "keep-length": checked, relocate: false }),
     free: () => ({ free: freeRanges(value) }),
     expand: () => ({ expand: Number(value) || null }),
-    level: () => ({}),
   };
   if (id.startsWith("mod-"))
     return { mod: Object.fromEntries(ABOUT.map((key) => [key, input(`mod-${key}`).value || null])) };
   return changes[id]?.() ?? { [id]: checked };
 }
 
-export function showSettings({ decisions, overview, level, source, toml: text }: Game): void {
+/** The length of a ROM as it was shipped. */
+export const ownSize = ({ overview }: Game) => overview?.image_bytes ?? 1;
+
+export function showSettings(game: Game): void {
+  const { decisions, overview, source } = game;
   const set = (id: string, value: string) =>
     document.activeElement === byId(id) || Object.assign(byId(id), { value });
   for (const key of SWITCHES) input(key).checked = Boolean(decisions[key]);
@@ -59,9 +64,9 @@ export function showSettings({ decisions, overview, level, source, toml: text }:
   // What a profile says cannot be taken back, only replaced.
   select("target").options[0].disabled = Boolean(overview?.target);
   select("target").value = decisions.target ?? overview?.target ?? "";
-  select("level").value = level;
+  select("level").value = game.work.level;
   const sizes = Array.from({ length: 12 }, (_, power) => 2 ** (15 + power));
-  const larger = [...new Set([...sizes, decisions.expand ?? 0])].filter((size) => size > 0);
+  const larger = [...new Set([...sizes, decisions.expand ?? 0])].filter((size) => size > ownSize(game));
   const name = (size: number) => (size < 2 ** 20 ? `${size / 1024} KiB` : `${size / 2 ** 20} MiB`);
   offer(
     select("expand"),
@@ -69,7 +74,7 @@ export function showSettings({ decisions, overview, level, source, toml: text }:
     `${decisions.expand}`,
   );
   set("free", (decisions.free ?? []).map((range) => range.map((at) => `0x${hex(at)}`).join("-")).join(", "));
-  set("toml", text);
+  set("toml", game.drafts.get(DECISIONS) ?? game.toml);
   byId("granted").hidden = source.image === null || !decisions.relocate;
   for (const part of form.querySelectorAll<HTMLElement>(".rom-only")) part.hidden = !overview?.has_checksum;
 }
@@ -78,24 +83,33 @@ export function watchSettings(game: Game): void {
   // A field takes effect as it is typed in, so that leaving it changes nothing under the pointer.
   const take = ({ target, type }: Event) => {
     const { id } = target as HTMLElement;
-    if (id === "toml") return;
+    if (id === "toml") {
+      if (type === "input") game.draft(DECISIONS, toml.value === game.toml ? undefined : toml.value);
+      return;
+    }
     try {
-      const change = read(id);
-      if (type === "input") game.decide(change, select("level").value);
+      const change = id === "level" ? undefined : read(id);
+      const isTyped = (target as HTMLInputElement).type === "text";
+      if (type === "input" && change) game.decide(change, isTyped ? id : undefined);
+      else if (type === "input") game.step({ level: select("level").value });
       tell("");
     } catch (error) {
       if (type === "change") tell((error as Error).message, true);
     }
   };
   form.oninput = form.onchange = take;
-  byId("take-toml").onclick = () =>
-    attempt("Reading the game", (watch) => game.unpack(toml.value, undefined, watch));
+  byId("take-toml").onclick = () => useSettings(game, toml.value);
+  byId("drop-toml").onclick = () => {
+    game.draft(DECISIONS);
+    showSettings(game);
+  };
 }
 
-/** `text` is offered as the new rnc.toml. */
-export function openBuild(focus = "target", text?: string): void {
+/** `lines` are offered behind the text of rnc.toml. */
+export function openBuild(focus = "target", lines = ""): void {
   byId<HTMLDialogElement>("build").showModal();
-  if (text) [byId<HTMLDetailsElement>("all-settings").open, toml.value] = [true, text];
+  if (focus === "toml") byId<HTMLDetailsElement>("all-settings").open = true;
+  toml.value += lines;
   byId(focus).focus();
 }
 

@@ -1,5 +1,4 @@
-// What the browser keeps of a user's work. Each record has a game's hash and a name as its key, so two tabs that
-// edit different assets of one game lose nothing.
+// What the browser keeps of a user's work. Each record has a game's hash and a name as its key.
 
 import type { Bytes } from "./protocol";
 
@@ -12,6 +11,10 @@ export const DECISIONS = "rnc.toml";
 export const LEVEL = "level";
 /** The mod that was opened last, which may say how the game is read. */
 export const MOD = "mod";
+/** It stands in front of the key of a draft. */
+export const DRAFT = "draft/";
+/** Each write leaves a new one, by which a tab knows that another has written. */
+export const STAMP = "stamp";
 
 export type Kept = Map<string, Bytes | string>;
 
@@ -44,14 +47,30 @@ export async function load(hash: string): Promise<Kept> {
   return new Map(keys.result.map((key, index) => [(key as string[])[1], values.result[index]]));
 }
 
-/** A name with no value is forgotten. */
-export function keep(hash: string, records: [string, (Bytes | string)?][]): Promise<void> {
-  return transact("readwrite", (store) => {
-    for (const [name, value] of records) {
-      if (value === undefined) store.delete([hash, name]);
-      else store.put(value, [hash, name]);
-    }
+/** Writes the `changed` records, unless another tab has written since this one left the stamp `known`. */
+export async function keep(
+  hash: string,
+  records: Kept,
+  changed: string[],
+  known: string | undefined,
+  stamp: string,
+): Promise<"written" | "unchanged" | "overtaken"> {
+  let outcome: "written" | "unchanged" | "overtaken" = "unchanged";
+  await transact("readwrite", (store) => {
+    const found = store.get([hash, STAMP]);
+    found.onsuccess = () => {
+      if (found.result !== undefined && found.result !== known) outcome = "overtaken";
+      else if (changed.length > 0) outcome = "written";
+      if (outcome !== "written") return;
+      // With no stamp, the store may be empty.
+      for (const name of found.result === undefined ? [...changed, ...records.keys()] : changed) {
+        if (records.has(name)) store.put(records.get(name), [hash, name]);
+        else store.delete([hash, name]);
+      }
+      store.put(stamp, [hash, STAMP]);
+    };
   });
+  return outcome;
 }
 
 export function forget(hash: string): Promise<unknown> {

@@ -1,14 +1,17 @@
 // Draws assets. Those of the gallery are drawn a few at a time, so that scrolling never waits for them.
 
-import { button, el, fill } from "./dom";
+import { button, count, el, fill } from "./dom";
 import type { Answer } from "./engine";
-import { type Edits, type Game, type Item, isPicture } from "./game";
+import type { Game } from "./game";
+import { type Item, isPicture } from "./items";
 import type { Bytes, Rgb } from "./protocol";
+import type { Edits } from "./work";
 
 const SLICE_MS = 5;
 const EXCERPT_LETTERS = 260;
 const WAVE = { width: 240, height: 96 };
 const WAV_HEADER = 44;
+const BYTE_RATE_AT = 28;
 
 const speaker = new Audio();
 let waiting: [HTMLElement, () => void][] = [];
@@ -23,11 +26,28 @@ export function canvasOf({ value: { width, height }, download }: Answer<"view">)
   return canvas;
 }
 
-export function sound(wav: Bytes): void {
-  URL.revokeObjectURL(speaker.src);
-  speaker.src = URL.createObjectURL(new Blob([wav], { type: "audio/wav" }));
-  // A newer sound interrupts it.
-  speaker.play().catch(() => {});
+/** A button that plays a sound and stops it, and the sound's length. */
+function player(wav: Bytes): HTMLElement[] {
+  const play = button(
+    "▶",
+    () => {
+      const wasPlaying = play.ariaLabel === "Stop";
+      speaker.onpause?.(new Event("pause"));
+      speaker.onpause = null;
+      speaker.pause();
+      if (wasPlaying) return;
+      URL.revokeObjectURL(speaker.src);
+      speaker.src = URL.createObjectURL(new Blob([wav], { type: "audio/wav" }));
+      speaker.onpause = () => Object.assign(play, { textContent: "▶", ariaLabel: "Play" });
+      Object.assign(play, { textContent: "■", ariaLabel: "Stop" });
+      // A newer sound interrupts it.
+      speaker.play().catch(() => {});
+    },
+    "play",
+  );
+  play.ariaLabel = "Play";
+  const seconds = (wav.length - WAV_HEADER) / new DataView(wav.buffer).getUint32(BYTE_RATE_AT, true);
+  return [play, el("span", "length", `${seconds.toFixed(1)} s`)];
 }
 
 function wave(wav: Bytes): HTMLCanvasElement {
@@ -48,13 +68,14 @@ function contents(game: Game, item: Item, edits?: Edits): (Node | string)[] {
   const view = game.view(item, true, edits);
   if (isPicture(item)) return [canvasOf(view)];
   if (item.form.kind === "text") return [new TextDecoder().decode(view.download).slice(0, EXCERPT_LETTERS)];
-  if (item.form.kind === "sound") {
+  if (item.form.kind === "sound") return [wave(view.download), ...player(view.download)];
+  if (item.form.kind === "strings") {
+    const originals = new TextDecoder().decode(view.download).matchAll(/^msgid "(.+)"$/gm);
     return [
-      wave(view.download),
-      Object.assign(
-        button("▶", () => sound(view.download), "play"),
-        { ariaLabel: "Play" },
-      ),
+      [...originals]
+        .map(([, words]) => words)
+        .join("\n")
+        .slice(0, EXCERPT_LETTERS),
     ];
   }
   const { colours } = view.value;
@@ -62,7 +83,11 @@ function contents(game: Game, item: Item, edits?: Edits): (Node | string)[] {
   const pixels = new Uint8Array(4 * width * Math.ceil(colours.length / width));
   pixels.set(colours.flatMap((colour) => [...colour, 255]));
   return [
-    canvasOf({ ...view, value: { width, height: pixels.length / 4 / width, colours }, download: pixels }),
+    canvasOf({
+      ...view,
+      value: { ...view.value, width, height: pixels.length / 4 / width },
+      download: pixels,
+    }),
   ];
 }
 
@@ -76,8 +101,13 @@ function paint(frame: HTMLElement, game: Game, item: Item, edits?: Edits): HTMLE
   return frame;
 }
 
-const frameOf = ({ form }: Item) => el("div", `thumb ${form.kind ?? "bytes"}`);
-const canShow = ({ form, versions }: Item) => versions.length > 0 && (form.kind ?? "bytes") !== "bytes";
+const canShow = ({ form, bytes }: Item) => bytes !== undefined && (form.kind ?? "bytes") !== "bytes";
+
+/** One that will stay without a picture has its length, so that it does not look like a failure. */
+function frameOf(item: Item): HTMLElement {
+  const length = !canShow(item) && item.bytes && el("span", "faint", count(item.bytes.length, "byte"));
+  return el("div", `thumb ${item.form.kind ?? "bytes"}`, length);
+}
 
 /** A small view of an asset, as it is now or with `edits`. */
 export function showing(game: Game, item: Item, edits?: Edits): HTMLElement {

@@ -6,15 +6,19 @@ import { byId, count, el, fill } from "./dom";
 import { withPlace } from "./engine";
 import type { Game } from "./game";
 import { Inspector, saveAssets } from "./inspector";
+import { Keeper } from "./keeper";
 import { GameMap } from "./map";
-import { showSettings } from "./settings";
-import { tell } from "./status";
+import { attempt, tell } from "./status";
 
 const MOST_NOTES = 100;
 
 export class Workbench {
   game?: Game;
+  /** It ends when the engine has said what the assets hold. */
+  detected: Promise<unknown> = Promise.resolve();
   readonly assets = new Assets(() => this.showSelected());
+  private keeper?: Keeper;
+  private detecting?: { controller: AbortController; by: unknown[] };
   private readonly inspector = new Inspector();
   private readonly map = new GameMap((item) => this.assets.choose(item));
   private readonly builder = new Builder(() => {
@@ -22,31 +26,112 @@ export class Workbench {
     this.inspector.renderMeter();
   });
 
-  open(game: Game): void {
+  constructor() {
+    byId("undo").onclick = () => this.game?.undo();
+    byId("redo").onclick = () => this.game?.redo();
+    addEventListener("keydown", (event) => this.stepByKey(event));
+    addEventListener("focusout", () => this.game?.history?.endTyping());
+    // Another tab may have changed the work.
+    addEventListener("focus", () => this.keep());
+  }
+
+  get hasUnkeptWork(): boolean {
+    const { game, keeper } = this;
+    return Boolean(keeper?.isRefused && (game?.history?.canUndo || game?.drafts.size));
+  }
+
+  get mayLoseWork(): boolean {
+    return this.hasUnkeptWork || Boolean(this.keeper?.isBusy);
+  }
+
+  /** Shows a game that was scanned, and unpacks it. It gives false if that fails. */
+  async open(game: Game): Promise<boolean> {
+    this.close();
     this.game = game;
-    const on = (change: string, react: () => void) =>
-      game.addEventListener(change, () => this.game === game && react());
-    on("items", () => {
-      this.assets.reload();
-      this.showSummary(game);
-      showSettings(game);
-    });
-    on("edit", () => {
-      tell("");
-      this.builder.check();
-      this.assets.update();
-    });
-    on("kept", () => this.showKept());
+    this.follow(game);
     byId("save-all").onclick = () => saveAssets(game, game.items);
     this.builder.open(game);
     this.inspector.showTab("edit");
     this.assets.open(game);
     this.showSummary(game);
-    this.showKept();
+    this.showSteps();
+    await attempt("Unpacking", (watch) => game.unpack(watch));
+    if (!game.overview || this.game !== game) return false;
+    this.keeper = new Keeper(game, game.overview.hash);
+    const isRestored = await this.keeper.start();
+    this.showSteps();
+    if (!document.activeElement?.matches("input, textarea, select")) byId("assets").focus();
+    return isRestored;
   }
 
-  showKept(): void {
-    byId("unkept").hidden = !this.game?.isUnkept;
+  close(): void {
+    this.detecting?.controller.abort();
+    this.game = this.keeper = this.detecting = undefined;
+  }
+
+  private follow(game: Game): void {
+    const on = (change: string, react: () => void) =>
+      game.addEventListener(change, () => {
+        if (this.game !== game) return;
+        react();
+        this.showSteps();
+      });
+    on("items", () => {
+      this.assets.reload();
+      this.showSummary(game);
+    });
+    on("look", () => this.assets.update());
+    on("edit", () => {
+      tell("");
+      this.builder.check();
+      this.detect(game);
+      this.assets.update();
+      this.keep();
+    });
+    on("draft", () => {
+      this.builder.render();
+      this.showSelected();
+      this.keep();
+    });
+  }
+
+  private keep(): void {
+    this.keeper?.keep().then(() => this.showSteps());
+  }
+
+  private detect(game: Game): void {
+    const { reading, decisions } = game.work;
+    const by = [reading, decisions.asset, decisions["code-page"]];
+    if (
+      this.detecting?.by.every((part, nth) => part === by[nth]) &&
+      !this.detecting.controller.signal.aborted
+    )
+      return;
+    this.detecting?.controller.abort();
+    const controller = new AbortController();
+    this.detecting = { controller, by };
+    if (!game.isLookedAt)
+      this.detected = attempt("Finding pictures", (watch) => game.detect(watch), controller);
+  }
+
+  /** Outside the editor, and in a draft, a field has its own undo. */
+  private stepByKey(event: KeyboardEvent): void {
+    const { game, assets } = this;
+    const key = event.key.toLowerCase();
+    const field = (event.target as HTMLElement).closest("input, textarea");
+    const hasDraft = assets.selected && game?.draftsOf(assets.selected).length;
+    if (!(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key) || !game?.history) return;
+    if (document.querySelector(".question") || (field && (hasDraft || !field.closest("#editor")))) return;
+    event.preventDefault();
+    if (key === "y" || event.shiftKey) game.redo();
+    else game.undo();
+    if (field && !field.isConnected) byId("editor").querySelector("textarea")?.focus();
+  }
+
+  private showSteps(): void {
+    byId<HTMLButtonElement>("undo").disabled = !this.game?.history?.canUndo;
+    byId<HTMLButtonElement>("redo").disabled = !this.game?.history?.canRedo;
+    byId("unkept").hidden = !this.keeper?.isRefused;
   }
 
   private showSelected(): void {
@@ -68,7 +153,9 @@ export class Workbench {
     byId("notes").hidden = notes.length === 0;
     byId("notes-count").textContent = count(notes.length, "note");
     fill(byId("notes-list"), ...notes.slice(0, MOST_NOTES).map((note) => el("li", "", note)));
-    const [warning] = summary?.notices.filter((it) => it.is_warning) ?? [];
+    const warnings = summary?.notices.filter((it) => it.is_warning) ?? [];
+    // That a copy is not whole explains any other fault.
+    const warning = warnings.find((it) => it.concerns_players) ?? warnings[0];
     byId("first-warning").textContent = warning ? withPlace(warning) : "";
     this.builder.render();
   }

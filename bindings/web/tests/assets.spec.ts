@@ -45,7 +45,7 @@ test("a painted PNG is shown before it is taken, and changes only its pixels", a
   expect(await bench.pixel(0, 0)).toEqual([235, 235, 255, 255]);
   await bench.press("Show the original");
   expect(await bench.pixel(0, 0)).toEqual([12, 12, 57, 255]);
-  await bench.press("Undo edit");
+  await bench.press("Undo");
   await expect(page.locator("#edited")).toBeHidden();
 });
 
@@ -60,7 +60,7 @@ test("no other file becomes a payload unasked, and a packed one is not packed tw
   bench.write("colours.gpl", "GIMP Palette\n");
   bench.write("other.md", noise(999));
   const causes = {
-    "picture.bmp": "a BMP",
+    "picture.bmp": "a .bmp file",
     "ATTRACT.RAW.gif": "takes a PNG",
     empty: "is empty",
     "colours.gpl": "takes a PNG",
@@ -125,7 +125,7 @@ test("all assets go out as one zip, and come back by their names", async ({ benc
   await bench.take("back.zip");
   await bench.says("3 edits", "#open-build");
   await bench.choose("KEEPER.DAT");
-  await bench.press("Undo edit");
+  await bench.press("Revert to shipped");
   await bench.says("1 edit", "#open-build");
 });
 
@@ -142,7 +142,7 @@ test("a corrected layout keeps the rest, passes to similar files, and travels in
   await bench.field("Read as").selectOption("Picture");
   await bench.field("Width").pressSequentially("32");
   await bench.field("Width").press("Enter");
-  await bench.field("Palette").selectOption("game/colours.pal");
+  await bench.field("Palette").selectOption("colours.pal in game");
   await bench.field("Layout").selectOption("Amiga planes");
   await bench.field("Colours").selectOption("16");
   await bench.says("32 × 64, 16 colours", "#editor");

@@ -88,17 +88,27 @@ export class Bench {
     expect(this.read(name).equals(this.read(other)), `${name} equals ${other}`).toBe(true);
   }
 
+  async inAnotherTab(): Promise<Bench> {
+    const page = await this.page.context().newPage();
+    await page.goto(this.page.url());
+    return new Bench(page, this.folder);
+  }
+
   async pick(...names: string[]): Promise<void> {
     await this.page.locator("#pick-file").setInputFiles(names.map(this.path));
   }
 
-  async drop(...names: string[]): Promise<void> {
+  drop(...names: string[]): Promise<void> {
+    return this.dropOn("body", ...names);
+  }
+
+  async dropOn(target: string, ...names: string[]): Promise<void> {
     const files = names.map((name) => [basename(name), this.read(name).toString("base64")]);
-    await this.page.evaluate((all) => {
+    await this.page.locator(target).evaluate((element, all) => {
       const dataTransfer = new DataTransfer();
       for (const [name, text] of all)
         dataTransfer.items.add(new File([Uint8Array.from(atob(text), (it) => it.charCodeAt(0))], name));
-      document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+      element.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
     }, files);
   }
 

@@ -44,7 +44,11 @@ test("bad files get a message that names the cause, and the page goes on", async
     await bench.pick(name);
     await bench.says(words);
   }
-  bench.write("sky.dsk", Buffer.concat([noise(99), sample("packed/map.bin.normal.rnc")]));
+  const header = Buffer.alloc(22);
+  header.writeUInt16LE(0x80);
+  header.writeUInt16LE(22 + sample("plain/map.bin").length, 12);
+  const entry = [header, sample("packed/map.bin.normal.rnc")];
+  bench.write("sky.dsk", Buffer.concat([...entry, ...entry]));
   await bench.open("sky.dsk");
   await bench.says("open the folder that has both", "#first-warning");
   await expect(bench.page.locator("#message")).toBeHidden();
@@ -85,7 +89,7 @@ test("assets are filtered, sorted, searched and looked at as hex", async ({ benc
   await expect(page.locator("#hits mark")).toHaveCount(3);
   await page.getByLabel("Your text").fill("A light.");
   await expect(page.locator("#hits mark")).toHaveCount(1);
-  await page.locator("#hits button").click();
+  await bench.press("Hex");
   await expect(page.locator("#hex mark")).toHaveCount(5);
 
   await page.getByLabel("Search inside").fill("");
@@ -142,4 +146,48 @@ test("nothing runs off the side of a narrow screen", async ({ bench, page }) => 
   }
   await page.locator("#open-build").click();
   await expectInside();
+});
+
+test("an empty file, a photo and a disk that is cut anywhere are told what to do", async ({ bench }) => {
+  bench.write("empty.adf", "");
+  await bench.drop("empty.adf");
+  await bench.says("empty.adf is empty. Get a whole copy");
+  bench.run("convert", "-size 9x9 xc:red photo.jpg");
+  await bench.drop("photo.jpg");
+  await bench.says("Open the game first");
+
+  bench.pack(
+    "big",
+    noise(300_000).map((byte) => byte & 63),
+  );
+  bench.run("xdftool", "game.adf format GAME ofs + write big");
+  for (const length of [2000, 100_000, 200_000, 500_000, 900_000]) {
+    await bench.page.reload();
+    bench.write("cut.adf", bench.read("game.adf").subarray(0, length));
+    await bench.drop("cut.adf");
+    await bench.says(/cut short.*Get a whole copy/, "#message:visible, #first-warning:visible");
+  }
+});
+
+test("a stream with no signature opens", async ({ bench }) => {
+  bench.write("story", sample("plain/text.txt"));
+  bench.rnc("pack story -m 2 --format no-signature -o story.bin");
+  await bench.open("story.bin");
+  expect(await bench.download("Save payload", "back")).toEqual(bench.read("story"));
+});
+
+test("a folder opens in every browser", async ({ bench, page }) => {
+  // Firefox's driver cannot hand a page a folder, so these files get the paths that a chosen folder gives.
+  const stream = [...sample("packed/text.txt.propack1.rnc")];
+  await page.locator("#pick-folder").evaluate((picker: HTMLInputElement, bytes) => {
+    const files = ["A.DAT", "DATA/B.DAT"].map((path) =>
+      Object.defineProperty(new File([new Uint8Array(bytes)], path), "webkitRelativePath", {
+        value: `game/${path}`,
+      }),
+    );
+    Object.defineProperty(picker, "files", { value: files });
+    picker.dispatchEvent(new Event("change"));
+  }, stream);
+  await bench.ready();
+  await bench.says("2 files · 2 streams", "#game-about");
 });

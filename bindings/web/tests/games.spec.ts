@@ -14,8 +14,6 @@ test("a ROM is edited, built and patched as the command would", async ({ bench, 
 
   await page.locator("#open-build").click();
   await expect(page.locator("#target")).toHaveValue("megadrive");
-  await bench.says("checksum was right", "#findings");
-  await bench.press("Correct it");
   await bench.says("0 warnings", "#outcome");
   await bench.build({
     "BPS patch": "page.bps",
@@ -24,8 +22,8 @@ test("a ROM is edited, built and patched as the command would", async ({ bench, 
     "Download the game": "page.md",
   });
   expect(bench.savedAs).toBe("game.md");
-  bench.rnc("build work --fix-checksum auto -t megadrive -o cli.md --patch cli.bps --mod cli.zip");
-  bench.rnc("build work --fix-checksum auto --patch cli.ips");
+  bench.rnc("build work -t megadrive -o cli.md --patch cli.bps --mod cli.zip");
+  bench.rnc("build work --patch cli.ips");
   for (const extension of ["md", "bps", "ips", "zip"])
     bench.expectSame(`page.${extension}`, `cli.${extension}`);
 
@@ -91,7 +89,6 @@ test("a floppy tells when it is full, and has no checksum to correct", async ({ 
 
   bench.write("cut.adf", bench.read("game.adf").subarray(0, -512));
   await bench.drop("cut.adf");
-  await bench.press("Open as a game");
   await bench.says("cut short", "#first-warning");
 });
 

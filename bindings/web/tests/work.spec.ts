@@ -18,7 +18,6 @@ test("edits and settings are offered back, and can be cleared", async ({ bench, 
   await page.getByLabel("Your text").fill("My own words.");
   await page.locator("#open-build").click();
   await page.getByLabel("Title").fill("Words");
-  await bench.press("Correct it");
   await bench.says("It builds", "#outcome");
   await bench.build({ "Download the game": "before.md" });
 

@@ -1,0 +1,114 @@
+// A user's work on a game, as one value that is never changed. The page shows it, keeps it and builds it.
+
+import { same } from "./dom";
+import { ask, now, type Watch } from "./engine";
+import type { Intake } from "./intake";
+import type { Bytes, Decisions, Look, Overview } from "./protocol";
+import * as storage from "./storage";
+
+const MANIFEST = "rnc-manifest.json";
+const ORIGINALS = "originals/";
+
+/** Files by their paths in an extract folder. */
+export type Edits = Map<string, Bytes>;
+
+/** A game as the engine has read it. Some decisions change that, such as the names of assets. */
+export interface Reading {
+  overview: Overview;
+  manifest: Bytes;
+  shipped: Edits;
+  assetPaths: Set<string>;
+  /** The mod that was opened last, which may say how the game is read. */
+  mod?: Bytes;
+  /** What the assets hold, by the decisions that this depends on. */
+  looks: Map<string, Look>;
+}
+
+export interface Work {
+  reading: Reading;
+  /** Edited payloads, and the files that a mod has added. */
+  edits: Edits;
+  decisions: Decisions;
+  level: string;
+}
+
+export const tomlOf = (decisions: Decisions) => now("toToml", { decisions }).value;
+
+export const lookKey = ({ asset, letters, "code-page": page }: Decisions) =>
+  JSON.stringify([asset, letters, page]);
+
+/** Where an extract folder has the edit of an asset, or of a file that holds streams. */
+export function editPath({ assetPaths, overview }: Reading, path: string): string {
+  return assetPaths.has(path) ? path : path + overview.edited_ending;
+}
+
+/** Reads a game by these decisions. The edits are those of the mod. */
+export async function read(
+  { image, format, files: game }: Intake,
+  decisions: string | null,
+  mod: Bytes | undefined,
+  watch: Watch,
+): Promise<Work> {
+  const given = new Map(mod ? [["mod", mod]] : []);
+  const { value, files } = await ask("open", { image, format, decisions }, { game, given }, watch);
+  const assetPaths = new Set(value.assets.map((asset) => asset.path));
+  const shipped: Edits = new Map();
+  const edits: Edits = new Map();
+  for (const [path, bytes] of files) {
+    if (path.startsWith(ORIGINALS)) shipped.set(path.slice(ORIGINALS.length), bytes);
+    else if (assetPaths.has(path) && !files.has(ORIGINALS + path)) shipped.set(path, bytes);
+    else if (path !== MANIFEST) edits.set(path, bytes);
+  }
+  const manifest = files.get(MANIFEST) as Bytes;
+  const reading = { overview: value, manifest, shipped, assetPaths, mod, looks: new Map() };
+  return { reading, edits, decisions: value.decisions, level: "normal" };
+}
+
+/** The edits of `work` under the paths of another reading, in which an asset may have another name. */
+export function carried({ reading: old, edits }: Work, reading: Reading): Edits {
+  const heirOf = (path: string) => {
+    const asset = old.overview.assets.find((it) => it.path === path);
+    if (!asset || reading.assetPaths.has(path)) return path;
+    const heir = reading.overview.assets.find(
+      (it) =>
+        it.file === asset.file &&
+        it.offset === asset.offset &&
+        same(reading.shipped.get(it.path), old.shipped.get(path)),
+    );
+    if (!heir) throw new Error(`These settings would lose your edit of ${nameOf(path)}. Revert it first.`);
+    return heir.path;
+  };
+  return new Map([...edits].map(([path, bytes]) => [heirOf(path), bytes]));
+}
+
+export const nameOf = (path: string) => path.replace(/^files\//, "");
+
+/** An extract folder that has only these edits. */
+export function folderOf({ reading, decisions, edits }: Work): Edits {
+  const toml = new TextEncoder().encode(tomlOf(decisions));
+  return new Map([...edits, [MANIFEST, reading.manifest], [storage.DECISIONS, toml]]);
+}
+
+export function recordsOf({ reading, edits, decisions, level }: Work): storage.Kept {
+  const records: storage.Kept = new Map(edits);
+  records.set(storage.DECISIONS, tomlOf(decisions)).set(storage.LEVEL, level);
+  return reading.mod ? records.set(storage.MOD, reading.mod) : records;
+}
+
+/** The work that some records hold. `first` gives what they lack. */
+export async function ofRecords(
+  source: Intake,
+  kept: storage.Kept,
+  first: Work,
+  watch: Watch,
+): Promise<Work> {
+  const text = kept.get(storage.DECISIONS) as string | undefined;
+  const mod = kept.get(storage.MOD) as Bytes | undefined;
+  const isReadAlike = !text || (text === tomlOf(first.decisions) && same(mod, first.reading.mod));
+  return {
+    reading: isReadAlike ? first.reading : (await read(source, text, mod, watch)).reading,
+    edits: new Map([...kept].filter((record): record is [string, Bytes] => record[0].startsWith("files/"))),
+    decisions: text ? now("fromToml", { text }).value : first.decisions,
+    level: (kept.get(storage.LEVEL) as string | undefined) ?? first.level,
+  };
+}
