@@ -1,62 +1,87 @@
 //! Judges a reading by how cheaply its pixels can be told from their neighbours, in bits for each byte.
 
 use crate::assets::Raster;
+use crate::cpu::with_best_instructions;
+
+/// So many rows are read together.
+const BAND: usize = 6;
+
+/// A pixel's *event* is the first of five neighbours that it equals, or this.
+const NONE_ALIKE: u16 = 5;
+const EVENTS: usize = 8;
 
 /// The bits that a coder needs for these counts, if it pays `novelty` for each symbol that it has to learn.
 fn bits(counts: &[u32], novelty: f32) -> f32 {
     let total = counts.iter().sum::<u32>() as f32;
+    if total == 0.0 {
+        return 0.0;
+    }
     let seen = counts.iter().filter(|&&count| count > 0).map(|&count| count as f32);
     seen.map(|count| count * (total / count).log2() + novelty).sum()
 }
 
+/// Sorts each pixel behind the first two rows of `band` by which of its neighbours are alike, and by its event.
+/// The pixel above lies `row` back. The loop has no branch, so it becomes vector instructions.
+#[inline(always)]
+fn classify(band: &[u16], width: usize, row: usize, classes: &mut [u16]) {
+    let len = classes.len();
+    let behind = |back: usize| &band[2 * width - back..][..len];
+    let own = behind(0);
+    let left = behind(1);
+    let far = behind(2);
+    let up = behind(row);
+    let corner = behind(row + 1);
+    let ahead = behind(row - 1);
+    let high = behind(2 * row);
+    for at in 0..len {
+        let alike = u16::from(left[at] == up[at]) << 7
+            | u16::from(left[at] == corner[at]) << 6
+            | u16::from(up[at] == corner[at]) << 5
+            | u16::from(up[at] == ahead[at]) << 4
+            | u16::from(left[at] == far[at]) << 3
+            | u16::from(up[at] == high[at]) << 2
+            | u16::from(far[at] == up[at]) << 1
+            | u16::from(left[at] == 0);
+        let differs = |other: &[u16]| u16::from(other[at] != own[at]);
+        let event = differs(left)
+            * (1 + differs(up) * (1 + differs(high) * (1 + differs(ahead) * (1 + differs(far)))));
+        classes[at] = alike * EVENTS as u16 + event;
+    }
+}
+
 /// From about `sample` pixels. Unless it `looks_up`, it misses the row above.
 pub(super) fn cost(raster: &Raster, bytes: &[u8], sample: usize, looks_up: bool) -> f32 {
-    const BAND: usize = 6;
-    const NONE_ALIKE: usize = 5;
-
     let width = raster.width;
-    let colours = 1 << raster.depth;
+    let depth = raster.depth;
+    let highest = (1 << depth) - 1;
     let bands = (sample / (BAND * width)).max(3);
     let row = if looks_up { width } else { width - 2 * width / 7 };
-    // By which neighbours are alike: how often a pixel equals each of them.
-    let mut events = vec![[0; NONE_ALIKE + 1]; 256];
-    let mut new_colours = vec![0; 256];
+    let mut events = [0; 256 * EVENTS];
+    let mut new_colours = [0; 256];
     let mut pixels = 0;
     let mut band = Vec::new();
+    let mut classes = Vec::new();
     for top in (0..raster.height).step_by((raster.height / bands).max(BAND)) {
         band.clear();
         band.resize(2_usize.saturating_sub(top) * width, 0);
         raster.read_rows(bytes, top.saturating_sub(2)..raster.height.min(top + BAND), &mut band);
-        for at in 2 * width..band.len() {
-            let own = band[at];
-            let [left, far, up, corner, ahead, high] =
-                [1, 2, row, row + 1, row - 1, 2 * row].map(|back| band[at - back]);
-            let alike = [
-                left == up,
-                left == corner,
-                up == corner,
-                up == ahead,
-                left == far,
-                up == high,
-                far == up,
-                left == 0,
-            ];
-            let equals = [left, up, high, ahead, far]
-                .iter()
-                .rev()
-                .fold(1, |bits, &other| 2 * bits + u32::from(other == own));
-            let event = equals.trailing_zeros() as usize;
-            events[alike.iter().fold(0, |bits, &bit| 2 * bits + usize::from(bit))][event] += 1;
+        classes.resize(band.len() - 2 * width, 0);
+        with_best_instructions(
+            #[inline(always)]
+            || classify(&band, width, row, &mut classes),
+        );
+        for ((&class, &left), &own) in classes.iter().zip(&band[2 * width - 1..]).zip(&band[2 * width..]) {
+            events[usize::from(class) % events.len()] += 1;
             // Near colours often have near numbers.
-            let symbol = if raster.depth > 4 {
-                own.wrapping_sub(left) % colours
+            let symbol = if depth > 4 {
+                own.wrapping_sub(left) & highest
             } else {
-                left % colours * colours + own % colours
+                (left & highest) << depth | own & highest
             };
-            new_colours[usize::from(symbol) % 256] += u32::from(event == NONE_ALIKE);
+            new_colours[usize::from(symbol) % 256] += u32::from(class % EVENTS as u16 == NONE_ALIKE);
         }
-        pixels += band.len() - 2 * width;
+        pixels += classes.len();
     }
-    let tables = events.iter().map(|counts| &counts[..]).chain(new_colours.chunks(colours.into()));
-    tables.map(|counts| bits(counts, 2.0)).sum::<f32>() / (pixels * raster.depth) as f32 * 8.0
+    let tables = events.chunks(EVENTS).chain(new_colours.chunks(1 << depth));
+    tables.map(|counts| bits(counts, 2.0)).sum::<f32>() / (pixels * depth) as f32 * 8.0
 }

@@ -3,10 +3,10 @@
 //! In a picture with its true colours, neighbouring pixels are far more alike than any two pixels are.
 
 use crate::assets::{Colours, Image, Rgb};
-use std::collections::BTreeMap;
 
 /// About so many pairs of unlike neighbours stand for a picture.
 const SAMPLED: usize = 1024;
+const ROUGHLY_SAMPLED: usize = 48;
 
 /// Some bytes give no more candidates than this.
 const MOST_CANDIDATES: usize = 4096;
@@ -14,7 +14,7 @@ const MOST_CANDIDATES: usize = 4096;
 /// Two numbers, and how often they occur together.
 struct Pair {
     numbers: [u8; 2],
-    weight: f32,
+    count: u32,
 }
 
 /// Which numbers of a picture lie next to each other.
@@ -26,11 +26,13 @@ pub struct Neighbours {
     pub needs: usize,
 }
 
-fn weighed(pairs: impl Iterator<Item = [u8; 2]>) -> Vec<Pair> {
-    let mut counts = BTreeMap::<_, u32>::new();
-    pairs.filter(|[a, b]| a != b).for_each(|[a, b]| *counts.entry([a.min(b), a.max(b)]).or_default() += 1);
-    let all: u32 = counts.values().sum();
-    counts.into_iter().map(|(numbers, count)| Pair { numbers, weight: count as f32 / all as f32 }).collect()
+fn counted(pairs: impl Iterator<Item = [u8; 2]>) -> Vec<Pair> {
+    let mut all: Vec<_> =
+        pairs.filter(|[a, b]| a != b).map(|[a, b]| u16::from_be_bytes([a.min(b), a.max(b)])).collect();
+    all.sort_unstable();
+    all.chunk_by(|a, b| a == b)
+        .map(|run| Pair { numbers: run[0].to_be_bytes(), count: run.len() as u32 })
+        .collect()
 }
 
 impl Neighbours {
@@ -45,7 +47,7 @@ impl Neighbours {
         let shuffled = (0..sample.len())
             .map(|nth| [sample[nth][0], sample[(nth * 389 + sample.len() / 2) % sample.len()][1]]);
         let needs = sample.iter().flatten().max().map_or(0, |&most| usize::from(most) + 1);
-        Self { near: weighed(sample.iter().copied()), far: weighed(shuffled), needs }
+        Self { near: counted(sample.iter().copied()), far: counted(shuffled), needs }
     }
 
     /// Whether there are enough different pairs for [`Self::misfit`] to prove anything.
@@ -56,24 +58,51 @@ impl Neighbours {
     /// Whether two palettes differ in too few of its pixels to be told apart.
     pub fn look_alike(&self, a: &[Rgb], b: &[Rgb]) -> bool {
         let differs = |number: &u8| a.get(usize::from(*number)) != b.get(usize::from(*number));
-        self.near.iter().filter(|pair| pair.numbers.iter().any(differs)).map(|pair| pair.weight).sum::<f32>()
-            < 0.02
+        let differing = self.near.iter().filter(|pair| pair.numbers.iter().any(differs));
+        50 * differing.map(|pair| pair.count).sum::<u32>()
+            < self.near.iter().map(|pair| pair.count).sum::<u32>().max(1)
     }
 
     /// About 1 for a palette that has nothing to do with the picture, and much less for its own.
     pub fn misfit(&self, palette: &[Rgb]) -> f32 {
-        let colour = |number: u8| palette.get(usize::from(number)).copied().unwrap_or_default();
-        let distance = |pair: &Pair| {
-            let [a, b] = pair.numbers.map(colour);
-            (0..3).map(|part| f32::from(a[part].abs_diff(b[part]))).sum::<f32>()
-        };
-        let far: f32 = self.far.iter().map(|pair| pair.weight * distance(pair)).sum();
+        self.misfit_by_every(1, palette)
+    }
+
+    /// The same from a few pairs, which is enough to rule a palette out.
+    pub fn rough_misfit(&self, palette: &[Rgb]) -> f32 {
+        self.misfit_by_every(self.near.len().div_ceil(ROUGHLY_SAMPLED).max(1), palette)
+    }
+
+    fn misfit_by_every(&self, step: usize, palette: &[Rgb]) -> f32 {
+        let far = Distance::of(self.far.iter().step_by(step), palette).mean;
+        let near = Distance::of(self.near.iter().step_by(step), palette);
         // An artist has no use for two numbers of one colour side by side.
-        let near = self.near.iter().map(|pair| match distance(pair) {
-            0.0 => pair.weight * far,
-            distance => pair.weight * distance,
-        });
-        if far > 0.0 { near.sum::<f32>() / far } else { 1.0 }
+        if far > 0.0 { near.mean / far + near.share_of_equals } else { 1.0 }
+    }
+}
+
+/// How far apart the colours of some pairs are.
+struct Distance {
+    mean: f32,
+    share_of_equals: f32,
+}
+
+impl Distance {
+    fn of<'a>(pairs: impl Iterator<Item = &'a Pair>, palette: &[Rgb]) -> Self {
+        let colour = |number: u8| palette.get(usize::from(number)).unwrap_or(&[0; 3]);
+        let mut all = 0;
+        let mut sum = 0;
+        let mut equals = 0;
+        for pair in pairs {
+            let a = colour(pair.numbers[0]);
+            let b = colour(pair.numbers[1]);
+            let distance: u32 = (0..3).map(|part| u32::from(a[part].abs_diff(b[part]))).sum();
+            all += pair.count;
+            sum += pair.count * distance;
+            equals += pair.count * u32::from(distance == 0);
+        }
+        let all = all.max(1) as f32;
+        Self { mean: sum as f32 / all, share_of_equals: equals as f32 / all }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Finds how long a row is. Rows of a picture are like the rows above them, so the bytes are most alike at that distance.
 
+use crate::cpu::with_best_instructions;
+
 pub(super) const LONGEST_ROW: usize = 2048;
 pub(super) const FEWEST_ROWS: usize = 8;
 
@@ -17,17 +19,18 @@ const COMPARED: [usize; 2] = [256, 2048];
 /// The share of its parts in which a picture shows its rows. Music and code have a period only here and there.
 const LEAST_SUPPORT: f64 = 0.75;
 
-/// How unlike two stretches are. It works on eight bytes at a time.
+/// How unlike two stretches are: each bit that differs counts one, and each byte two more.
+#[inline(always)]
 fn difference(a: &[u8], b: &[u8]) -> u32 {
-    const LOW_BITS: u64 = 0x7F7F_7F7F_7F7F_7F7F;
+    let mut sum = 0;
+    for (a, b) in a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0) {
+        const LOW_BITS: u64 = 0x7F7F_7F7F_7F7F_7F7F;
 
-    let pairs = a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0);
-    let of_word = |(a, b): (&[u8; 8], &[u8; 8])| {
         let changed = u64::from_ne_bytes(*a) ^ u64::from_ne_bytes(*b);
         let changed_bytes = (changed | ((changed & LOW_BITS) + LOW_BITS)) & !LOW_BITS;
-        changed.count_ones() + 2 * ((changed_bytes >> 7).wrapping_mul(0x0101_0101_0101_0101) >> 56) as u32
-    };
-    pairs.map(of_word).sum()
+        sum += changed.count_ones() + 2 * changed_bytes.count_ones();
+    }
+    sum
 }
 
 struct Support {
@@ -47,7 +50,12 @@ fn support(bytes: &[u8], row: usize, compared: usize) -> Support {
     let mut shown = 0;
     let mut judged = 0;
     for start in (0..PARTS).map(|nth| nth * stride) {
-        let at = |distance: usize| difference(&bytes[start..][..len], &bytes[start + distance..]);
+        let at = |distance: usize| {
+            with_best_instructions(
+                #[inline(always)]
+                || difference(&bytes[start..][..len], &bytes[start + distance..]),
+            )
+        };
         let beside = f64::from(
             others.iter().filter(|&&other| other != row).map(|&other| at(other)).min().unwrap_or(0),
         );

@@ -12,16 +12,20 @@ const LONGEST_HEADER: usize = 512;
 fn are_strings(bytes: &[u8], fewest: usize) -> bool {
     let sample = &bytes[..bytes.len().min(16 << 10)];
     let count = |test: fn(&u8) -> bool| sample.iter().filter(|byte| test(byte)).count();
+    // Most payloads fail on their first bytes.
+    let start = &sample[..sample.len().min(512)];
+    if 4 * start.iter().filter(|&&byte| byte > b'~').count() > start.len() {
+        return false;
+    }
     let filled = count(|&byte| byte != 0);
-    let ends = sample.windows(2).filter(|pair| pair[0] != 0 && pair[1] == 0).count();
-    let repeats =
-        sample.windows(2).filter(|pair| pair[0] == pair[1] && pair[0].is_ascii_alphanumeric()).count();
+    let pairs = |test: fn(u8, u8) -> bool| sample.windows(2).filter(|pair| test(pair[0], pair[1])).count();
+    let ends = pairs(|byte, next| byte != 0 && next == 0);
     ends >= fewest
         && filled >= 3 * ends
         && 100 * count(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace()) >= 85 * filled
         && 2 * count(u8::is_ascii_alphabetic) >= filled
         && 100 * count(|byte| b"aeiouAEIOU".contains(byte)) >= 12 * filled
-        && 5 * repeats < filled
+        && 5 * pairs(|byte, next| byte == next && byte.is_ascii_alphanumeric()) < filled
 }
 
 /// How many rows a table at `at` has, if its numbers count from `origin`: it ends where its first string starts.

@@ -10,6 +10,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 /// No picture is tried with more palettes, so the time grows in step with the game.
 const MOST_TRIED: usize = 4096;
 
+/// So many are judged in full.
+const FINALISTS: usize = 48;
+
 /// A palette of 256 colours clearly fits if its misfit is under this, and this share of the next one's.
 const CLEAR_FIT: f32 = 0.45;
 const CLEAR_LEAD: f32 = 0.88;
@@ -103,8 +106,14 @@ impl<'a> Colouring<'a> {
             let is_too_large = choice.inside.is_some() && count == 256 && depth < 7;
             within.is_none_or(|node| node == choice.node) && count >= neighbours.needs && !is_too_large
         };
-        let tried = self.choices.iter().filter(suits).take(MOST_TRIED);
-        let mut all: Vec<_> = tried.map(|choice| (neighbours.misfit(&choice.colours), choice)).collect();
+        let mut tried: Vec<_> = self.choices.iter().filter(suits).take(MOST_TRIED).collect();
+        if tried.len() > FINALISTS {
+            // No misfit is negative, so their bits sort as they do.
+            tried.sort_by_cached_key(|choice| neighbours.rough_misfit(&choice.colours).to_bits());
+            tried.truncate(FINALISTS);
+        }
+        let mut all: Vec<_> =
+            tried.into_iter().map(|choice| (neighbours.misfit(&choice.colours), choice)).collect();
         all.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut best: Vec<(f32, &Choice)> = Vec::new();
         for (misfit, choice) in all.into_iter().take_while(|(misfit, _)| *misfit < WORST_FIT) {
