@@ -99,10 +99,14 @@ impl<'a> Pending<'a> {
         /// As many as Linux follows.
         const MOST_LINKS: usize = 40;
 
-        let target =
-            |link: &PathBuf| Some(parent(link).join(link.read_link().ok().filter(|_| !is_device(link))?));
+        if is_dash(path) {
+            return Self::in_place_of(path, bytes);
+        }
+        let target = |link: &PathBuf| {
+            if is_device(link) { None } else { Some(parent(link).join(link.read_link().ok()?)) }
+        };
         let last = std::iter::successors(Some(path.to_owned()), target).take(MOST_LINKS).last();
-        Self::in_place_of(last.as_deref().filter(|_| !is_dash(path)).unwrap_or(path), bytes)
+        Self::in_place_of(last.as_deref().unwrap_or(path), bytes)
     }
 
     /// Like [`Self::new`], but it replaces a link, which could lead outside an output folder.

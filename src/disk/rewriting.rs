@@ -123,7 +123,7 @@ pub fn revert(folder: &Path, source: Option<&Path>, assets: &[PathBuf]) -> Resul
     let root = resolve(folder);
     let name = |asset: &PathBuf| {
         let whole = resolve(asset);
-        let inside = whole.strip_prefix(&root).ok().filter(|_| whole.exists());
+        let inside = if whole.exists() { whole.strip_prefix(&root).ok() } else { None };
         inside.or(asset.strip_prefix(folder).ok()).unwrap_or(asset).to_string_lossy().into_owned()
     };
     let names: Vec<_> = assets.iter().map(name).collect();

@@ -174,7 +174,10 @@ fn build(request: &Request, mut options: BuildOptions) -> Result<String, Error> 
 }
 
 fn stem(request: &Request) -> &str {
-    request.name.rsplit_once('.').filter(|_| request.image.is_some()).map_or(&request.name, |it| it.0)
+    match request.name.rsplit_once('.') {
+        Some((stem, _)) if request.image.is_some() => stem,
+        _ => &request.name,
+    }
 }
 
 /// Gives the page a game under the user's own name, or in a zip if it cannot be one file.

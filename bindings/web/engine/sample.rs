@@ -70,7 +70,8 @@ fn title(x: i32, y: i32) -> i32 {
             && TITLE.get((y - 24) as usize / 5).and_then(|row| row.as_bytes().get((x - 16) as usize / 5))
                 == Some(&b'#')
     };
-    let (tower, rock) = ((x - 256).abs(), 128 + (x - 262).pow(2) / 130 + wave(x, 7.0, 2.0));
+    let tower = (x - 256).abs();
+    let rock = 128 + (x - 262).pow(2) / 130 + wave(x, 7.0, 2.0);
     match () {
         _ if is_letter(x, y) => shade(GOLD, 31 - (y - 24) / 2, x, y),
         _ if is_letter(x - 2, y - 2) => SKY,
@@ -91,7 +92,8 @@ fn title(x: i32, y: i32) -> i32 {
 
 fn cave(x: i32, y: i32) -> i32 {
     let glow = 30 - ((x - 130).pow(2) + 2 * (y - 130).pow(2)).isqrt() / 5;
-    let (roof, floor) = (36 + wave(x, 23.0, 12.0) + (x % 26 - 13).abs() * 2, 150 + wave(x, 41.0, 8.0));
+    let roof = 36 + wave(x, 23.0, 12.0) + (x % 26 - 13).abs() * 2;
+    let floor = 150 + wave(x, 41.0, 8.0);
     match () {
         _ if (x - 130).abs() < 4 && (126..138).contains(&y) => GOLD + 15,
         _ if y < roof => shade(STONE, 4 + glow.max(0) / 2 + scatter(x / 4, y / 4) % 3, x, y),
@@ -157,7 +159,8 @@ pub fn game() -> Result<Vec<(String, Vec<u8>)>, Error> {
             [0, 1, 2].map(|part| (from[part] + (to[part] - from[part]) * (nth % 16) as i32 / 15) as u8)
         })
     };
-    let (palette, [bank, index]) = (Vec::from_iter((0..256).flat_map(colour)), sprites());
+    let palette = Vec::from_iter((0..256).flat_map(colour));
+    let [bank, index] = sprites();
     let mut texts = vec![0; 4 * TEXTS.len()];
     for (row, text) in TEXTS.iter().enumerate() {
         let offset = texts.len() as u32;

@@ -1,27 +1,15 @@
 //! Closes each node that has changed, from the bottom of the tree up.
 
 use super::checksum::Cartridge;
-use super::job::{Field, Job};
-use super::streams::{self, NewPayload};
-use super::{fields, write};
+use super::job::{Job, Outcome};
+use super::pack::NewPayload;
+use super::{fields, streams, write};
 use crate::game::containers::{Changes, Holder};
-use crate::game::model::{Change, Cure, Error, NodeId, Report, Tree};
+use crate::game::model::{Change, Cure, Error, NodeId, Tree};
 use crate::game::walk::{Results, Visitor};
 use crate::media::{Changed, Growth, Move};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashSet};
-
-/// What closing some nodes gave beside their bytes.
-#[derive(Default)]
-pub(super) struct Outcome {
-    /// They no longer unpack to what they did.
-    pub is_edited: bool,
-    /// The game must be searched first, so their bytes mean nothing.
-    pub is_waiting: bool,
-    pub report: Report,
-    /// The fields in other nodes that must follow.
-    pub fields: Vec<Field>,
-}
 
 #[derive(Default)]
 pub(super) struct ClosedNode {
@@ -31,25 +19,19 @@ pub(super) struct ClosedNode {
     outcome: Outcome,
 }
 
-impl Outcome {
-    fn absorb(&mut self, other: Self) {
-        self.is_edited |= other.is_edited;
-        self.is_waiting |= other.is_waiting;
-        self.report.append(other.report);
-        self.fields.extend(other.fields);
+/// The new bytes of some nodes and of their indexes, and all else that closing them gave.
+pub(super) fn gathered(
+    tree: &Tree,
+    closed: Vec<(NodeId, ClosedNode)>,
+) -> (BTreeMap<NodeId, Vec<u8>>, Outcome) {
+    let mut files = BTreeMap::new();
+    let mut all = Outcome::default();
+    for (id, node) in closed {
+        files.entry(id).or_insert(node.bytes);
+        files.extend(tree[id].index.zip(node.index));
+        all.absorb(node.outcome);
     }
-
-    /// The new bytes of some nodes and of their indexes, and all else that closing them gave.
-    pub fn of_files(tree: &Tree, closed: Vec<(NodeId, ClosedNode)>) -> (BTreeMap<NodeId, Vec<u8>>, Self) {
-        let mut files = BTreeMap::new();
-        let mut all = Self::default();
-        for (id, node) in closed {
-            files.entry(id).or_insert(node.bytes);
-            files.extend(tree[id].index.zip(node.index));
-            all.absorb(node.outcome);
-        }
-        (files, all)
-    }
+    (files, all)
 }
 
 impl Visitor for Job<'_> {
@@ -81,7 +63,7 @@ impl Visitor for Job<'_> {
         let edited: HashSet<_> =
             children.iter().filter(|(_, child)| child.outcome.is_edited).map(|(nth, _)| *nth).collect();
         let (files, mut outcome) =
-            Outcome::of_files(tree, children.into_iter().map(|(nth, child)| (own[nth], child)).collect());
+            gathered(tree, children.into_iter().map(|(nth, child)| (own[nth], child)).collect());
         if outcome.is_waiting {
             return Ok(ClosedNode { outcome, ..ClosedNode::default() });
         }
@@ -163,7 +145,9 @@ impl Job<'_> {
         if !payloads.is_empty() {
             outcome.absorb(streams::place(self, id, bytes, payloads)?);
         }
-        if let Some(cartridge) = cartridge.filter(|_| !outcome.is_waiting) {
+        if !outcome.is_waiting
+            && let Some(cartridge) = cartridge
+        {
             cartridge.finish(bytes, &tree.name(id), &mut outcome.report)?;
         }
         Ok(outcome)

@@ -1,6 +1,6 @@
 //! Works out the new value of each reference. A doubtful one that would change becomes a question.
 
-use super::arrange::Arrangement;
+use super::arranger::Arrangement;
 use super::finish::Placement;
 use super::job::{Field, Job};
 use super::questions::{Stale, ask};

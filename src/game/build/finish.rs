@@ -1,6 +1,6 @@
 //! Turns an arrangement into bytes: each stream at the length that its place needs, and what is copied beside it.
 
-use super::arrange::Arrangement;
+use super::arranger::Arrangement;
 use super::job::NewStream;
 use super::pack::{Item, LONG_PADDING};
 use super::slot::{Slot, Surroundings};

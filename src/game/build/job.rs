@@ -2,7 +2,7 @@
 
 use super::checksum::Cartridge;
 use crate::Level;
-use crate::game::model::{BuildOptions, Certainty, Checksum, Error, Hash, NodeId, Place, Tree};
+use crate::game::model::{BuildOptions, Certainty, Checksum, Error, Hash, NodeId, Place, Report, Tree};
 use crate::game::references::{Claims, Links};
 use crate::game::stored::rules::Rules;
 use crate::game::walk::Walk;
@@ -178,5 +178,26 @@ impl<'a> Job<'a> {
             self.request.own_options.values().chain([self.request.options]).any(|own| own.relocate);
         let is_full = error.causes().iter().any(|(_, cause)| matches!(cause, Error::DiskFull { .. }));
         is_full && may_move && !self.spares_the_disk
+    }
+}
+
+/// What closing some nodes gave beside their bytes.
+#[derive(Default)]
+pub(super) struct Outcome {
+    /// They no longer unpack to what they did.
+    pub is_edited: bool,
+    /// The game must be searched first, so their bytes mean nothing.
+    pub is_waiting: bool,
+    pub report: Report,
+    /// The fields in other nodes that must follow.
+    pub fields: Vec<Field>,
+}
+
+impl Outcome {
+    pub fn absorb(&mut self, other: Self) {
+        self.is_edited |= other.is_edited;
+        self.is_waiting |= other.is_waiting;
+        self.report.append(other.report);
+        self.fields.extend(other.fields);
     }
 }

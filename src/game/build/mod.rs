@@ -7,6 +7,7 @@
 //! one asks for the same fields as the one before it.
 
 mod arrange;
+mod arranger;
 mod by_hand;
 mod checksum;
 mod close;
@@ -28,7 +29,6 @@ pub(crate) use job::{NewFiles, Request, Sizes};
 use crate::game::model::{Error, NodeId, Report, lock};
 use crate::game::references::{self, Links, Reach};
 use crate::game::walk::Walk;
-use close::Outcome;
 use job::Job;
 use std::collections::BTreeMap;
 
@@ -52,7 +52,7 @@ pub(crate) fn build(walk: Walk, request: &Request) -> Result<Built, Error> {
             }
             closed => closed?,
         };
-        let (files, outcome) = Outcome::of_files(walk.tree, closed);
+        let (files, outcome) = close::gathered(walk.tree, closed);
         if outcome.is_waiting {
             drop(files);
             find_references(&mut job)?;

@@ -2,8 +2,7 @@
 
 use super::job::{CacheKey, NewStream, PackedSize};
 use super::slot::{Slot, Surroundings};
-use super::streams::NewPayload;
-use crate::game::model::{Change, Cure, Error, Note, Report, lock, sha256};
+use crate::game::model::{Change, Cure, Error, NodeId, Note, Report, lock, sha256};
 use crate::game::stream::fit::{Fit, Packed, require_loadable, too_long};
 use crate::game::stream::landmarks::{is_packed, padding};
 use crate::media::Growth;
@@ -20,6 +19,13 @@ pub(super) struct Item<'a> {
     pub room: Option<usize>,
     /// `new` is the edit itself, not packed.
     pub is_unpacked: bool,
+}
+
+pub(super) struct NewPayload {
+    pub id: NodeId,
+    pub bytes: Vec<u8>,
+    /// If not, it is only to be packed again or moved.
+    pub is_edited: bool,
 }
 
 /// An item for each stream of a node.

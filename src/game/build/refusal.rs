@@ -1,6 +1,6 @@
 //! Says why a stream finds no room, and what would help. Advice is given only if a trial with it works.
 
-use super::arrange::{Arranger, Freedom};
+use super::arranger::{Arranger, Freedom};
 use super::layout::{Area, Shortage};
 use super::shape::{Doubts, Gap, Shape};
 use super::slot::Surroundings;

@@ -22,7 +22,8 @@ pub(super) fn check_unused(
         }
         None => return Ok(()),
     };
-    let (start, end) = (around.outer(range.start), around.outer(range.end - 1) + 1);
+    let start = around.outer(range.start);
+    let end = around.outer(range.end - 1) + 1;
     Err(Error::refused(format!("{start:#x}-{end:#x} is not free: {what} lies there")))
 }
 

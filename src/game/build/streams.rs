@@ -1,20 +1,12 @@
 //! Puts new payloads into the node that had their streams.
 
-use super::arrange::{self, Arrangement};
-use super::close::Outcome;
-use super::job::Job;
-use super::pack::{self, Item};
+use super::arranger::Arrangement;
+use super::job::{Job, Outcome};
+use super::pack::{self, Item, NewPayload};
 use super::slot::Surroundings;
-use super::{fields, finish, write};
+use super::{arrange, fields, finish, write};
 use crate::game::model::{Change, Error, NodeId, Site, Tree, lock};
 use crate::game::references::{Links, look_inside};
-
-pub(super) struct NewPayload {
-    pub id: NodeId,
-    pub bytes: Vec<u8>,
-    /// If not, it is only to be packed again or moved.
-    pub is_edited: bool,
-}
 
 /// For an edit whose stream an edit of what holds it has taken away.
 pub(super) fn gone(tree: &Tree, id: NodeId) -> Error {

@@ -2,7 +2,7 @@
 
 use super::colouring::{Coloured, Colouring};
 use super::look::{Look, Looker, USUAL_INDEX};
-use super::naming::Directory;
+use super::naming::{Directory, holders};
 use super::shelf::Forms;
 use crate::assets::{Colours, Form, Kind, Layout, PalettePlace, PaletteRule, PartRule, detect, palette};
 use crate::game::containers::open_cut;
@@ -59,7 +59,7 @@ impl Ruled {
         let rules = Rules::new(&decisions.asset);
         let mut ruled =
             Self { tree: tree.clone(), forms: HashMap::new(), guessed: HashSet::new(), used: HashSet::new() };
-        let mut waiting: Vec<_> = super::holders(tree).map(|(id, _)| (id, own_cut(&tree[id]))).collect();
+        let mut waiting: Vec<_> = holders(tree).map(|(id, _)| (id, own_cut(&tree[id]))).collect();
         for _ in 0..DEEPEST_PART {
             let directory = Directory::of(&ruled.tree);
             let mut cuts = HashMap::new();
@@ -147,13 +147,12 @@ pub(crate) fn plan(
     for (_, rule) in own_rules().filter(|(number, _)| !ruled.used.contains(number)) {
         report.note(DECISIONS, Note::UnusedRule(rule.path.all().join(", ")));
     }
-    // A profile's palette may lie on another of the game's disks.
-    for name in planner
-        .lacking
-        .into_iter()
-        .filter(|name| own_rules().any(|(_, rule)| rule.form.palette_holder() == Some(name.as_str())))
-    {
-        report.note(DECISIONS, Note::NoSuchPalette(name));
+    for name in planner.lacking {
+        if own_rules().any(|(_, rule)| rule.form.palette_holder() == Some(name.as_str())) {
+            report.note(DECISIONS, Note::NoSuchPalette(name));
+        } else if !is_pattern(&name) {
+            report.note(name, Note::PaletteElsewhere);
+        }
     }
     let mut plan = planner.plan;
     plan.forms.retain(|_, form| form.suffix().is_some() || form.cut().is_some());

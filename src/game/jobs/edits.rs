@@ -121,10 +121,12 @@ impl FolderEdits {
             }
             let read = || folder.read(&entry.path, IMAGE_LIMIT).map_err(Error::at(&path));
             let (parent, name) = path.split_at(path.rfind('/').unwrap_or(0));
-            if let Some(holder) = path.strip_suffix(EDITED).filter(|_| is_in_files) {
+            if is_in_files && let Some(holder) = path.strip_suffix(EDITED) {
                 self.payloads.insert(holder.into(), read()?);
                 self.holders.insert(holder.into());
-            } else if let Some(&bank) = banks.get(parent).filter(|_| name.to_lowercase().ends_with(".png")) {
+            } else if name.to_lowercase().ends_with(".png")
+                && let Some(&bank) = banks.get(parent)
+            {
                 self.converted.entry(bank.clone()).or_default().insert(name.into(), read()?);
             } else {
                 self.strays.push(entry);

@@ -123,7 +123,8 @@ fn editable<'a>(game: Game<'a>, options: &ReadOptions) -> Result<(Workspace<'a>,
     let surveyed = named(game, options, References::Wanted, &mut |path, found, report| {
         tally.add(found, &path.display().to_string(), report)
     })?;
-    let (tree, mut report) = (surveyed.tree, surveyed.report);
+    let tree = surveyed.tree;
+    let mut report = surveyed.report;
     tally.finish(&mut report);
     let has_plain_files = options.by_name && tree.assets().next().is_some();
     if !tree.is_folder && report.streams == 0 && !has_plain_files {

@@ -165,12 +165,13 @@ impl StreamFacts {
 
     /// The key, unless those that fit give different payloads.
     fn key(&self) -> Option<u16> {
-        self.opened.key.filter(|_| self.key_is_known())
+        if self.key_is_known() { self.opened.key } else { None }
     }
 
     /// The arguments of `rnc pack` that give the stream again.
     pub fn repack(&self) -> Option<Vec<String>> {
-        let (header, recipe) = (&self.found.header, &self.recipe);
+        let header = &self.found.header;
+        let recipe = &self.recipe;
         if recipe.difference.is_some() || !self.key_is_known() {
             return None;
         }
@@ -196,7 +197,8 @@ impl StreamFacts {
 
     /// `object` with the facts added.
     pub fn to_json(&self, mut object: Value) -> Value {
-        let (found, header) = (&self.found, &self.found.header);
+        let found = &self.found;
+        let header = &found.header;
         let hazards = self.hazards.iter().map(|hazard| {
             json!({ "rule": hazard.rule, "problem": hazard.problem, "cure": hazard.cure, "targets": targets(hazard) })
         });

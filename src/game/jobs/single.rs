@@ -39,7 +39,10 @@ impl Single<'_> {
             let is_name =
                 ["palette", "index", "code-page"].contains(&key.as_str()) && !text.starts_with(['[', '{']);
             // A value that is not TOML is a word.
-            let value = text.parse().ok().filter(|_| !is_name).unwrap_or_else(|| text.as_str().into());
+            let value = match text.parse() {
+                Ok(value) if !is_name => value,
+                _ => text.as_str().into(),
+            };
             keys.insert(key.clone(), value);
         }
         let mut rule: AssetRule = keys.try_into().map_err(|error: toml::de::Error| bad(error.message()))?;

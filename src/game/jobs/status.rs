@@ -89,8 +89,9 @@ pub fn status(project: &Project, options: &BuildOptions, packs: bool) -> Result<
         line.files = files;
         line.payload_bytes = edits.payloads.get(&asset).map(Vec::len);
     }
-    let missing = || edits.missing.iter().filter(|_| options.original.is_none());
-    missing().for_each(|(asset, _)| _ = lines.of(asset, State::Missing));
+    let missing: Vec<_> =
+        if options.original.is_none() { edits.missing.iter().collect() } else { Vec::new() };
+    missing.iter().for_each(|(asset, _)| _ = lines.of(asset, State::Missing));
     for entry in &edits.strays {
         let path = with_slashes(&entry.path);
         let line = lines.of(&path, State::New);
@@ -101,7 +102,7 @@ pub fn status(project: &Project, options: &BuildOptions, packs: bool) -> Result<
         line.files = vec![path];
     }
     let mut failures: Vec<_> =
-        missing().map(|(path, what)| Error::at(path)(Error::Missing { what })).collect();
+        missing.iter().map(|(path, what)| Error::at(path)(Error::Missing { what })).collect();
     let built = if packs { try_build(project, &edits, options, &mut lines) } else { Ok(Report::default()) };
     let report = built.map_err(|error| failures.push(error)).unwrap_or_default();
     let outcome = Error::unless_any(failures).map(|()| report);

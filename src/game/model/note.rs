@@ -112,6 +112,8 @@ pub enum Note {
     UnusedRule(String),
     /// A rule names a palette that the game lacks.
     NoSuchPalette(String),
+    /// A profile takes colours from a file that did not come with the game, as it may lie on another disk.
+    PaletteElsewhere,
     /// The files in `assets` were written under other rules.
     RulesChanged,
     /// How an edited file was brought into the game's form.
@@ -169,6 +171,7 @@ impl Note {
                 | Self::Applied(_)
                 | Self::AlreadyApplied
                 | Self::OtherSignature { .. }
+                | Self::PaletteElsewhere
                 | Self::Adapted(_)
                 | Self::OnScreenshot { .. }
                 | Self::OtherPacker(_)
@@ -224,6 +227,7 @@ impl Display for Note {
             Self::Incomplete(what) => f.write_str(what),
             Self::UnusedRule(path) => write!(f, "the rule for {path:?} matches no asset"),
             Self::NoSuchPalette(name) => write!(f, "a rule names the palette {name:?}, which the game lacks"),
+            Self::PaletteElsewhere => f.write_str("it has the colours of some pictures, and did not come with them. Open a folder that has it too"),
             Self::RulesChanged => f.write_str("its rules have changed since the files in assets were written, and edits are read as those files were"),
             Self::Adapted(how) => f.write_str(how),
             Self::AlsoRepaint(assets) => write!(f, "the game draws parts of it again from {}, so repaint those too", assets.join(", ")),

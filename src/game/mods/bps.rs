@@ -151,7 +151,8 @@ impl<'a> Patch<'a> {
                 });
                 continue;
             }
-            let (step, cursor) = (read_number(&mut actions)?, &mut cursors[action - SOURCE_COPY]);
+            let step = read_number(&mut actions)?;
+            let cursor = &mut cursors[action - SOURCE_COPY];
             let from =
                 if step & 1 == 0 { cursor.checked_add(step >> 1) } else { cursor.checked_sub(step >> 1) }?;
             *cursor = from.checked_add(len)?;

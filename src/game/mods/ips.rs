@@ -60,7 +60,8 @@ pub(crate) fn apply(patch: &[u8], source: &[u8]) -> Result<Vec<u8>, Error> {
             target.truncate(if records.len() == 3 { number(records) } else { usize::MAX });
             return Ok(target);
         }
-        let (at, len) = (number(at), number(take(2)?));
+        let at = number(at);
+        let len = number(take(2)?);
         let bytes =
             if len > 0 { take(len)?.to_vec() } else { take(3).map(|run| vec![run[2]; number(&run[..2])])? };
         target.resize(target.len().max(at + bytes.len()), 0);

@@ -2,8 +2,9 @@
 //!
 //! Such numbers do not name their streams as addresses do, so the order of the rows must be known.
 
+use super::columns::Row;
 use super::haystack::Haystack;
-use super::rows::{Row, Table};
+use super::rows::Table;
 use crate::game::model::{Reference, Site};
 use std::collections::HashSet;
 

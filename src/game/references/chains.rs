@@ -2,7 +2,6 @@
 
 use super::links::{Described, Links};
 use crate::game::model::{Encoding, Holds, Reference, Site};
-use crate::game::stream::landmarks::padding;
 use std::ops::Range;
 
 /// A chain's streams start where the last one ends, rounded up to one of these.
@@ -23,12 +22,6 @@ struct Run {
 
 fn link(align: usize) -> Reference {
     Reference { align: align as u32, ..Reference::new(Holds::Chain) }
-}
-
-/// Whether nothing but padding or a few bytes follow `end`.
-pub(super) fn ends_the_file(bytes: &[u8], end: usize) -> bool {
-    let rest = bytes.get(end..).unwrap_or_default();
-    rest.len() - padding(rest) < 4
 }
 
 impl Links {

@@ -1,17 +1,25 @@
 //! The lengths and ends that lie in the same rows as the addresses.
 
-use super::rows::Row;
-use super::ways::ALIGNMENTS;
 use crate::format::header::HEADER_LEN;
 use crate::game::model::{Encoding, Holds, Reference, Site};
 use std::collections::HashSet;
 use std::ops::Range;
+
+/// What lengths are rounded up to, and what they and addresses are counted in.
+pub(super) const ALIGNMENTS: [u32; 11] = [2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048];
 
 /// A length may count a header of up to this many bytes more or less.
 const LARGEST_BASE: i64 = 64;
 
 /// So many different numbers seldom follow the lengths by chance.
 const FEWEST_TO_FOLLOW: usize = 4;
+
+/// A row's place, and the stream that it leads to.
+#[derive(Clone, Copy)]
+pub(super) struct Row {
+    pub at: usize,
+    pub site: usize,
+}
 
 /// A field in each row.
 #[derive(Clone)]
@@ -154,7 +162,8 @@ impl<'a> ColumnSearch<'a> {
             .flat_map(|step| [Reference { align: step, ..length }, Reference { unit: step, ..length }]);
         let column = ways.filter_map(|way| self.fitting(way, numbers)).find(|column| column.way.base == 0)?;
         let fills_its_place = |nth: usize| {
-            let (site, next) = (self.site(nth), self.sites.get(self.rows[nth].site + 1));
+            let site = self.site(nth);
+            let next = self.sites.get(self.rows[nth].site + 1);
             next.is_none_or(|next| {
                 next.position == site.position + site.stream_len.next_multiple_of(column.way.grain())
             })

@@ -2,10 +2,11 @@
 
 use super::any_base::{Distances, SeedSearch};
 use super::arrays::{self, Order};
+use super::columns::Row;
 use super::haystack::Haystack;
 use super::links::{Described, Links, Pointer, file_of, stem_of};
 use super::needles::{Needle, Purpose};
-use super::rows::{Row, Table};
+use super::rows::Table;
 use super::tables::TableSearch;
 use crate::game::model::{Certainty, Holds, NodeId, Place, Reference, Tree};
 use std::collections::{BTreeMap, HashSet};

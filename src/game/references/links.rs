@@ -1,7 +1,7 @@
 //! All that may lead to the streams of one node.
 
 use crate::game::model::{Holds, Machine, NodeId, Place, Reference, Site, Tree};
-use crate::game::stream::landmarks::is_whole;
+use crate::game::stream::landmarks::{is_whole, padding};
 use crate::media::Growth;
 use std::collections::HashSet;
 use std::ops::Range;
@@ -87,9 +87,7 @@ impl Links {
             is_whole: !is_hunk && is_whole(bytes, &sites),
             is_sealed: header_bytes > 0,
             is_bullfrog: bytes.starts_with(b"BULLFROG"),
-            ends_with_stream: sites
-                .last()
-                .is_some_and(|last| super::chains::ends_the_file(bytes, last.end())),
+            ends_with_stream: sites.last().is_some_and(|last| ends_the_file(bytes, last.end())),
             claimed: HashSet::new(),
             weak_tables: HashSet::new(),
             sites,
@@ -157,4 +155,10 @@ impl Links {
         let close = (1..sites.len()).filter(|&site| self.gap(site - 1).len() < step).count();
         if 2 * close >= sites.len() { step } else { step.min(USUAL) }
     }
+}
+
+/// Whether nothing but padding or a few bytes follow `end`.
+fn ends_the_file(bytes: &[u8], end: usize) -> bool {
+    let rest = bytes.get(end..).unwrap_or_default();
+    rest.len() - padding(rest) < 4
 }

@@ -2,13 +2,12 @@
 
 use super::any_base::Distances;
 use super::chains;
-use super::columns::ColumnSearch;
+use super::columns::{ColumnSearch, Row};
 use super::finds::{EFFORT, Searched};
 use super::haystack::Haystack;
 use super::links::Links;
 use super::lone::{self, Sighted};
 use super::needles::{Needles, Purpose};
-use super::rows::Row;
 use crate::game::model::{Holds, Tree};
 
 /// A length may stand this far in front of its stream.

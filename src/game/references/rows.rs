@@ -1,16 +1,9 @@
 //! A table of addresses, as it was found.
 
-use super::columns::Column;
+use super::columns::{Column, Row};
 use super::links::Pointer;
 use crate::game::model::{Certainty, Encoding, Holds, Reference, Site};
 use std::collections::HashSet;
-
-/// A row's place, and the stream that it leads to.
-#[derive(Clone, Copy)]
-pub(super) struct Row {
-    pub at: usize,
-    pub site: usize,
-}
 
 pub(super) fn site_at(sites: &[Site], position: i64) -> Option<usize> {
     sites.binary_search_by_key(&usize::try_from(position).ok()?, |site| site.position).ok()

@@ -3,10 +3,10 @@
 //! A *seed* is a place that could be a row. It grows into a table, which counts only if chance would give one
 //! like it in fewer than one search of a thousand.
 
-use super::columns::ColumnSearch;
+use super::columns::{ColumnSearch, Row};
 use super::haystack::Haystack;
 use super::links::{Links, Pointer};
-use super::rows::{Row, Shape, Table, site_at};
+use super::rows::{Shape, Table, site_at};
 use crate::game::model::{Certainty, Encoding, Holds, Reference, Site};
 use std::collections::{HashMap, HashSet};
 

@@ -1,13 +1,12 @@
 //! The ways in which a game may hold a quantity of a stream. Only those that its machine can use are sought.
 
+use super::arrays;
+use super::columns::ALIGNMENTS;
 use super::links::Links;
 use super::needles::{Needle, Purpose};
 use crate::format::header::HEADER_LEN;
 use crate::game::model::{Encoding, Holds, Reference, Site};
 use std::collections::BTreeSet;
-
-/// What lengths are rounded up to, and what they and addresses are counted in.
-pub(super) const ALIGNMENTS: [u32; 11] = [2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048];
 
 /// A lone number below this is a count or a flag all over a game. A sector's number counts beside a length.
 const LEAST_LONE: i64 = 0x100;
@@ -69,8 +68,8 @@ impl Links {
             needles
                 .extend(sites.filter_map(|(nth, site)| Needle::new(way, Purpose::Table, (owner, nth), site)));
         }
-        let anchor = super::arrays::anchor(&self.sites);
-        for way in self.array_ways().into_iter().filter(|way| super::arrays::is_telling(way, &self.sites)) {
+        let anchor = arrays::anchor(&self.sites);
+        for way in self.array_ways().into_iter().filter(|way| arrays::is_telling(way, &self.sites)) {
             needles.extend(Needle::new(way, Purpose::Array, (owner, anchor), &self.sites[anchor]));
         }
         needles

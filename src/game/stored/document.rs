@@ -40,7 +40,7 @@ pub(crate) fn rewritten(text: &str, new: &Decisions) -> Result<String, Error> {
     for (position, table) in tables.iter_mut().enumerate() {
         table.set_position(Some(position as isize + 1));
     }
-    if let Some(first) = tables.first_mut().filter(|_| !has_tables) {
+    if !has_tables && let Some(first) = tables.first_mut() {
         first.decor_mut().set_prefix(format!("{ending}\n"));
         own.set_trailing("");
     }

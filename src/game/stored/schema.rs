@@ -229,9 +229,10 @@ impl<'de> Deserialize<'de> for Number {
         use serde_json::Value;
         let number = match Value::deserialize(deserializer)? {
             Value::Number(number) => number.as_i128(),
-            Value::String(text) => text.to_ascii_lowercase().split_once("0x").and_then(|(sign, digits)| {
-                i128::from_str_radix(&[sign, digits].concat(), 16).ok().filter(|_| matches!(sign, "" | "-"))
-            }),
+            Value::String(text) => match text.to_ascii_lowercase().split_once("0x") {
+                Some((sign @ ("" | "-"), digits)) => i128::from_str_radix(&[sign, digits].concat(), 16).ok(),
+                _ => None,
+            },
             _ => None,
         };
         number

@@ -133,9 +133,8 @@ pub(crate) fn too_long(
     tracker: &Tracker,
 ) -> Error {
     let wide = PackOptions { window: None, level: packed.level, room: Some(room), ..options.clone() };
-    let window = options
-        .window
-        .filter(|_| pack_tracked(payload, &wide, tracker).is_ok_and(|stream| stream.len() <= room));
+    let fits_without_it = || pack_tracked(payload, &wide, tracker).is_ok_and(|stream| stream.len() <= room);
+    let window = if options.window.is_some() && fits_without_it() { options.window } else { None };
     Error::TooLong {
         size: packed.stream.len(),
         room,

@@ -130,7 +130,8 @@ impl<'a> KeyRing<'a> {
     }
 
     fn by_votes(&self, own: &Keys) -> Option<Vec<u16>> {
-        let (votes, candidates) = (self.votes(), own.count());
+        let votes = self.votes();
+        let candidates = own.count();
         let own_vote = usize::from(votes.voters.contains(own));
         let support = |key: &u16| votes.by_key.get(key).map_or(0, |votes| votes - own_vote);
         let mut keys: Vec<_> = match candidates <= MOST_OF_A_VOTER {
@@ -150,7 +151,8 @@ impl<'a> KeyRing<'a> {
         let votes = self.votes();
         let mut fitting =
             votes.favourites.iter().copied().filter(|key| votes.by_key[key] == votes.voters.len());
-        fitting.next().filter(|_| fitting.next().is_none())
+        let first = fitting.next();
+        if fitting.next().is_none() { first } else { None }
     }
 }
 
