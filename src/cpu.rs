@@ -1,6 +1,6 @@
 //! The one `unsafe` call: hot loops get the instructions that this processor has.
 //!
-//! docs/benchmarks.md has the gains. The fuzz targets `reference`, `round_trip` and `bundles` run every caller.
+//! docs/benchmarks.md has the gains. The fuzz targets `reference`, `round_trip` and `assets` run every caller.
 
 /// Runs `work`, compiled a second time for processors since about 2013.
 /// Only what is inlined gains, so `work` and its hot callees must be `#[inline(always)]`.

@@ -3,6 +3,7 @@
 use super::decisions::{AssetRule, Decisions, bad};
 use super::rules::Patterns;
 use crate::game::model::{Error, ROOT, Tree};
+use std::sync::LazyLock;
 
 const PROFILES: [(&str, &str); 6] = [
     ("cannon-fodder", include_str!("profiles/cannon-fodder.toml")),
@@ -13,6 +14,10 @@ const PROFILES: [(&str, &str); 6] = [
     ("theme-park", include_str!("profiles/theme-park.toml")),
 ];
 
+static PARSED: LazyLock<[(&str, Decisions); PROFILES.len()]> = LazyLock::new(|| {
+    PROFILES.map(|(name, text)| (name, Decisions::parse(text).expect("a test reads every profile")))
+});
+
 /// The name that turns profiles off.
 const NONE: &str = "none";
 
@@ -20,11 +25,11 @@ fn named(name: &str) -> Result<Decisions, Error> {
     if name == NONE {
         return Ok(Decisions::default());
     }
-    let Some((_, text)) = PROFILES.iter().find(|(own, _)| *own == name) else {
+    let Some((_, profile)) = PARSED.iter().find(|(own, _)| *own == name) else {
         let names = PROFILES.map(|(name, _)| name).join(", ");
         return Err(bad(format!("the profile {name:?} is not one of {names}, {NONE}")));
     };
-    Decisions::parse(text)
+    Ok(profile.clone())
 }
 
 /// The profile of a game that has files of these names.
@@ -34,10 +39,8 @@ pub(crate) fn recognise(files: &[String]) -> Option<&'static str> {
         names.iter().for_each(|name| patterns.add(name, 0));
         files.iter().any(|file| !patterns.matching(file).is_empty())
     };
-    PROFILES.iter().map(|(name, _)| *name).find(|name| {
-        let profile = named(name).expect("a test reads every profile");
-        has_any(&profile.recognised_by) && !has_any(&profile.ruled_out_by)
-    })
+    let suits = |profile: &Decisions| has_any(&profile.recognised_by) && !has_any(&profile.ruled_out_by);
+    PARSED.iter().find(|(_, profile)| suits(profile)).map(|(name, _)| *name)
 }
 
 /// A user may have renamed an image, so its medium counts too, as a name in brackets.

@@ -55,6 +55,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let keys = keys.map(usize::from);
     let form = form_of(keys);
     let _ = (sprites::recognise(bytes, other), detect::strings(bytes));
+    if keys[6] == 255 {
+        detect::picture(bytes, Default::default());
+    }
     let table = Letters::named("game.tbl", std::str::from_utf8(other).ok());
     let letters = &table.or_else(|_| Letters::named("cp437", None)).unwrap();
     let material = Material { index: other, letters, new_letters: letters, ..Material::new(&form, bytes) };
