@@ -20,6 +20,9 @@ pub(super) const VALUE: usize = 0x3FFF_FFFF;
 /// The header has five longs in front of the hunks' sizes in memory.
 const MEMORY_SIZES: usize = 20;
 
+/// All that a 68000 can address.
+const MOST_MEMORY: usize = 16 << 20;
+
 pub(super) struct Hunk {
     /// Its sizes count longs.
     pub memory: usize,
@@ -102,7 +105,13 @@ pub(super) fn open(file: &[u8]) -> Option<Opened> {
     }
     let part = |hunk: &Hunk| {
         let memory = (hunk.memory & VALUE).saturating_mul(4);
-        Part::stretch(hunk.bytes.clone(), Growth::Appending(memory.max(hunk.bytes.len())))
+        let growth = match memory.max(hunk.bytes.len()) {
+            end @ ..=MOST_MEMORY => Growth::Appending(end),
+            _ => {
+                Growth::Barred("its hunk asks for over 16 MiB of memory, all of which would go into the file")
+            }
+        };
+        Part::stretch(hunk.bytes.clone(), growth)
     };
     let mut parts: Vec<_> = hunks.iter().map(part).collect();
     for hunk in &hunks {

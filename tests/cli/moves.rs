@@ -165,6 +165,13 @@ fn a_stream_in_a_hunk_grows_and_its_relocated_address_follows() {
         hunk += 12 + 4 * longs;
     }
     assert_eq!(hunk, file.len());
+
+    let mut greedy = dir.read("GAME/PROGRAM");
+    greedy[24] = 0x1F;
+    dir.write("GAME/PROGRAM", greedy);
+    dir.ok("extract GAME -o greedy");
+    dir.write(format!("greedy/files/PROGRAM.streams/{:08x}.bin", FIRST_DATA_HUNK + 48), text(3, 9000));
+    dir.refuses("build greedy --relocate -n").says("16 MiB");
 }
 
 #[test]
