@@ -1,5 +1,4 @@
-// Unpacks the named files with libancient, checksums on, and prints the seconds of the quickest pass.
-#include <algorithm>
+// Unpacks the named files with libancient, checksums on, and prints the seconds that it took.
 #include <ancient/ancient.hpp>
 #include <chrono>
 #include <fstream>
@@ -13,13 +12,9 @@ int main(int argc, char **argv) {
         std::ifstream file(argv[i], std::ios::binary);
         streams.emplace_back(std::istreambuf_iterator<char>(file), std::istreambuf_iterator<char>());
     }
-    std::chrono::duration<double> best = std::chrono::hours(1);
-    for (int pass = 0; pass < 15; pass++) {
-        const auto start = std::chrono::steady_clock::now();
-        for (const auto &stream : streams) {
-            ancient::Decompressor(stream, true, true).decompress(true);
-        }
-        best = std::min<decltype(best)>(best, std::chrono::steady_clock::now() - start);
+    const auto start = std::chrono::steady_clock::now();
+    for (const auto &stream : streams) {
+        ancient::Decompressor(stream, true, true).decompress(true);
     }
-    std::cout << best.count() << '\n';
+    std::cout << std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() << '\n';
 }

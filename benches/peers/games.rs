@@ -1,22 +1,18 @@
-//! Jobs on whole games: how they grow with their input, and what archives and converting add.
+//! Jobs on whole games: how they grow with their input, and what an archive adds.
 
-use crate::peer::{self, run};
+use crate::peer::run;
 use crate::process::{RNC, command, peak_bytes};
-use crate::{best_of, payloads, table_head};
+use crate::timing::{in_turns, seconds};
+use crate::{payloads, table_head};
 use std::fs;
 use tempfile::TempDir;
 
-fn stream(seed: usize) -> Vec<u8> {
+/// A folder, and the arguments to run there. They may write `out`.
+type Job = (TempDir, String);
+
+pub fn stream(seed: usize) -> Vec<u8> {
     let options = rnc::PackOptions::new().level(rnc::Level::Fast);
     rnc::pack(&payloads::text(seed as u64, 300 + seed % 200), &options).unwrap()
-}
-
-/// The best of three runs. `{}` in the arguments becomes a new name for each.
-fn seconds(folder: &TempDir, arguments: &str) -> f64 {
-    let mut runs = 0..;
-    best_of(3, || {
-        run(&mut command(RNC, folder, &arguments.replace("{}", &format!("out{}", runs.next().unwrap()))))
-    })
 }
 
 fn folder_of(files: usize, header: &[u8]) -> TempDir {
@@ -28,20 +24,38 @@ fn folder_of(files: usize, header: &[u8]) -> TempDir {
     folder
 }
 
-fn extract(files: usize) -> f64 {
-    seconds(&folder_of(files, b"HEAD"), "extract game -o {}")
+fn extract(files: usize) -> Job {
+    (folder_of(files, b"HEAD"), "extract game -o out".into())
 }
 
-fn build_from_source(files: usize) -> f64 {
+fn build_from_source(files: usize) -> Job {
     let folder = folder_of(files, b"");
     run(&mut command(RNC, &folder, "extract game -o work"));
     fs::remove_dir_all(folder.path().join("work/originals")).unwrap();
-    seconds(&folder, "build work --source game -n")
+    (folder, "build work --source game -n".into())
+}
+
+/// A mod that changes each of many equal files, and a dump in which they have other names.
+fn apply_to_twins(files: usize) -> Job {
+    let folder = TempDir::new().unwrap();
+    let write_all = |start: &str, end: &str, bytes: &[u8]| {
+        fs::create_dir_all(folder.path().join(start)).unwrap();
+        (0..files)
+            .for_each(|nth| fs::write(folder.path().join(format!("{start}/{nth}{end}")), bytes).unwrap());
+    };
+    write_all("game", ".DAT", &stream(1));
+    write_all("dump", ".BIN", &stream(1));
+    run(&mut command(RNC, &folder, "extract game -o work"));
+    write_all("work/files", ".DAT", &payloads::text(2, 300));
+    run(&mut command(RNC, &folder, "build work --mod mod.zip"));
+    (folder, "apply mod.zip dump -o out".into())
 }
 
 /// A table, streams with other bytes between them, and free space. Every tenth stream grows.
-fn relocate(streams: usize) -> f64 {
-    let (folder, mut rom, mut places) = (TempDir::new().unwrap(), vec![0x4E; 64 + 4 * streams], Vec::new());
+fn relocate(streams: usize) -> Job {
+    let folder = TempDir::new().unwrap();
+    let mut rom = vec![0x4E; 64 + 4 * streams];
+    let mut places = Vec::new();
     for nth in 0..streams {
         let address = rom.len() as u32;
         rom[32 + 4 * nth..][..4].copy_from_slice(&address.to_be_bytes());
@@ -60,17 +74,30 @@ fn relocate(streams: usize) -> f64 {
         )
         .unwrap();
     }
-    seconds(&folder, &format!("build work -n --relocate --free {end}-{}", 2 * end))
+    (folder, format!("build work -n --relocate --free {end}-{}", 2 * end))
 }
 
 pub fn growth() {
-    type Job = fn(usize) -> f64;
-    let jobs: [(_, Job); 3] =
-        [("extract", extract), ("build --source", build_from_source), ("build --relocate", relocate)];
-    table_head(&["Job", "2,000 streams, s", "20,000 streams, s", "Ratio"]);
-    for (name, job) in jobs {
-        let [small, large] = [2000, 20_000].map(job);
-        println!("| {name} | {small:.2} | {large:.2} | {:.1} x |", large / small);
+    type Maker = fn(usize) -> Job;
+
+    let jobs: [(_, Maker, usize); 4] = [
+        ("extract", extract, 2000),
+        ("build --source", build_from_source, 2000),
+        ("build --relocate", relocate, 2000),
+        ("apply", apply_to_twins, 500),
+    ];
+    table_head(&["Job", "Streams", "s", "With ten times as many, s", "Ratio"]);
+    for (name, make, count) in jobs {
+        let [small, large] = in_turns(5, [count, 10 * count].map(make), |(folder, arguments)| {
+            let _ = fs::remove_dir_all(folder.path().join("out"));
+            seconds(|| run(&mut command(RNC, folder, arguments)))
+        });
+        println!(
+            "| {name} | {count} | {:.2} | {:.2} | {} |",
+            small.median(),
+            large.median(),
+            large.over(&small)
+        );
     }
 }
 
@@ -91,17 +118,4 @@ pub fn zipped_cd() {
             peak_bytes(&folder, arguments).expect("GNU time is installed") / size
         );
     }
-}
-
-pub fn convert() {
-    let Some(image) = peer::path("RNC_IMAGE") else { return };
-    let [plain, converting] = ["", " --convert"].map(|flag| {
-        let folder = TempDir::new().unwrap();
-        for name in ["sky.dsk", "sky.dnr"] {
-            fs::copy(image.with_file_name(name), folder.path().join(name)).unwrap();
-        }
-        seconds(&folder, &format!("extract sky.dsk -o {{}}{flag}"))
-    });
-    table_head(&["extract, s", "extract --convert, s", "Ratio"]);
-    println!("| {plain:.2} | {converting:.2} | {:.1} x |", converting / plain);
 }

@@ -11,11 +11,11 @@ mod payloads;
 mod peer;
 mod pictures;
 mod process;
+mod searches;
 #[allow(dead_code, reason = "shared with the tests")]
 #[path = "../../tests/common/shared.rs"]
 mod shared;
-
-use std::time::Instant;
+mod timing;
 
 const PARTS: [(&str, fn()); 12] = [
     ("unpack", codec::unpack),
@@ -28,7 +28,7 @@ const PARTS: [(&str, fn()); 12] = [
     ("image", process::image),
     ("growth", games::growth),
     ("zipped-cd", games::zipped_cd),
-    ("convert", games::convert),
+    ("searches", searches::all),
     ("pictures", pictures::detection),
 ];
 
@@ -44,16 +44,6 @@ fn main() {
         println!("\n## {name}\n");
         run();
     }
-}
-
-/// The seconds of the quickest of `passes`.
-fn best_of(passes: usize, mut work: impl FnMut()) -> f64 {
-    let pass = |_| {
-        let start = Instant::now();
-        work();
-        start.elapsed().as_secs_f64()
-    };
-    (0..passes).map(pass).fold(f64::INFINITY, f64::min)
 }
 
 fn table_head(titles: &[&str]) {

@@ -1,7 +1,8 @@
 //! The command line, as whole processes.
 
 use crate::peer::{self, run};
-use crate::{best_of, shared, table_head};
+use crate::timing::{in_turns, seconds};
+use crate::{shared, table_head};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -31,35 +32,26 @@ pub fn threads() {
     fs::write(folder.path().join("large"), &all[..LARGE]).unwrap();
 
     table_head(&["Job", "1 thread, s", "2 threads, s", "Ratio"]);
-    let jobs = [
-        ("a folder, normal", "-r folder", 3),
-        ("4 MiB, normal", "large", 5),
-        ("4 MiB, max", "large -l max", 2),
-    ];
-    for (job, arguments, passes) in jobs {
-        let [one, two] = [1, 2].map(|threads| {
-            best_of(passes, || {
-                let output = TempDir::new_in(&folder).unwrap().keep();
-                run(command(RNC, &folder, &format!("pack -j {threads} {arguments} -o")).arg(output));
-            })
+    let jobs =
+        [("a folder, normal", "-r folder"), ("4 MiB, normal", "large"), ("4 MiB, max", "large -l max")];
+    for (job, arguments) in jobs {
+        let [one, two] = in_turns(3, [1, 2], |threads| {
+            let output = TempDir::new_in(&folder).unwrap().keep();
+            seconds(|| run(command(RNC, &folder, &format!("pack -j {threads} {arguments} -o")).arg(output)))
         });
-        println!("| {job} | {one:.2} | {two:.2} | {:.2} x |", one / two);
+        println!("| {job} | {:.2} | {:.2} | {} |", one.median(), two.median(), one.over(&two));
     }
 }
 
-/// The seconds of `rnc` and of the C ProPack for these lines, with a process for each. They take turns, so that
-/// a busy moment slows both.
+/// The times of `rnc` and of the C ProPack for these lines, with a process for each.
 fn side_by_side(job: &str, peer: &Path, folder: &TempDir, lines: &[String]) {
-    let mut best = [f64::INFINITY; 2];
-    for _ in 0..15 {
-        for (best, program) in best.iter_mut().zip([RNC.as_ref(), peer]) {
-            fs::create_dir(folder.path().join("out")).unwrap();
-            let all = || lines.iter().for_each(|line| run(&mut command(program, folder, line)));
-            *best = best.min(1e3 * best_of(1, all) / lines.len() as f64);
-            fs::remove_dir_all(folder.path().join("out")).unwrap();
-        }
-    }
-    println!("| {job} | {:.2} | {:.2} | {:.2} x |", best[0], best[1], best[0] / best[1]);
+    let [own, peer] = in_turns(15, [RNC.as_ref(), peer], |program| {
+        fs::create_dir(folder.path().join("out")).unwrap();
+        let all = seconds(|| lines.iter().for_each(|line| run(&mut command(program, folder, line))));
+        fs::remove_dir_all(folder.path().join("out")).unwrap();
+        1e3 * all / lines.len() as f64
+    });
+    println!("| {job} | {:.2} | {:.2} | {:.2} |", own.median(), peer.median(), own.over(&peer));
 }
 
 pub fn start_up() {
@@ -105,11 +97,11 @@ pub fn image() {
     let folder = TempDir::new().unwrap();
     let size = fs::copy(image, folder.path().join("image")).unwrap() as f64;
     table_head(&["Job", "Result"]);
-    let own = best_of(5, || run(&mut command(RNC, &folder, "scan image")));
-    println!("| scan | {own:.2} s |");
     if let Some(program) = c_propack {
-        let peer = best_of(3, || run(&mut command(&program, &folder, "s image")));
-        println!("| the C ProPack's search | {peer:.2} s, {:.1} x as long |", peer / own);
+        let jobs = [(RNC.as_ref(), "scan image"), (program.as_path(), "s image")];
+        let [own, peer] =
+            in_turns(5, jobs, |(program, line)| seconds(|| run(&mut command(program, &folder, line))));
+        println!("| scan | {} x the speed of the C ProPack |", peer.over(&own));
     }
     let jobs = [
         ("extract", "extract image -o work"),
