@@ -155,6 +155,8 @@ export class Assets {
       ariaSelected: String(item === this.selected),
       ariaPosInSet: String(index + 1),
       ariaSetSize: String(this.listed.length),
+      // A click would be lost if an answer of the engine drew the list again while the button is down.
+      onmousedown: () => this.choose(item, false),
       onclick: () => this.choose(item),
     });
   }
