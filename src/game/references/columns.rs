@@ -11,6 +11,9 @@ pub(super) const ALIGNMENTS: [u32; 11] = [2, 4, 8, 16, 32, 64, 128, 256, 512, 10
 /// A length may count a header of up to this many bytes more or less.
 const LARGEST_BASE: i64 = 64;
 
+/// An exact length or end may be rounded up to at most this.
+const WIDEST_ROUNDING: u32 = 16;
+
 /// So many different numbers seldom follow the lengths by chance.
 const FEWEST_TO_FOLLOW: usize = 4;
 
@@ -130,9 +133,22 @@ impl<'a> ColumnSearch<'a> {
         Some(Column { distance: 0, way, varies, bases: Vec::new() })
     }
 
+    /// Whether the first two numbers differ about as a length or an end does. Few do, and this is quick to tell.
+    fn may_be_exact(&self, numbers: &[i64]) -> bool {
+        let [first, second, ..] = *numbers else { return true };
+        let quantities = |site: &Site| [site.stream_len, site.payload_len, site.end()].map(|own| own as i64);
+        let pairs = quantities(self.site(0)).into_iter().zip(quantities(self.site(1)));
+        pairs.map(|(a, b)| (second - first).abs_diff(b - a)).any(|error| error < WIDEST_ROUNDING.into())
+    }
+
     fn exactly(&self, encoding: Encoding, numbers: &[i64]) -> Option<Column> {
-        let rounded =
-            |holds| [0, 2, 4, 16].map(|align| Reference { align, ..Reference::field(holds, encoding, 0) });
+        if !self.may_be_exact(numbers) {
+            return None;
+        }
+        let rounded = |holds| {
+            [0, 2, 4, WIDEST_ROUNDING]
+                .map(|align| Reference { align, ..Reference::field(holds, encoding, 0) })
+        };
         let is_length = |column: &Column| match column.way.base {
             0 => true,
             base => {
