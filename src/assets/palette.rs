@@ -167,7 +167,8 @@ pub fn from_gimp(file: &[u8]) -> Result<Vec<Rgb>, Unfit> {
         if !line.trim_start().starts_with(|first: char| first.is_ascii_digit() || first == '-') {
             continue;
         }
-        let parts: Option<Vec<u8>> = line.split_whitespace().take(3).map(|part| part.parse().ok()).collect();
+        let parts: Option<Vec<u8>> =
+            line.split_whitespace().take(3).map(|part| part.parse::<u8>().ok()).collect();
         let colour = parts.and_then(|parts| Rgb::try_from(parts).ok());
         colours.push(
             colour

@@ -94,7 +94,9 @@ fn lha_and_7z_become_a_folder_or_a_zip() {
 
 #[test]
 fn an_output_is_what_its_name_says() {
-    let Some(disk) = shared_path("meetball/MeetBall.adf") else { return };
+    let Some(disk) = shared_path("meetball/MeetBall.adf").filter(|_| installed("gzip", "--version")) else {
+        return;
+    };
     let dir = Sandbox::with(&[("game.adf", &std::fs::read(disk).unwrap())]);
     dir.write("game.adz", [dir.tool_bytes("gzip -c game.adf"), vec![0x1A; 40]].concat());
     for source in ["game.adf", "game.adz"] {
@@ -140,8 +142,10 @@ fn an_msa_is_what_hmsa_reads_and_writes() {
 
 #[test]
 fn a_bomb_is_refused_and_no_name_leads_outside() {
-    let (dir, zip) = (Sandbox::with(&[("zeros", &vec![0; 16 << 20])]), Memory::new());
-    dir.write("bomb.gz", dir.tool_bytes("gzip -c zeros").repeat(65));
+    let (dir, zip) = (Sandbox::new(), Memory::new());
+    let mut zeros = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
+    std::io::Write::write_all(&mut zeros, &vec![0; 16 << 20]).unwrap();
+    dir.write("bomb.gz", zeros.finish().unwrap().repeat(65));
     dir.refuses("extract bomb.gz -o work").says("limit of 1 GiB");
     zip.insert("../../up.dat", shipped(&words(), PackOptions::new()));
     zip.insert("/top", "text");

@@ -66,7 +66,7 @@ fn from_an_edit_to_a_friends_game() {
         run(&dir, &block);
     }
     assert_eq!(rnc::unpack(&dir.read("MODDED/data/brief.dat")).unwrap(), new_text.as_bytes());
-    dir.assert_has("theirs/assets/data/brief.dat.txt", new_text.as_bytes());
+    dir.assert_has("remix/assets/data/brief.dat.txt", new_text.as_bytes());
     for folder in ["work/files", "work/originals"] {
         std::fs::remove_dir_all(dir.path(folder)).unwrap();
     }

@@ -4,10 +4,7 @@
 use crate::common::payloads::{noise, structured};
 use crate::sandbox::{RNC, Sandbox, rom, shipped, tree, words};
 use rnc::{Level, PackOptions};
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
 fn stream() -> Vec<u8> {
@@ -134,6 +131,8 @@ fn links_lead_neither_onto_the_input_nor_out_of_the_output_folder() {
 #[test]
 #[cfg(target_os = "linux")]
 fn odd_names_stay_text_and_come_back() {
+    use std::{ffi::OsStr, os::unix::ffi::OsStrExt, path::Path};
+
     let names =
         [&b"caf\xe9"[..], b"caf\xe8", b"\x1b[2Jtwo\nlines\"", b"a.dat", b"A.DAT", b"back\\slash", b"-f"];
     let dir = Sandbox::new();
