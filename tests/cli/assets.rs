@@ -221,8 +221,9 @@ fn steel_skys_screens_take_the_palettes_beside_them() {
 }
 
 #[test]
+#[ignore = "needs RNC_SYNDICATE_GERMAN"]
 fn a_german_briefing_is_read_by_its_profile() {
-    let Some(game) = from_environment("RNC_SYNDICATE_GERMAN") else { return };
+    let game = from_environment("RNC_SYNDICATE_GERMAN");
     let dir = Sandbox::new();
     dir.copy_in(&game, "game");
     dir.ok("extract game -o work --convert").says("syndicate-amiga");

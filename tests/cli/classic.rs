@@ -59,7 +59,7 @@ fn it_unpacks_and_searches_with_that_tools_lines_and_statuses() {
 
 /// Runs each line through a peer and through us, and compares the status, the lines behind the banner and the files.
 fn assert_agrees(variable: &str, packing: &[&str]) {
-    let Some(peer) = from_environment(variable) else { return };
+    let peer = from_environment(variable);
     let compare = |file: &[u8], lines: &[&str]| {
         let [theirs, ours] = [(); 2].map(|()| Sandbox::with(&[("in", file)]));
         for line in lines {
@@ -115,11 +115,13 @@ fn assert_agrees(variable: &str, packing: &[&str]) {
 }
 
 #[test]
+#[ignore = "needs RNC_C_PROPACK and RNC_AMIGA"]
 fn it_agrees_with_the_c_propack() {
     assert_agrees("RNC_C_PROPACK", &["p in one", "p in two -m 2", "p in keyed -k=1234 -d=800"]);
 }
 
 #[test]
+#[ignore = "needs RNC_MKST_PROPACK and RNC_AMIGA"]
 fn it_agrees_with_mksts_fork() {
     assert_agrees("RNC_MKST_PROPACK", &["p in one /f", "p in two -m=2 /f"]);
 }

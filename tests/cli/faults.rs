@@ -154,6 +154,7 @@ fn keys_are_settled_before_files_change() {
 }
 
 #[test]
+#[ignore = "needs RNC_AMIGA"]
 fn walkers_files_each_have_their_own_key() {
     let mut rows = shared_rows("amiga");
     rows.retain(|row| {
@@ -161,6 +162,7 @@ fn walkers_files_each_have_their_own_key() {
             && row.path.to_string_lossy().to_lowercase().contains("walker")
             && !row.dialect.is_empty()
     });
+    assert!(!rows.is_empty());
     let dir = Sandbox::with(&[("game/plain", b"")]);
     rows.iter().enumerate().for_each(|(name, row)| dir.write(format!("game/{name}"), row.read()));
     dir.ok("extract game -o work");

@@ -64,9 +64,11 @@ fn two_fitting_keys_are_listed_until_another_file_settles_it() {
 }
 
 #[test]
+#[ignore = "needs RNC_AMIGA"]
 fn push_over_unpacks_with_no_key_given() {
     let mut rows = shared_rows("amiga");
     rows.retain(|row| row.kind == "keyed" && row.path.to_string_lossy().contains("push"));
+    assert!(!rows.is_empty());
     let dir = Sandbox::new();
     rows.iter().enumerate().for_each(|(name, row)| dir.write(name.to_string(), row.read()));
     dir.ok("unpack -r . --in-place");

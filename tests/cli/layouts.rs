@@ -264,8 +264,9 @@ fn an_edit_that_does_not_shrink_can_be_written_unpacked() {
 }
 
 #[test]
+#[ignore = "needs RNC_PUGGSY"]
 fn puggsys_table_in_its_packed_program_follows_its_maps() {
-    let Some(folder) = from_environment("RNC_PUGGSY") else { return };
+    let folder = from_environment("RNC_PUGGSY");
     let dir = Sandbox::new();
     dir.copy_in(&folder, "game");
     let maps = |game: &str| {

@@ -1,13 +1,15 @@
 //! Our patches, applied by the patchers `ips-util` and `python-bps-continued` from PyPI.
 
 use crate::common::payloads::{noise, text};
-use crate::common::skip;
+use crate::common::peers::installed;
 use crate::sandbox::{Sandbox, edited, rom, shipped, words};
 use rnc::PackOptions;
-use std::process::Command;
 
 /// Makes a patch for each kind of change, and has `program` apply it to `old`.
-fn assert_patches_apply(patch: &str, program: &str, arguments: [&str; 5]) {
+fn assert_patches_apply(patch: &str, program: &str, arguments: &str) {
+    if !installed(program, "--help") {
+        return;
+    }
     let stream = shipped(&words(), PackOptions::new());
     // The first byte that differs is the low byte of the payload's length, and its offset spells EOF.
     let at_eof = [vec![1; 0x45_4F46 - 7], stream.clone()].concat();
@@ -22,23 +24,19 @@ fn assert_patches_apply(patch: &str, program: &str, arguments: [&str; 5]) {
         dir.ok("extract old -o work");
         dir.write(format!("work/files/{payload}"), new);
         dir.ok(&format!("build work -o new --patch {patch}")).says("1 change");
-        let arguments = arguments.iter().filter(|argument| !argument.is_empty());
-        let Ok(output) = Command::new(program).args(arguments).current_dir(dir.path("")).output() else {
-            return skip(&format!("{program} is not installed"));
-        };
-        assert!(output.status.success(), "{output:?}");
+        dir.tool(&format!("{program} {arguments}"));
         dir.assert_has("patched", &dir.read("new"));
     }
 }
 
 #[test]
 fn ips() {
-    assert_patches_apply("mod.ips", "ips_util", ["apply", "mod.ips", "old", "-o", "patched"]);
+    assert_patches_apply("mod.ips", "ips_util", "apply mod.ips old -o patched");
 }
 
 #[test]
 fn bps() {
-    assert_patches_apply("MOD.BPS", "bps-apply", ["old", "patched", "MOD.BPS", "", ""]);
+    assert_patches_apply("MOD.BPS", "bps-apply", "old patched MOD.BPS");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Programs that the original ProPack packs under DOSBox. They hold its code, so none is stored.
 
 use crate::common::payloads::{noise, text};
-use crate::common::peers::{from_environment, installed};
+use crate::common::peers::from_environment;
 use crate::sandbox::Sandbox;
 
 /// Prints the string that follows it, from `origin`, and exits.
@@ -99,10 +99,9 @@ fn dos(dir: &Sandbox, lines: &[String]) {
 }
 
 #[test]
+#[ignore = "needs DOSBox and RNC_PROPACK"]
 fn packed_programs_are_restored_and_edited() {
-    let Some(propack) = from_environment("RNC_PROPACK").filter(|_| installed("dosbox", "-version")) else {
-        return;
-    };
+    let propack = from_environment("RNC_PROPACK");
     let dir = Sandbox::with(&[("PP.EXE", &std::fs::read(propack).unwrap())]);
     let (mut lines, mut names) = (Vec::new(), Vec::new());
     for (extension, flag, program) in programs() {

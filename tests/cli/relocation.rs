@@ -178,8 +178,9 @@ fn sky_dnr_follows_a_logo_of_twice_its_slot() {
 }
 
 #[test]
+#[ignore = "needs RNC_SYNDICATE"]
 fn syndicates_french_briefings_go_into_the_english_rom() {
-    let Some(folder) = from_environment("RNC_SYNDICATE") else { return };
+    let folder = from_environment("RNC_SYNDICATE");
     let briefing = |number: usize| std::fs::read(folder.join(format!("miss{number:02}.dat"))).ok();
     let pairs: Vec<_> = (1..=50)
         .filter_map(|number| briefing(number).zip(briefing(100 + number)))

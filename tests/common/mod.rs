@@ -18,16 +18,11 @@ pub fn sha256(bytes: &[u8]) -> String {
     format!("{:x}", Sha256::digest(bytes))
 }
 
-/// Says that a test is skipped. It writes past the test runner, which would hide the message.
-pub fn skip(missing: &str) {
-    let test = std::thread::current().name().unwrap_or_default().to_owned();
-    std::io::stderr().write_all(format!("SKIPPED {test}: {missing}\n").as_bytes()).unwrap();
-}
-
-/// Like [`skip`], for what CI must have.
+/// Says that a test is skipped, for want of what CI must have. It writes past the test runner, which would hide that.
 pub fn skip_outside_ci(missing: &str) {
     assert!(std::env::var("CI").as_deref() != Ok("true"), "{missing}, and CI=true");
-    skip(missing);
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    std::io::stderr().write_all(format!("SKIPPED {test}: {missing}\n").as_bytes()).unwrap();
 }
 
 /// A file or folder of the shared corpus, or `None` after a skip.
@@ -39,14 +34,12 @@ pub fn shared_path(name: &str) -> Option<PathBuf> {
     path
 }
 
-/// The rows of a list, or none after a skip. The Amiga streams are commercial, so CI may lack them.
+/// The rows of a list, or none after a skip. A test of the commercial Amiga streams is marked as ignored.
 pub fn shared_rows(name: &str) -> Vec<shared::Row> {
-    let rows = shared_path(&format!("{name}.tsv")).and_then(|_| {
-        let rows = shared::rows(name);
-        if rows.is_none() {
-            skip("RNC_AMIGA does not name the folder of the streams in amiga.tsv");
-        }
-        rows.inspect(|rows| assert!(!rows.is_empty(), "{name}.tsv has no rows"))
-    });
-    rows.unwrap_or_default()
+    if shared_path(&format!("{name}.tsv")).is_none() {
+        return Vec::new();
+    }
+    let rows = shared::rows(name).expect("RNC_AMIGA must name the folder of the streams in amiga.tsv");
+    assert!(!rows.is_empty(), "{name}.tsv has no rows");
+    rows
 }

@@ -1,12 +1,12 @@
 //! Other people's programs, as judges of our output.
 
-use super::{skip, skip_outside_ci};
+use super::skip_outside_ci;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use tempfile::TempDir;
 
-/// Whether a program from Debian is on the path. If not, the test is skipped.
+/// Whether a program that CI installs is on the path. If not, the test is skipped.
 pub fn installed(program: &str, harmless_argument: &str) -> bool {
     let found = Command::new(program).arg(harmless_argument).stdin(Stdio::null()).output().is_ok();
     if !found {
@@ -25,13 +25,10 @@ pub fn has_image_magick() -> bool {
     found
 }
 
-/// The path in an environment variable. Without one, the test is skipped.
-pub fn from_environment(variable: &str) -> Option<PathBuf> {
-    let path = std::env::var_os(variable).map(|path| fs::canonicalize(path).expect(variable));
-    if path.is_none() {
-        skip(&format!("{variable} is not set"));
-    }
-    path
+/// The path in an environment variable. A test that needs one is marked as ignored, and fails if it is run without.
+pub fn from_environment(variable: &str) -> PathBuf {
+    let path = std::env::var_os(variable).unwrap_or_else(|| panic!("{variable} is not set"));
+    fs::canonicalize(path).expect(variable)
 }
 
 /// What a program that reads the file `in` writes to the file `out`.

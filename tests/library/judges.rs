@@ -2,10 +2,8 @@
 
 use crate::common::payloads::{noise, periodic, structured, text};
 use crate::common::peers::{convert, from_environment, installed};
-use crate::common::{shared_path, skip};
 use crate::every_setting;
 use rnc::{Format, Level, Method, PackOptions};
-use std::process::Command;
 
 const OWN_LEVELS: [Level; 3] = [Level::Fast, Level::Normal, Level::Max];
 
@@ -46,25 +44,15 @@ fn ancient_unpacks_every_level_and_method() {
 }
 
 #[test]
+#[ignore = "needs an `ancient` that is newer than Debian 12's"]
 fn a_newer_ancient_unpacks_old_method_2() {
-    let sample = shared_path("other-packers/ancient-old-2.rnc");
-    let Some(sample) = sample.filter(|_| installed("ancient", "--help")) else { return };
-    if !Command::new("ancient")
-        .arg("identify")
-        .arg(sample)
-        .output()
-        .unwrap()
-        .stdout
-        .starts_with(b"Compression")
-    {
-        return skip("this ancient predates old method 2, as Debian 12's does");
-    }
     old(Method::Two).into_iter().for_each(assert_ancient_unpacks);
 }
 
 #[test]
+#[ignore = "needs RNC_DERNC"]
 fn dernc_unpacks_every_level() {
-    let Some(dernc) = from_environment("RNC_DERNC") else { return };
+    let dernc = from_environment("RNC_DERNC");
     for level in OWN_LEVELS {
         for payload in payloads() {
             let stream = rnc::pack(&payload, &PackOptions::new().method(Method::One).level(level)).unwrap();

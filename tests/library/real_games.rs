@@ -9,9 +9,7 @@ fn rows(lists: &[&str]) -> Vec<Row> {
     lists.iter().flat_map(|name| shared_rows(name)).collect()
 }
 
-fn all_rows() -> Vec<Row> {
-    rows(&["steel-sky", "propack-2.14", "other-packers", "amiga"])
-}
+const FREE_LISTS: [&str; 3] = ["steel-sky", "propack-2.14", "other-packers"];
 
 fn reading(row: &Row) -> UnpackOptions {
     UnpackOptions::new().key(row.key.unwrap_or(0))
@@ -19,7 +17,30 @@ fn reading(row: &Row) -> UnpackOptions {
 
 #[test]
 fn every_row_unpacks_to_its_hash_or_is_reported_as_damaged() {
-    all_rows().par_iter().for_each(|row| {
+    assert_each_unpacks(&rows(&FREE_LISTS));
+}
+
+#[test]
+fn every_row_with_a_dialect_comes_back_byte_for_byte() {
+    assert_each_dialect_repacks(&rows(&FREE_LISTS));
+}
+
+#[test]
+fn every_shipped_propack_stream_has_a_recipe_and_raises_no_false_alarm() {
+    assert_each_has_a_recipe(&shared_rows("steel-sky"));
+}
+
+#[test]
+#[ignore = "needs RNC_AMIGA"]
+fn the_amiga_streams_unpack_and_come_back() {
+    let rows = shared_rows("amiga");
+    assert_each_unpacks(&rows);
+    assert_each_dialect_repacks(&rows);
+    assert_each_has_a_recipe(&rows);
+}
+
+fn assert_each_unpacks(rows: &[Row]) {
+    rows.par_iter().for_each(|row| {
         let (stream, path) = (row.read(), row.path.display());
         let payload = rnc::unpack_with(&stream, &reading(row));
         if row.kind == "damaged" {
@@ -45,9 +66,8 @@ fn the_reference_decoder_reads_real_streams_too() {
     }
 }
 
-#[test]
-fn every_row_with_a_dialect_comes_back_byte_for_byte() {
-    all_rows().par_iter().filter(|row| !row.dialect.is_empty()).for_each(|row| {
+fn assert_each_dialect_repacks(rows: &[Row]) {
+    rows.par_iter().filter(|row| !row.dialect.is_empty()).for_each(|row| {
         let stream = row.read();
         let header = rnc::Header::parse(&stream).unwrap();
         let dialect = match row.dialect.as_str() {
@@ -63,9 +83,7 @@ fn every_row_with_a_dialect_comes_back_byte_for_byte() {
     });
 }
 
-#[test]
-fn every_shipped_propack_stream_has_a_recipe_and_raises_no_false_alarm() {
-    let rows = rows(&["steel-sky", "amiga"]);
+fn assert_each_has_a_recipe(rows: &[Row]) {
     rows.par_iter().filter(|row| row.kind == "plain" || row.kind == "keyed").for_each(|row| {
         let (stream, path) = (row.read(), row.path.display());
         assert_eq!(rnc::recipe(&stream, &reading(row)).unwrap().difference, None, "{path}");
@@ -76,6 +94,7 @@ fn every_shipped_propack_stream_has_a_recipe_and_raises_no_false_alarm() {
 }
 
 #[test]
+#[ignore = "needs RNC_AMIGA"]
 fn the_old_formats_come_back_byte_for_byte() {
     let rows: Vec<_> = rows(&["amiga"]).into_iter().filter(|row| row.kind == "old").collect();
     let is_same = |row: &&Row| {
@@ -105,7 +124,6 @@ fn the_levels_keep_their_sizes() {
         ("steel-sky", Method::One, Level::Fast, 1, shipped),
         ("steel-sky", Method::One, Level::Normal, 1, 1.0),
         ("steel-sky", Method::One, Level::Max, 50, 0.992),
-        ("amiga", Method::Two, Level::Normal, 1, 1.0005),
     ];
     for (list, method, level, step, most) in cases {
         let share = against_sfc_comp(list, method, level, step);
@@ -114,6 +132,7 @@ fn the_levels_keep_their_sizes() {
 }
 
 #[test]
+#[ignore = "needs RNC_AMIGA"]
 fn fast_is_no_larger_than_what_the_amiga_games_shipped() {
     let rows = shared_rows("amiga");
     for method in [Method::One, Method::Two] {
@@ -126,6 +145,12 @@ fn fast_is_no_larger_than_what_the_amiga_games_shipped() {
         let rows = rows.par_iter().filter(|row| row.kind == "plain" && row.method == method as u8);
         assert!(rows.map(growth).sum::<i64>() <= 0, "{method:?}");
     }
+}
+
+#[test]
+#[ignore = "needs RNC_AMIGA"]
+fn method_2_keeps_its_size() {
+    assert!(against_sfc_comp("amiga", Method::Two, Level::Normal, 1).unwrap() <= 1.0005);
 }
 
 #[test]
