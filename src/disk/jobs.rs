@@ -8,9 +8,7 @@ use super::output::{Guard, resolve};
 use super::store::Store;
 use super::usage;
 use crate::game::front::{self, Given};
-use crate::game::{
-    self, BuildOptions, CONVERTED, Checksum, DECISIONS, PatchFormat, Project, Replacement, Report,
-};
+use crate::game::{self, BuildOptions, CONVERTED, DECISIONS, PatchFormat, Project, Replacement, Report};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
@@ -65,13 +63,12 @@ impl Outputs<'_> {
 }
 
 fn check_flags(project: &Project, patch: Option<PatchFormat>, options: &BuildOptions) -> Result<()> {
-    let gives_space = !options.free.is_empty() || options.expand.is_some();
-    let fixes_checksum = options.checksum.is_some_and(|checksum| checksum != Checksum::Untouched);
-    if project.is_folder() && (fixes_checksum || gives_space) {
+    let settings = options.settings();
+    if project.is_folder() && (settings.fixes_checksum() || settings.gives_space()) {
         usage("a checksum, free space and a new size are for an image, and this game is a folder")
     } else if project.is_folder() && patch.is_some_and(|format| format != PatchFormat::Zip) {
         usage("this game is a folder, so its patch must be a .zip")
-    } else if gives_space && !project.may_relocate(options) {
+    } else if settings.gives_space() && !project.may_relocate(options) {
         usage("--free and --expand need --relocate")
     } else {
         Ok(())

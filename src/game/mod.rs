@@ -70,9 +70,8 @@ pub mod front {
     pub use super::jobs::single::Single;
     pub use super::jobs::subject::Subject;
     pub use super::jobs::{diff, grep, intake, json, overview, rewrite, status};
-    pub use super::model::Seekable;
+    pub use super::model::{BuildSettings, Seekable};
     pub use super::mods::mod_file::{ModChange, ModSummary};
-    pub use super::stored::settings::BuildSettings;
 }
 
 #[cfg(feature = "cli")]

@@ -1,6 +1,7 @@
 //! A game, what its user has decided, and the edits. Every job that changes a game fills one, and asks it to build.
 
 use crate::game::build::{self, Built, NewFiles, Request, Sizes};
+use crate::game::model::BuildSettings;
 use crate::game::model::{
     BuildOptions, Change, Destination, EDITABLE, Edits, Error, NodeId, PatchFormat, ROOT, Report, Tree,
     sha256,
@@ -10,7 +11,6 @@ use crate::game::mods::patches::Patcher;
 use crate::game::references::Claims;
 use crate::game::stored::decisions::Decisions;
 use crate::game::stored::rules::Rules;
-use crate::game::stored::settings::BuildSettings;
 use crate::game::walk::{Originals, Walk};
 use crate::media::cue::Cue;
 use crate::threads;
@@ -28,7 +28,7 @@ pub(crate) struct Workspace<'a> {
     edits: Edits,
     pub new_files: Vec<NewFile>,
     /// The settings that hold for one edit alone, as those of a mod do.
-    pub own_settings: HashMap<NodeId, BuildSettings>,
+    pub mod_settings: HashMap<NodeId, BuildSettings>,
     /// The references that were named beside those of `decisions`, and a stream that is sent to an offset.
     pub claims: Claims,
     pub by_hand: Option<(NodeId, usize)>,
@@ -48,7 +48,7 @@ impl<'a> Workspace<'a> {
             decisions,
             edits: Edits::new(),
             new_files: Vec::new(),
-            own_settings: HashMap::new(),
+            mod_settings: HashMap::new(),
             claims: Claims::default(),
             by_hand: None,
         }
@@ -99,20 +99,22 @@ impl<'a> Workspace<'a> {
         ids.into_iter().filter_map(check).collect()
     }
 
-    /// Packs and places the edits. `sizes` is filled even if they do not fit.
-    pub fn build(&self, given: &BuildOptions, sizes: &Sizes) -> Result<Built, Error> {
-        let mut options = self.decisions.settings.under(given);
-        options.free = crate::media::merge(options.free);
-        let mut own_options = HashMap::new();
-        for (&edit, settings) in &self.own_settings {
-            // What holds the edits of several mods may do what any of them allows.
+    /// The settings for each edit of a mod, and for what holds it. That may do what any of its mods allows.
+    fn settings_around_mods(&self, general: &BuildSettings) -> HashMap<NodeId, BuildSettings> {
+        let mut all = HashMap::new();
+        for (&edit, of_mod) in &self.mod_settings {
             for id in self.tree.ancestors(edit) {
-                let settings =
-                    BuildSettings { unpacked: settings.unpacked && id == edit, ..settings.clone() };
-                let merged = settings.under(own_options.get(&id).unwrap_or(&options));
-                own_options.insert(id, merged);
+                let of_mod = BuildSettings { unpacked: of_mod.unpacked && id == edit, ..of_mod.clone() };
+                let merged = all.get(&id).unwrap_or(general).over(&of_mod);
+                all.insert(id, merged);
             }
         }
+        all
+    }
+
+    /// Packs and places the edits. `sizes` is filled even if they do not fit.
+    pub fn build(&self, options: &BuildOptions, sizes: &Sizes) -> Result<Built, Error> {
+        let settings = options.settings().over(&self.decisions.settings);
         let mut new_files = NewFiles::new();
         for file in self.new_files.iter().filter(|file| file.holder != ROOT) {
             new_files.entry(file.holder).or_default().push((file.path.clone(), file.bytes.clone()));
@@ -123,8 +125,10 @@ impl<'a> Workspace<'a> {
         build::build(
             self.walk(),
             &Request {
-                options: &options,
-                own_options,
+                mod_settings: self.settings_around_mods(&settings),
+                settings,
+                repack: options.repack,
+                watcher: options.watcher,
                 rules,
                 claims,
                 new_files,
@@ -213,7 +217,7 @@ impl<'a> Workspace<'a> {
 
     /// The mod of the edits, whether they fit or not. `own` are the decisions without the profile.
     pub fn to_mod(&self, own: &Decisions, given: &BuildOptions) -> Result<Vec<u8>, Error> {
-        let settings = BuildSettings::of(given).over(&self.decisions.settings);
+        let settings = given.settings().over(&self.decisions.settings);
         let shipped = self.shipped(self.edits.keys().copied())?;
         mod_file::write(self.walk(), &shipped, &self.new_files, Decisions { settings, ..own.clone() })
     }

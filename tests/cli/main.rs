@@ -10,6 +10,7 @@ mod colours;
 mod containers;
 mod converting;
 mod discs;
+mod edits;
 mod faults;
 mod folders;
 mod guides;

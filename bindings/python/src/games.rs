@@ -6,7 +6,7 @@ use rnc::disk::jobs::{self, Outputs};
 use rnc::disk::looking;
 use rnc::disk::rewriting::{self, Extras};
 use rnc::game::front::grep::Query;
-use rnc::game::front::{BuildSettings, json};
+use rnc::game::front::json;
 use rnc::game::{self, BuildOptions, ReadOptions};
 use rnc::{Format, Watcher};
 use std::path::PathBuf;
@@ -49,43 +49,22 @@ impl Reading {
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub struct Building {
-    level: String,
-    favor_speed: bool,
-    target: Option<String>,
-    use_padding: bool,
-    keep_length: bool,
-    relocate: bool,
-    free: Vec<[usize; 2]>,
-    expand: Option<usize>,
-    fix_checksum: Option<String>,
+    /// The keys of `rnc.toml`, as JSON.
+    settings: String,
     repack: bool,
-    unpacked: bool,
-    new_files: bool,
     nearest: bool,
     new_palette: bool,
 }
 
 impl Building {
     fn options<'a>(&self, watcher: Watcher<'a>) -> PyResult<BuildOptions<'a>> {
-        let settings = BuildSettings {
-            target: named(self.target.as_deref())?,
-            checksum: named(self.fix_checksum.as_deref())?,
-            level: named(Some(&self.level))?,
-            relocate: self.relocate,
-            use_padding: self.use_padding,
-            keep_length: self.keep_length,
-            favor_speed: self.favor_speed,
-            unpacked: self.unpacked,
-            new_files: self.new_files,
-            expand: self.expand,
-            free: self.free.clone(),
-        };
         let mut options = BuildOptions::default();
+        options.given = json::read(&self.settings).map_err(failure)?;
         options.repack = self.repack;
         options.nearest = self.nearest;
         options.new_palette = self.new_palette;
         options.watcher = Some(watcher);
-        Ok(settings.under(&options))
+        Ok(options)
     }
 }
 

@@ -4,6 +4,7 @@ use crate::cli::flags::{Parsed, TargetFlag, range, size};
 use crate::cli::report;
 use crate::disk::input::is_dash;
 use crate::disk::jobs::Outputs;
+use crate::game::front::BuildSettings;
 use crate::game::{BuildOptions, Checksum};
 use crate::{Level, Watcher};
 use std::ops::Range;
@@ -35,9 +36,9 @@ pub struct FitFlags {
     /// Correct the ROM's checksum even if it was wrong, or with `none` leave it alone [default: one that was right stays right]
     #[arg(long, value_name = "CONSOLE", value_parser = Checksum::parser())]
     pub fix_checksum: Option<Checksum>,
-    /// The level to start at; it is raised until the stream fits
-    #[arg(short, long, value_parser = Level::parser(), default_value = "normal")]
-    level: Level,
+    /// The level to start at; it is raised until the stream fits [default: that of rnc.toml, or normal]
+    #[arg(short, long, value_parser = Level::parser())]
+    level: Option<Level>,
     /// Make each stream as quick to load on a 68000 as its room allows
     #[arg(long)]
     favor_speed: bool,
@@ -65,7 +66,7 @@ pub struct FitFlags {
 
 impl FitFlags {
     pub fn options<'a>(&self, max_payload: usize, watcher: Option<Watcher<'a>>) -> BuildOptions<'a> {
-        BuildOptions {
+        let given = BuildSettings {
             level: self.level,
             favor_speed: self.favor_speed,
             target: self.target.target,
@@ -73,13 +74,12 @@ impl FitFlags {
             keep_length: self.keep_length,
             unpacked: self.unpacked,
             relocate: self.relocate,
-            free: self.free.clone(),
+            free: self.free.iter().map(|range| [range.start, range.end]).collect(),
             expand: self.expand,
             checksum: self.fix_checksum,
-            max_payload,
-            watcher,
-            ..BuildOptions::default()
-        }
+            new_files: false,
+        };
+        BuildOptions { given, max_payload, watcher, ..BuildOptions::default() }
     }
 }
 

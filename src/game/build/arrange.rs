@@ -39,7 +39,8 @@ pub(super) fn arrange(
         let layout = Layout { spots: vec![Spot::default(); items.len()], end: 0 };
         return Ok(arranger.arrangement(shape, &freedom, area, layout));
     }
-    let unmovable: Vec<_> = too_long.into_iter().filter(|&site| !items[site].slot.options.relocate).collect();
+    let unmovable: Vec<_> =
+        too_long.into_iter().filter(|&site| !items[site].slot.settings.relocate).collect();
     if !unmovable.is_empty() {
         return Err(refusal::without_moving(&mut arranger, &freedom, &unmovable));
     }

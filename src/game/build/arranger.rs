@@ -75,7 +75,7 @@ impl<'a> Arranger<'a> {
         let rooms = self.items.iter().map(|item| item.slot.room().map_err(Error::at(item.slot.name())));
         let rooms = Error::gather(rooms)?.into_iter().map(Option::unwrap_or_default).collect();
         let edited = || self.items.iter().filter(|item| item.new.is_some());
-        let may_move = edited().any(|item| item.slot.options.relocate);
+        let may_move = edited().any(|item| item.slot.settings.relocate);
         Ok(Freedom {
             rooms,
             free: if may_move { space::granted(self.around)? } else { Vec::new() },

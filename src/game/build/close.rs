@@ -108,12 +108,12 @@ impl Job<'_> {
         if node.stream().is_some() {
             return Ok(None);
         }
-        let options = self.options_of(id);
-        match (node.growth().limit(options.relocate), node.growth()) {
+        let settings = self.settings_of(id);
+        match (node.growth().limit(settings.relocate), node.growth()) {
             (Some(room), Growth::Moving(_)) if new_bytes > room => Err(Error::TooLong {
                 size: new_bytes,
                 room,
-                level: options.level,
+                level: settings.level(),
                 window: None,
                 can_move: true,
                 cures: vec![Cure::Relocate],

@@ -107,7 +107,7 @@ impl Placement {
             });
         }
         let reading = (!item.is_unpacked)
-            .then(|| if is_new { slot.settings().reading() } else { slot.stream.reading() });
+            .then(|| if is_new { slot.pack_options().reading() } else { slot.stream.reading() });
         self.streams.push(Written { site, bytes, reading, is_in_place: is_in_place && !moves_its_tail });
     }
 
@@ -178,7 +178,7 @@ fn final_stream(
     let needed = new.bytes.len();
     if let Some(room) = item.room.filter(|&room| planned.is_none() && needed > room) {
         let growth = slot.around.growth;
-        let file_can_move = slot.is_whole && growth.limit(true) > growth.limit(slot.options.relocate);
+        let file_can_move = slot.is_whole && growth.limit(true) > growth.limit(slot.settings.relocate);
         return Err(item.too_long(room, Vec::from_iter(file_can_move.then_some(Cure::Relocate))));
     }
     if item.is_unpacked {
@@ -232,7 +232,7 @@ fn is_measured(slot: &Slot, site: usize) -> bool {
         match field.holds {
             Holds::End | Holds::EndMarker => is_guess,
             Holds::FileLength if !links.is_whole => false,
-            Holds::StreamLength | Holds::FileLength => field.is_doubt || is_guess && !slot.options.relocate,
+            Holds::StreamLength | Holds::FileLength => field.is_doubt || is_guess && !slot.settings.relocate,
             _ => false,
         }
     };
@@ -243,7 +243,7 @@ fn is_measured(slot: &Slot, site: usize) -> bool {
 fn at_length(slot: &Slot, new: &NewStream, len: usize) -> Result<(Arc<[u8]>, Vec<Note>), Error> {
     let mut stream = new.bytes.clone();
     if len != stream.len() {
-        let settings = slot.settings().level(new.level);
+        let settings = slot.pack_options().level(new.level);
         let payload = crate::unpack_with(&stream, &settings.reading())?;
         stream = match settings.format.has_blocks() {
             true => crate::pack(&payload, &settings.pad_to(len))?.into(),

@@ -1,13 +1,13 @@
 //! What every step of one build can see.
 
 use super::checksum::Cartridge;
-use crate::Level;
-use crate::game::model::{BuildOptions, Certainty, Checksum, Error, Hash, NodeId, Place, Report, Tree};
+use crate::game::model::{BuildSettings, Certainty, Checksum, Error, Hash, NodeId, Place, Report, Tree};
 use crate::game::references::{Claims, Links};
 use crate::game::stored::rules::Rules;
 use crate::game::walk::Walk;
 use crate::media::bundle::Member;
 use crate::progress::Tracker;
+use crate::{Level, Watcher};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
@@ -25,9 +25,12 @@ pub(crate) type Sizes = Mutex<HashMap<NodeId, PackedSize>>;
 
 /// What a build is asked for beside the edits.
 pub(crate) struct Request<'a> {
-    pub options: &'a BuildOptions<'a>,
-    /// The options of the edits that have their own, and of the payloads around those.
-    pub own_options: HashMap<NodeId, BuildOptions<'a>>,
+    pub settings: BuildSettings,
+    /// The settings of the edits that came from mods, and of the payloads around those.
+    pub mod_settings: HashMap<NodeId, BuildSettings>,
+    /// Pack every stream again, edited or not.
+    pub repack: bool,
+    pub watcher: Option<Watcher<'a>>,
     pub rules: Rules<'a>,
     pub claims: Claims,
     pub new_files: NewFiles,
@@ -95,17 +98,16 @@ pub(super) struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub fn new(walk: Walk<'a>, request: &'a Request<'a>) -> Result<Self, Error> {
-        let options = request.options;
+        let settings = &request.settings;
         let image = walk.tree.image();
         let rom = image.and_then(|image| walk.tree.plain_bytes_of(image));
-        let fixes_checksum = options.checksum.is_some_and(|checksum| checksum != Checksum::Untouched);
         match image {
-            None if fixes_checksum || !options.free.is_empty() || options.expand.is_some() => {
+            None if settings.fixes_checksum() || settings.gives_space() => {
                 let reason =
                     "a checksum, free space and a new size are for an image, and this game is a folder";
                 return Err(Error::refused(reason));
             }
-            Some(image) if fixes_checksum && rom.is_none() => {
+            Some(image) if settings.fixes_checksum() && rom.is_none() => {
                 let media = walk.tree[image].media_names.join(" with ");
                 return Err(Error::refused(format!("it is a {media}, and only a ROM has a checksum to fix")));
             }
@@ -114,7 +116,7 @@ impl<'a> Job<'a> {
         let mut job = Self {
             walk,
             request,
-            tracker: Tracker::new(options.watcher),
+            tracker: Tracker::new(request.watcher),
             rom,
             edited_cartridges: HashMap::new(),
             links: HashMap::new(),
@@ -131,14 +133,14 @@ impl<'a> Job<'a> {
         Ok(job)
     }
 
-    pub fn options_of(&self, id: NodeId) -> &BuildOptions<'a> {
-        self.request.own_options.get(&id).unwrap_or(self.request.options)
+    pub fn settings_of(&self, id: NodeId) -> &BuildSettings {
+        self.request.mod_settings.get(&id).unwrap_or(&self.request.settings)
     }
 
     /// What the user says of a node's checksum.
     pub fn checksum_of(&self, id: NodeId) -> Option<Checksum> {
         self.request
-            .options
+            .settings
             .checksum
             .filter(|&checksum| checksum == Checksum::Untouched || self.rom == Some(id))
     }
@@ -155,10 +157,10 @@ impl<'a> Job<'a> {
             .copied()
             .collect();
         changed.extend(request.by_hand.map(|(stream, _)| stream));
-        if request.options.repack {
+        if request.repack {
             changed.extend(tree.payloads());
         }
-        if request.options.checksum.is_some_and(|checksum| checksum != Checksum::Untouched) {
+        if request.settings.fixes_checksum() {
             changed.extend(self.rom);
         }
         self.dirty = changed.into_iter().flat_map(|id| tree.ancestors(id)).collect();
@@ -174,8 +176,12 @@ impl<'a> Job<'a> {
     }
 
     pub fn should_spare_the_disk(&self, error: &Error) -> bool {
-        let may_move =
-            self.request.own_options.values().chain([self.request.options]).any(|own| own.relocate);
+        let may_move = self
+            .request
+            .mod_settings
+            .values()
+            .chain([&self.request.settings])
+            .any(|settings| settings.relocate);
         let is_full = error.causes().iter().any(|(_, cause)| matches!(cause, Error::DiskFull { .. }));
         is_full && may_move && !self.spares_the_disk
     }

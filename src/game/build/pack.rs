@@ -62,7 +62,7 @@ impl<'a> Item<'a> {
         let job = slot.around.job;
         job.tracker.advance(0)?;
         if !payload.is_edited {
-            let is_wanted = slot.options.repack && !slot.lacks_key();
+            let is_wanted = job.request.repack && !slot.lacks_key();
             return if is_wanted {
                 Self::repacked(slot, &payload.bytes, report)
             } else {
@@ -70,20 +70,20 @@ impl<'a> Item<'a> {
             };
         }
         let room = slot.room()?;
-        if slot.limits.unpacked.unwrap_or(slot.options.unpacked && slot.can_be_unpacked()) {
+        if slot.limits.unpacked.unwrap_or(slot.settings.unpacked && slot.can_be_unpacked()) {
             if !slot.can_be_unpacked() {
                 return Err(Error::refused("only a stream that is a whole file can be written unpacked"));
             }
             let new = NewStream {
                 payload_len: payload.bytes.len(),
                 bytes: payload.bytes.into(),
-                level: slot.options.level,
+                level: slot.settings.level(),
             };
             return Ok(Self { slot, new: Some(new), room, is_unpacked: true });
         }
         let may_move = !slot.is_whole
-            && !slot.options.keep_length
-            && (slot.options.relocate || job.request.by_hand.is_some());
+            && !slot.settings.keep_length
+            && (slot.settings.relocate || job.request.by_hand.is_some());
         let new = slot.pack(&payload.bytes, room, may_move)?;
         if is_packed(&payload.bytes) && !slot.old_payload().is_ok_and(|old| is_packed(&old)) {
             report.note(slot.name(), Note::PackedTwice);
@@ -98,7 +98,7 @@ impl<'a> Item<'a> {
         if room.is_none_or(|room| new.bytes.len() <= room) {
             return Ok(Self { slot, new: Some(new), room, is_unpacked: false });
         }
-        require_loadable(slot.old(), &slot.stream.reading(), slot.options.target)?;
+        require_loadable(slot.old(), &slot.stream.reading(), slot.settings.target)?;
         report.changes.push(Change::Kept { name: slot.name(), bytes: slot.site.stream_len, room });
         Ok(Self::kept(slot))
     }
@@ -135,10 +135,10 @@ impl<'a> Item<'a> {
     /// A smaller stream with the same payload, if this level finds one that the target can load.
     pub fn squeezed(&self, level: Level) -> Result<Option<NewStream>, Error> {
         let slot = &self.slot;
-        if slot.lacks_key() || slot.options.keep_length || slot.options.level == Level::ProPack {
+        if slot.lacks_key() || slot.settings.keep_length || slot.settings.level() == Level::ProPack {
             return Ok(None);
         }
-        let settings = slot.settings().level(level).favor_speed(false);
+        let settings = slot.pack_options().level(level).favor_speed(false);
         let Ok(payload) = crate::unpack_with(self.bytes(), &settings.reading()) else { return Ok(None) };
         match slot.cached(&payload, &Fit::default(), &settings) {
             Ok(new) if new.bytes.len() < self.bytes().len() && slot.check(&new.bytes).is_ok() => {
@@ -151,7 +151,7 @@ impl<'a> Item<'a> {
 
     /// The failure of a stream that is longer than `room`.
     pub fn too_long(&self, room: usize, cures: Vec<Cure>) -> Error {
-        let settings = self.slot.settings();
+        let settings = self.slot.pack_options();
         let level = self.new.as_ref().map_or(settings.level, |new| new.level);
         let payload = crate::unpack_with(self.bytes(), &settings.reading()).unwrap_or_default();
         let packed = Packed { stream: self.bytes().into(), level, notes: Vec::new() };
@@ -167,9 +167,9 @@ impl Slot<'_> {
         let on_disk = (self.is_whole && self.around.growth != Growth::FREE).then_some(self.site.stream_len);
         let wished = room.into_iter().chain(self.room_before_tail().or(on_disk)).min();
         let fit = Fit { room: wished, may_move: may_move || room != wished, ..Fit::default() };
-        let mut new = self.cached(payload, &fit, &self.settings())?;
+        let mut new = self.cached(payload, &fit, &self.pack_options())?;
         if fit.may_move && !may_move && room.is_some_and(|room| new.bytes.len() > room) {
-            new = self.cached(payload, &Fit { room, ..Fit::default() }, &self.settings())?;
+            new = self.cached(payload, &Fit { room, ..Fit::default() }, &self.pack_options())?;
         }
         lock(self.around.job.request.sizes).insert(self.id, PackedSize { bytes: new.bytes.len(), room });
         Ok(new)
@@ -190,7 +190,7 @@ impl Slot<'_> {
         let Packed { stream, level, .. } = fit.pack_hardest(payload, settings, &job.tracker)?;
         let new = NewStream { bytes: stream.into(), level, payload_len: payload.len() };
         // A sealed node asks for no second round, and a repacked game should not hold each stream twice.
-        if !(self.around.links.is_sealed && self.options.repack) {
+        if !(self.around.links.is_sealed && job.request.repack) {
             lock(&job.cache).insert(key, new.clone());
         }
         Ok(new)

@@ -99,10 +99,10 @@ fn in_place(arranger: &Arranger, shape: &Shape, site: usize) -> Advice {
     let needs = item.bytes().len();
     let more = needs.saturating_sub(slot.site.stream_len);
     let mut advice = Advice::default();
-    if slot.options.keep_length || !shape.can_grow_in_place(site) || shape.traits[site].is_exact {
+    if slot.settings.keep_length || !shape.can_grow_in_place(site) || shape.traits[site].is_exact {
         return advice;
     }
-    if !slot.options.use_padding && needs <= slot.with_padding() {
+    if !slot.settings.use_padding && needs <= slot.with_padding() {
         advice.cures.push(Cure::UsePadding);
     } else if more <= slot.rest_of_bank()
         && slot.unused_behind(more) == more
@@ -191,8 +191,7 @@ fn diagnose(
 fn offer_space(arranger: &mut Arranger, freedom: &Freedom, area: &Area, site: usize, advice: &mut Advice) {
     let around = arranger.around;
     let tree = around.job.walk.tree;
-    let options = arranger.items[site].slot.options;
-    if !options.use_padding {
+    if !arranger.items[site].slot.settings.use_padding {
         let rooms =
             arranger.items.iter().zip(&freedom.rooms).map(|(item, room)| item.slot.with_padding().max(*room));
         let padded = Freedom { rooms: rooms.collect(), ..freedom.clone() };
@@ -201,7 +200,7 @@ fn offer_space(arranger: &mut Arranger, freedom: &Freedom, area: &Area, site: us
         }
     }
     let is_in_image = tree.image() == Some(tree.host(around.links.node));
-    if is_in_image && around.job.request.options.free.is_empty() && area.blocks[site].can_leave {
+    if is_in_image && around.job.request.settings.free.is_empty() && area.blocks[site].can_leave {
         advice.cures.push(Cure::Free);
     }
     let largest = space::largest(around);

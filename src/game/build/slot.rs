@@ -2,7 +2,7 @@
 
 use super::job::Job;
 use crate::game::model::{
-    BuildOptions, Cure, Error, KeyChoice, Node, NodeId, Note, Packing, Site, Stream, sha256,
+    BuildSettings, Cure, Error, KeyChoice, Node, NodeId, Note, Packing, Site, Stream, sha256,
 };
 use crate::game::references::Links;
 use crate::game::stored::decisions::Limits;
@@ -80,7 +80,7 @@ impl<'a> Surroundings<'a> {
             node: &tree[id],
             stream,
             site,
-            options: self.job.options_of(id),
+            settings: self.job.settings_of(id),
             limits: self.job.request.rules.limits(tree, id),
             next: next.copied().unwrap_or(self.bytes.len()),
             is_whole: matches!(self.growth, Growth::Program(_))
@@ -96,7 +96,7 @@ pub(super) struct Slot<'a> {
     pub node: &'a Node,
     pub stream: &'a Stream,
     pub site: Site,
-    pub options: &'a BuildOptions<'a>,
+    pub settings: &'a BuildSettings,
     /// What the user's rules say of it.
     pub limits: Limits,
     /// Where the next thing starts that is known to be in use.
@@ -124,8 +124,8 @@ impl<'a> Slot<'a> {
         Packing { key: self.limits.key.or(own.key), window, ..own }
     }
 
-    pub fn settings(&self) -> PackOptions {
-        self.packing().pack_options().level(self.options.level).favor_speed(self.options.favor_speed)
+    pub fn pack_options(&self) -> PackOptions {
+        self.packing().pack_options().level(self.settings.level()).favor_speed(self.settings.favor_speed)
     }
 
     /// Several keys fit the original, and the user has chosen none.
@@ -190,12 +190,12 @@ impl<'a> Slot<'a> {
         let own = self.site.stream_len;
         let granted = self.limits.room.or(self.stream.room).unwrap_or(own);
         let growth = self.around.growth;
-        let room = match (growth, growth.limit(self.options.relocate)) {
+        let room = match (growth, growth.limit(self.settings.relocate)) {
             (Growth::Program(limits), _) => limits.resizable.is_none().then_some(own),
             (_, Some(most)) if self.is_whole => self.room_of_file(most, granted),
             _ => Some(self.room_among_others(granted)?),
         };
-        Ok(if self.options.keep_length { Some(room.map_or(own, |room| room.min(own))) } else { room })
+        Ok(if self.settings.keep_length { Some(room.map_or(own, |room| room.min(own))) } else { room })
     }
 
     fn room_of_file(&self, most: usize, granted: usize) -> Option<usize> {
@@ -214,7 +214,7 @@ impl<'a> Slot<'a> {
         if room > most {
             return Err(Error::RoomTaken { room, most });
         }
-        Ok(if self.options.use_padding { room.max(self.with_padding()) } else { room })
+        Ok(if self.settings.use_padding { room.max(self.with_padding()) } else { room })
     }
 
     /// For a stream that is all of its node: the length up to which the bytes behind it stay where they are.
@@ -225,7 +225,7 @@ impl<'a> Slot<'a> {
     pub fn must_keep_length(&self) -> bool {
         let is_fixed_program =
             matches!(self.around.growth, Growth::Program(program::Limits { resizable: None, .. }));
-        self.options.keep_length || is_fixed_program
+        self.settings.keep_length || is_fixed_program
     }
 
     pub fn can_be_unpacked(&self) -> bool {
@@ -235,15 +235,15 @@ impl<'a> Slot<'a> {
     /// Gives a stream the leeway that the unpacking code of its program needs, if it lies in one.
     pub fn fit_to_program(&self, stream: &mut std::sync::Arc<[u8]>) -> Result<(), Error> {
         if let Growth::Program(limits) = self.around.growth {
-            fit_to_program(std::sync::Arc::make_mut(stream), &self.header()?, &self.settings(), limits)?;
+            fit_to_program(std::sync::Arc::make_mut(stream), &self.header()?, &self.pack_options(), limits)?;
         }
         Ok(())
     }
 
     /// Fails if the game could not load a new stream. Otherwise it returns what could go wrong.
     pub fn check(&self, stream: &[u8]) -> Result<Vec<Note>, Error> {
-        let settings = self.settings();
-        let fit = Fit { target: self.options.target, original: Some(self.header()?), ..Fit::default() };
+        let settings = self.pack_options();
+        let fit = Fit { target: self.settings.target, original: Some(self.header()?), ..Fit::default() };
         let mut packed = Packed { stream: stream.into(), level: settings.level, notes: Vec::new() };
         match fit.check(&mut packed, &settings) {
             Err(Error::NotLoadable { target, hazards, .. }) => {

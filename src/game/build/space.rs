@@ -50,7 +50,7 @@ pub(super) fn granted(around: &Surroundings) -> Result<Vec<Range<usize>>, Error>
     let node = around.links.node;
     let Some(image) = tree.image().filter(|&image| tree.host(node) == image) else { return Ok(Vec::new()) };
     let mut ranges = Vec::new();
-    for range in around.job.request.options.free.iter().filter(|range| !range.is_empty()) {
+    for range in around.job.request.settings.free_ranges().into_iter().filter(|range| !range.is_empty()) {
         let refusal = |why| Error::refused(format!("{:#x}-{:#x} {why}", range.start, range.end));
         let locate = |at: usize| {
             let place = tree.inner(Place { node: image, at: at.clamp(range.start, range.end - 1) })?;
@@ -88,7 +88,7 @@ pub(super) fn largest(around: &Surroundings) -> Option<usize> {
 
 /// The size that the user lets this node grow to.
 pub(super) fn expanded(around: &Surroundings) -> Result<Option<usize>, Error> {
-    let (Some(size), Some(largest)) = (around.job.request.options.expand, largest(around)) else {
+    let (Some(size), Some(largest)) = (around.job.request.settings.expand, largest(around)) else {
         return Ok(None);
     };
     let len = around.links.len;

@@ -9,8 +9,8 @@ use crate::game::convert::{
     Alphabets, ByPath, Draft, FileFault, Forms, Shelf, fetch_for, holders, path_of, whole_of,
 };
 use crate::game::model::{
-    BuildOptions, DECISIONS, EDITABLE, Entry, Error, IMAGE_LIMIT, Listing, NodeId, Note, ROOT, Report,
-    Source, Tree, sha256,
+    BuildOptions, BuildSettings, DECISIONS, EDITABLE, Entry, Error, IMAGE_LIMIT, Listing, NodeId, Note, ROOT,
+    Report, Source, Tree, sha256,
 };
 use crate::game::mods::mod_file::NewFile;
 use crate::game::read::restore::restore;
@@ -63,7 +63,7 @@ impl<'a> Folder<'a> {
                 &mut filled,
             )?;
         }
-        self.add_new_files(&edits.strays, &self.decisions.settings.under(options), &mut filled)?;
+        self.add_new_files(&edits.strays, &options.settings().over(&self.decisions.settings), &mut filled)?;
         Ok(filled)
     }
 
@@ -202,7 +202,7 @@ impl<'a> Folder<'a> {
     fn add_new_files(
         &self,
         unlisted: &[Entry],
-        options: &BuildOptions,
+        settings: &BuildSettings,
         filled: &mut Filled,
     ) -> Result<(), Error> {
         let tree = &filled.workspace.tree;
@@ -213,7 +213,7 @@ impl<'a> Folder<'a> {
         let homes = Homes::of(tree);
         let mut new_files = Vec::new();
         for entry in unlisted {
-            let may_be_new = options.new_files && taken.find(&entry.path).is_none();
+            let may_be_new = settings.new_files && taken.find(&entry.path).is_none();
             let path = entry.path.strip_prefix(EDITABLE).ok().map(with_slashes);
             match path.as_deref().and_then(|path| homes.find(path)) {
                 Some((holder, path)) if may_be_new => {
@@ -232,7 +232,7 @@ impl<'a> Folder<'a> {
         new_files.sort_by(|one, other| one.path.cmp(&other.path));
         for file in new_files {
             if filled.workspace.tree[file.holder].has_streams() {
-                entries::add(&mut filled.workspace, file.holder, &file.bytes, options.level)
+                entries::add(&mut filled.workspace, file.holder, &file.bytes, settings.level())
                     .map_err(Error::at(&file.path))?;
             } else {
                 filled.workspace.new_files.push(file);

@@ -249,3 +249,7 @@ pub fn info(stream: &[u8], reader: &Reader) -> Result<Value, Error> {
 pub fn text(value: &impl serde::Serialize) -> String {
     json!(value).to_string()
 }
+
+pub fn read<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, serde_json::Error> {
+    serde_json::from_value(serde_json::from_str(text)?)
+}

@@ -38,10 +38,10 @@ pub(super) fn modded<'a>(
         surveyed = identified(game, &options)?;
         fitted = fit_to(&mut surveyed, mods, game, &options);
     }
-    let Fitted { edits, new_files, decisions, own_settings } = fitted?;
+    let Fitted { edits, new_files, decisions, mod_settings } = fitted?;
     let mut workspace = Workspace::new(surveyed.tree, InGame(game.source()), decisions);
     workspace.change(edits.into_iter().map(|(id, bytes)| (id, Some(bytes))).collect());
     workspace.new_files = new_files;
-    workspace.own_settings = own_settings;
+    workspace.mod_settings = mod_settings;
     Ok((workspace, surveyed.report))
 }

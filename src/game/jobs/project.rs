@@ -84,7 +84,7 @@ impl<'a> Project<'a> {
 
     #[cfg(feature = "cli")]
     pub(crate) fn may_relocate(&self, options: &BuildOptions) -> bool {
-        options.relocate || self.folder.decisions.settings.relocate
+        options.settings().over(&self.folder.decisions.settings).relocate
     }
 
     /// Every payload and plain file, in the order of the game.

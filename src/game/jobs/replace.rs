@@ -87,7 +87,8 @@ pub fn replace(
 
     let mut report = Report { media: found.media, cue: found.cue, ..Report::default() };
     // The old stream is the best answer to its own payload, if the room and the target allow it.
-    let may_stay = room >= old.bytes.len() && require_loadable(&old.bytes, &reading, options.target).is_ok();
+    let may_stay =
+        room >= old.bytes.len() && require_loadable(&old.bytes, &reading, options.settings().target).is_ok();
     if may_stay && crate::unpack_with(&old.bytes, &reading)? == replacement.payload {
         report.changes.push(Change::Kept { name, bytes: old.bytes.len(), room: Some(room) });
     } else {

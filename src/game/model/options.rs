@@ -1,3 +1,4 @@
+use super::settings::BuildSettings;
 use super::store::{Game, Source};
 use crate::media::rom::Console;
 use crate::names::Named;
@@ -128,7 +129,8 @@ impl PatchFormat {
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct BuildOptions<'a> {
-    /// The level to start at. It is raised until a stream fits.
+    /// The level to start at. It is raised until a stream fits. The default leaves the choice to `rnc.toml`, and
+    /// [`Self::at_level`] overrides that with any level.
     pub level: Level,
     /// See [`PackOptions::favor_speed`](crate::PackOptions::favor_speed).
     pub favor_speed: bool,
@@ -164,6 +166,9 @@ pub struct BuildOptions<'a> {
     pub original: Option<Game<'a>>,
     /// Without [`Self::original`], where a patch finds the unedited form of a plain file.
     pub patch_base: Option<&'a dyn Source>,
+    /// What a front end's user gave. It overrides the fields above.
+    #[doc(hidden)]
+    pub given: BuildSettings,
     /// Also write the files beside an image that did not change.
     #[doc(hidden)]
     pub all_files: bool,
@@ -194,9 +199,35 @@ impl Default for BuildOptions<'_> {
             new_files: false,
             original: None,
             patch_base: None,
+            given: BuildSettings::default(),
             all_files: false,
             max_payload: UnpackOptions::DEFAULT_MAX_PAYLOAD,
             watcher: None,
         }
+    }
+}
+
+impl BuildOptions<'_> {
+    /// These options with `level`, whatever `rnc.toml` says.
+    pub fn at_level(mut self, level: Level) -> Self {
+        self.given.level = Some(level);
+        self
+    }
+
+    /// All that these say of the settings that `rnc.toml` can have too.
+    pub(crate) fn settings(&self) -> BuildSettings {
+        self.given.over(&BuildSettings {
+            target: self.target,
+            checksum: self.checksum,
+            level: (self.level != Level::default()).then_some(self.level),
+            relocate: self.relocate,
+            use_padding: self.use_padding,
+            keep_length: self.keep_length,
+            favor_speed: self.favor_speed,
+            unpacked: self.unpacked,
+            new_files: self.new_files,
+            expand: self.expand,
+            free: self.free.iter().map(|range| [range.start, range.end]).collect(),
+        })
     }
 }

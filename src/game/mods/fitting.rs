@@ -6,11 +6,11 @@ use super::identity::{Finder, Miss};
 use super::mod_file::{EditRecord, Mod, NewFile, NewFileRecord, home};
 use super::settings::Translator;
 use crate::Format;
+use crate::game::model::BuildSettings;
 use crate::game::model::names::is_safe;
 use crate::game::model::{Error, Hash, NodeId, Note, Packing, ROOT, ReadOptions, Report, Tree, sha256};
 use crate::game::stored::decisions::{Decisions, Limits, Listed, Paths};
 use crate::game::stored::rules::Rules;
-use crate::game::stored::settings::BuildSettings;
 use crate::game::walk::Walk;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -31,7 +31,7 @@ pub(crate) struct Fitted {
     pub new_files: Vec<NewFile>,
     /// With several mods, these have only the settings that are about the whole game.
     pub decisions: Decisions,
-    pub own_settings: HashMap<NodeId, BuildSettings>,
+    pub mod_settings: HashMap<NodeId, BuildSettings>,
 }
 
 /// What a change is to. Letter case does not count in a new file's path.
@@ -294,7 +294,7 @@ pub(crate) fn fit(
         let edited = fitter.grant(given, wishes)?;
         if mods.len() > 1 {
             let settings = keep_to_own(&mut translated.decisions, tree, &edited);
-            fitted.own_settings.extend(edited.into_iter().map(|id| (id, settings.clone())));
+            fitted.mod_settings.extend(edited.into_iter().map(|id| (id, settings.clone())));
         }
         fitted.decisions = fitted.decisions.absorbing(translated.decisions);
     }

@@ -1,7 +1,7 @@
 //! Knows an asset again in another dump of its game: by its content, and among equals by its name or its place.
 
+use crate::game::model::is_default;
 use crate::game::model::{Hash, NodeId, ROOT, Tree};
-use crate::game::stored::text::is_default;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 

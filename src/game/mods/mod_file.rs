@@ -6,12 +6,13 @@ use super::delta::bad;
 use super::identity::{Finder, Identity};
 use super::settings::{self, Named};
 use crate::Format;
+use crate::game::model::is_default;
 use crate::game::model::{
     DECISIONS, Edits, Error, Hash, NodeId, ROOT, Tree, sha256, unzip, without_top_folder, zip,
 };
 use crate::game::stored::decisions::Decisions;
 use crate::game::stored::schema::PackingRecord;
-use crate::game::stored::text::{Versioned, check_version, is_default, text_of};
+use crate::game::stored::text::{Versioned, check_version, text_of};
 use crate::game::walk::Walk;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap};

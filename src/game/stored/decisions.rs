@@ -1,9 +1,10 @@
 //! `rnc.toml`: what a user decides. A built-in profile and the settings of a mod are the same kind of file.
 
-use super::settings::BuildSettings;
-use super::text::{Versioned, check_version, is_default, text_of};
+use super::text::{Versioned, check_version, text_of};
 use crate::assets::Form;
 use crate::assets::letters::{check_name, is_table};
+use crate::game::model::BuildSettings;
+use crate::game::model::is_default;
 use crate::game::model::names::is_inside;
 use crate::game::model::{
     DECISIONS, Encoding, Error, Hash, Holds, IMAGE_LIMIT, Source, read_if_there, sha256,

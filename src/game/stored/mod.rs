@@ -8,5 +8,4 @@ pub(crate) mod profiles;
 mod records;
 pub(crate) mod rules;
 pub(crate) mod schema;
-pub(crate) mod settings;
 pub(crate) mod text;

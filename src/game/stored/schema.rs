@@ -1,7 +1,7 @@
 //! The JSON of a manifest. A later version only adds fields.
 
-use super::text::is_default;
 use crate::assets::Form;
+use crate::game::model::is_default;
 use crate::game::model::{Encoding, Hash, Holds};
 use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize};

@@ -24,10 +24,6 @@ pub(crate) fn check_version(version: u64, newest: u64) -> Result<(), String> {
     Err(format!("it has version {version}, and this rnc reads up to version {newest}: try a newer rnc"))
 }
 
-pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
-
 /// A name as TOML quotes it.
 pub(crate) fn quoted(name: &str) -> String {
     serde_json::Value::from(name).to_string()

@@ -145,26 +145,11 @@ def _reading(**given: object) -> dict[str, object]:
     )
 
 
-def _building(**given: object) -> dict[str, object]:
-    flags = (
-        "favor_speed",
-        "use_padding",
-        "keep_length",
-        "relocate",
-        "repack",
-        "unpacked",
-        "new_files",
-        "nearest",
-        "new_palette",
-    )
-    values: dict[str, object] = {
-        "level": "normal",
-        "target": None,
-        "free": [],
-        "expand": None,
-        "fix_checksum": None,
-    }
-    return values | dict.fromkeys(flags, False) | given
+def _building(
+    *, repack: bool = False, nearest: bool = False, new_palette: bool = False, **settings: object
+) -> dict[str, object]:
+    keys = {name.replace("_", "-"): value for name, value in settings.items()}
+    return {"settings": json.dumps(keys), "repack": repack, "nearest": nearest, "new_palette": new_palette}
 
 
 def extract(
@@ -202,7 +187,7 @@ def build(
     source: StrPath | None = None,
     patch: StrPath | None = None,
     mod: StrPath | None = None,
-    level: Level = "normal",
+    level: Level | None = None,
     favor_speed: bool = False,
     target: str | None = None,
     use_padding: bool = False,
@@ -229,7 +214,7 @@ def build(
         relocate=relocate,
         free=list(free),
         expand=expand,
-        fix_checksum=fix_checksum,
+        checksum=fix_checksum,
         repack=repack,
         unpacked=unpacked,
         new_files=new_files,
