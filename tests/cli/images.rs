@@ -138,4 +138,7 @@ fn beneath_a_steel_sky_comes_back_identical() {
     dir.ok("extract sky.dsk -o work").says("4768 streams");
     dir.ok("build work -o again");
     dir.assert_has("again", &disk);
+    dir.write("sky.dnr", std::fs::read("/usr/share/scummvm/beneath-a-steel-sky/sky.dnr").unwrap());
+    dir.ok("extract sky.dsk --by-name -o numbered");
+    assert!(dir.path("numbered/files/60110").is_file());
 }

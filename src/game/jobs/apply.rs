@@ -77,7 +77,7 @@ fn with_mods(
     options: &BuildOptions,
 ) -> Result<Report, Error> {
     let unpack = crate::UnpackOptions::new().max_payload(options.max_payload);
-    let reading = ReadOptions { unpack, convert: true, watcher: options.watcher, ..ReadOptions::default() };
+    let reading = ReadOptions { unpack, watcher: options.watcher, ..ReadOptions::default() };
     let (workspace, Report { cue, mut notices, .. }) = modded(mods, game, &reading)?;
     notices
         .retain(|notice| matches!(notice.note, Note::Applied(_) | Note::AlreadyApplied | Note::OtherImage));

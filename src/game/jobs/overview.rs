@@ -44,7 +44,7 @@ fn machine_of(walk: Walk) -> Result<Option<&'static Machine>, Error> {
 /// path in the folder of the originals.
 pub fn open(game: Game, to: &dyn Destination, options: &ReadOptions) -> Result<Value, Error> {
     let Extracted { workspace, text, mut facts, report } =
-        write_files(game, to, &ReadOptions { convert: true, ..options.clone() })?;
+        write_files(game, to, &ReadOptions { by_name: true, ..options.clone() })?;
     let tree = &workspace.tree;
     let paths: BTreeMap<_, _> = holders(tree).collect();
     for (id, bytes) in workspace.shipped(workspace.edits().keys().copied())? {

@@ -77,11 +77,7 @@ pub(super) fn named(
     if let Some(lost) = pinpoints.iter().find(|pinpoint| !surveyed.pinpointed.contains_key(&pinpoint.at)) {
         return Err(bad(format!("it lists a stream at {:#x}, and no such file has that byte", lost.at)));
     }
-    let style = match (options.convert, options.by_name) {
-        (true, _) => Style::NamesAndNumbers,
-        (_, true) => Style::Names,
-        _ => Style::Offsets,
-    };
+    let style = if options.by_name { Style::Names } else { Style::Offsets };
     name_assets(&mut surveyed, style, &decisions.asset)?;
     references::search(
         Walk::shipped(&surveyed.tree, &InGame(game.source())),

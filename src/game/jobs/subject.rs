@@ -16,7 +16,7 @@ pub enum Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    /// Its assets have the names that converting gives them, or those that they have in the folder `like`.
+    /// Its assets have the names of their files, or those that the rules of the folder `like` give them.
     pub(super) fn open(self, like: Option<&Project>, options: &ReadOptions) -> Result<Workspace<'a>, Error> {
         let game = match self {
             Self::Game(game) => game,
@@ -31,9 +31,8 @@ impl<'a> Subject<'a> {
         };
         let own = like.map(|project| project.folder.own.clone()).unwrap_or_default();
         let text = own.write();
-        let convert = like.is_none_or(|project| !project.folder.manifest.facts.converted.is_empty());
         let tree =
-            identified(game, &ReadOptions { convert, decisions: Some(&text), ..options.clone() })?.tree;
+            identified(game, &ReadOptions { decisions: Some(&text), ..options.clone() })?.tree;
         let decisions = Decisions::with_profile(own, profile_of(&tree))?;
         Ok(Workspace::new(tree, InGame(game.source()), decisions))
     }

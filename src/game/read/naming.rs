@@ -13,10 +13,8 @@ pub(crate) const STREAMS: &str = ".streams";
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Style {
     Offsets,
-    /// Their files' names, where people gave those.
+    /// Their files' names, or the numbers of files that have no name.
     Names,
-    /// Those, and the numbers of files that have no name.
-    NamesAndNumbers,
 }
 
 struct Namer<'a> {
@@ -128,12 +126,7 @@ impl Namer<'_> {
     /// The path of the file on a medium that a node is or lies in, if streams are named by that.
     fn file_name(&mut self, holder: NodeId, folder: &str) -> Option<String> {
         let tree = &self.game.tree;
-        let is_named = match self.style {
-            Style::Offsets => is_in_archive(tree, holder),
-            Style::Names => !tree[holder].piece().is_some_and(|piece| piece.part.is_numbered),
-            Style::NamesAndNumbers => true,
-        };
-        if !is_named {
+        if self.style == Style::Offsets && !is_in_archive(tree, holder) {
             return None;
         }
         Some(self.paths.file(folder, member_parts(tree[holder].piece_path()?)))
