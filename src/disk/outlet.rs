@@ -3,6 +3,7 @@
 use super::input::is_dash;
 use super::output::{Guard, Pending, resolve};
 use super::staging::Staging;
+use super::temporary::clear_beside;
 use super::usage;
 use crate::game::front::{OutputFile, Package, package, packs_folder};
 use crate::game::{Destination, Memory, Note, Report};
@@ -116,6 +117,7 @@ fn commit(folder: Option<StagedFolder>, files: &[(PathBuf, Vec<u8>)], guard: &Gu
             path.display()
         );
     }
+    files.iter().for_each(|(path, _)| clear_beside(path));
     let pending = files.iter().map(|(path, bytes)| Pending::new(path, bytes)).collect::<Result<Vec<_>>>()?;
     let mut written = Vec::new();
     if let Some(StagedFolder { path, staging, files }) = folder {

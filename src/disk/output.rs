@@ -116,7 +116,7 @@ impl<'a> Pending<'a> {
                 clean_up_on_interrupt();
             }
             fs::create_dir_all(parent(path))?;
-            let (temporary, mut file) = Temporary::file(parent(path))?;
+            let (temporary, mut file) = Temporary::file(path)?;
             file.write_all(bytes)?;
             path.metadata().map_or(Ok(()), |earlier| file.set_permissions(earlier.permissions()))?;
             Ok((temporary, file))

@@ -4,7 +4,7 @@ use super::input::is_dash;
 use super::journal::{Journal, new_aside_folder};
 use super::output::{Guard, check_no_links, parent};
 use super::permissions::{allow_replacing, make_executable};
-use super::temporary::{Temporary, is_temporary, remove, uninterrupted};
+use super::temporary::{Temporary, clear_beside, is_temporary, remove, uninterrupted};
 use super::{Exists, usage};
 use crate::game::front::rewrite::Superseded;
 use crate::game::{Destination, Project, UNFINISHED};
@@ -82,9 +82,10 @@ impl<'a> Staging<'a> {
 
     pub fn new(output: &Path, guard: &'a Guard) -> Result<Self> {
         Self::check(output, guard)?;
+        clear_beside(output);
         // Both are on the output's own file system, where a rename cannot run out of room half way.
         let beside = if output.is_dir() { output } else { parent(output) };
-        let temporary = fs::create_dir_all(beside).and_then(|()| Temporary::folder(beside));
+        let temporary = fs::create_dir_all(beside).and_then(|()| Temporary::folder(beside, output));
         let temporary = temporary.with_context(|| format!("cannot write {}", output.display()))?;
         Ok(Self { output: output.into(), guard, temporary })
     }
@@ -147,7 +148,7 @@ impl<'a> Staging<'a> {
 
     /// Makes all the moves or none.
     fn make_all(self, mut moves: Vec<Move>) -> Result<()> {
-        let replaced = Temporary::folder(parent(self.temporary.path()));
+        let replaced = Temporary::folder(parent(self.temporary.path()), &self.output);
         let replaced = replaced.with_context(|| format!("cannot write {}", self.output.display()))?;
         for (number, step) in
             moves.iter_mut().enumerate().filter(|(_, step)| step.target.symlink_metadata().is_ok())

@@ -1,5 +1,6 @@
 //! Temporary files and folders, which also go away on Ctrl-C.
 
+use super::output::parent;
 use crate::game::lock;
 use std::fs::{self, File};
 use std::io;
@@ -63,24 +64,48 @@ pub fn remove(path: &Path) {
     let _ = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
 }
 
+/// How the temporary names for an output start. Jobs that write other outputs may be at work in the same folder.
+fn prefix_for(output: &Path) -> String {
+    let name = output.file_name().unwrap_or_default();
+    format!("{PREFIX}{:08x}-", crc32fast::hash(name.as_encoded_bytes()))
+}
+
+/// Removes what a job that was killed has left beside this output.
+pub fn clear_beside(output: &Path) {
+    let prefix = prefix_for(output);
+    for entry in parent(output).read_dir().into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        if is_temporary(&name) && name.to_string_lossy().starts_with(&prefix) {
+            remove(&entry.path());
+        }
+    }
+}
+
 /// Whatever is still at this path when it is dropped is removed.
 pub struct Temporary(PathBuf);
 
 impl Temporary {
-    pub fn file(folder: &Path) -> io::Result<(Self, File)> {
-        Self::make(folder, |path| File::create_new(path))
+    /// A file beside `output`, which is to become that.
+    pub fn file(output: &Path) -> io::Result<(Self, File)> {
+        Self::make(parent(output), output, |path| File::create_new(path))
     }
 
-    pub fn folder(folder: &Path) -> io::Result<Self> {
+    /// A folder in `folder`, for the files of `output`.
+    pub fn folder(folder: &Path, output: &Path) -> io::Result<Self> {
         clean_up_on_interrupt();
-        Ok(Self::make(folder, |path| fs::create_dir(path))?.0)
+        Ok(Self::make(folder, output, |path| fs::create_dir(path))?.0)
     }
 
     /// `create` gives it ordinary permissions, where tempfile's own would be private.
-    fn make<T>(folder: &Path, create: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(Self, T)> {
+    fn make<T>(
+        folder: &Path,
+        output: &Path,
+        create: impl FnMut(&Path) -> io::Result<T>,
+    ) -> io::Result<(Self, T)> {
         let _guard = uninterrupted();
+        let prefix = prefix_for(output);
         let mut builder = tempfile::Builder::new();
-        let (made, path) = builder.prefix(PREFIX).suffix(SUFFIX).make_in(folder, create)?.keep()?;
+        let (made, path) = builder.prefix(&prefix).suffix(SUFFIX).make_in(folder, create)?.keep()?;
         lock(&LIVE).push(path.clone());
         Ok((Self(path), made))
     }

@@ -52,6 +52,21 @@ fn a_full_disk_or_a_kill_in_mid_write_leaves_the_earlier_output() {
 }
 
 #[test]
+fn a_build_clears_away_what_a_killed_one_left() {
+    let dir = Sandbox::with(&[("rom", &rom()), ("game/rom", &rom())]);
+    let strays =
+        || tree(&dir.path("")).keys().filter(|path| path.to_string_lossy().starts_with(".rnc-")).count();
+    for game in ["rom", "game"] {
+        dir.ok(&format!("extract {game} -o {game}.work"));
+        let build = format!("build {game}.work -o {game}.out");
+        assert_eq!(limited(&dir, "ulimit -c 0; ulimit -f 2", &build).0, None);
+        assert!(strays() > 0);
+        dir.ok(&build);
+        assert_eq!(strays(), 0);
+    }
+}
+
+#[test]
 fn ctrl_c_leaves_nothing_behind() {
     let slow = rnc::pack(&noise(1, 2_000_000, 4), &PackOptions::new().level(Level::Fast)).unwrap();
     let dir = Sandbox::with(&[("game/A", &slow)]);

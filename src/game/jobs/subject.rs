@@ -31,8 +31,7 @@ impl<'a> Subject<'a> {
         };
         let own = like.map(|project| project.folder.own.clone()).unwrap_or_default();
         let text = own.write();
-        let tree =
-            identified(game, &ReadOptions { decisions: Some(&text), ..options.clone() })?.tree;
+        let tree = identified(game, &ReadOptions { decisions: Some(&text), ..options.clone() })?.tree;
         let decisions = Decisions::with_profile(own, profile_of(&tree))?;
         Ok(Workspace::new(tree, InGame(game.source()), decisions))
     }
