@@ -1,6 +1,7 @@
 //! How well a bare picture's layout is found: on IFF pictures stripped to their pixels, and on music and code.
 
-use rnc::assets::{self, Form, Image, Kind, Layout, Material, Raster, detect};
+use rnc::assets::kinds::Picture;
+use rnc::assets::{self, Form, Image, Layout, Material, Raster, detect};
 use std::collections::BTreeSet;
 
 const LAYOUTS: [Layout; 4] = [Layout::Rows, Layout::Planes, Layout::Interleaved, Layout::Words];
@@ -17,7 +18,7 @@ fn stripped(image: &Image, depth: usize, layout: Layout, width: usize) -> Option
         Image { width, height: image.height, pixels: pixels.collect() },
         vec![0; width * image.height * depth / 8],
     );
-    let form = Form { layout: Some(layout), width: Some(width), depth: Some(depth), ..Form::default() };
+    let form = Picture::shaped(layout, width, depth);
     Raster::new(&form, bytes.len()).ok()?.write(&mut bytes, &part).ok().map(|()| (part, bytes))
 }
 
@@ -26,7 +27,7 @@ pub fn detection() {
     let Some(folder) = crate::peer::path("RNC_GAMES") else { return };
     let files = walkdir::WalkDir::new(folder).into_iter().flatten().flat_map(|it| std::fs::read(it.path()));
     let payloads: BTreeSet<_> = files.map(|bytes| rnc::unpack(&bytes).unwrap_or(bytes)).collect();
-    let iff = Form { kind: Some(Kind::Picture), layout: Some(Layout::Iff), ..Form::default() };
+    let iff = Form::of(&Picture { layout: Some(Layout::Iff), ..Picture::default() });
     let read = |bytes: &Vec<u8>| {
         let mut images = Material::new(&iff, bytes).images().ok()?;
         let image = images.pop()?.1;

@@ -302,3 +302,15 @@ impl<'a> Scanner<'a> {
         Some((stream.header, allowed.and_then(|()| stream.unpack(&self.options))))
     }
 }
+
+/// Each stream that is whole and has a right packed CRC, in order.
+#[cfg(feature = "game")]
+pub(crate) fn sound_streams<'a>(
+    bytes: &'a [u8],
+    options: &UnpackOptions,
+) -> impl Iterator<Item = (usize, Header)> + use<'a> {
+    let mut scanner = Scanner::new(bytes, options);
+    // The scanner takes a stream that needs a key for sound, and goes on behind it.
+    let candidates = std::iter::from_fn(move || scanner.next(&mut |_| Err(Error::KeyNeeded)));
+    candidates.filter(|it| it.payload == Err(Error::KeyNeeded)).filter_map(|it| Some((it.offset, it.header?)))
+}

@@ -1,21 +1,18 @@
-//! How a payload is read. Rules, profiles and manifests all have these keys.
+//! How a payload is read, as rules, profiles and manifests say it. Each kind reads its own settings from these keys.
 
+use super::cut::Cut;
+use super::kinds::{AssetKind, Bytes, Convert, KINDS, Kind, Picture, Strings};
+use super::{Encoding, PaletteRule, Unfit, unfit};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
+pub type Keys = Map<String, Value>;
+
+/// The values of the key `layout`, which several kinds share. Each kind passes over those of the others.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
-    Picture,
-    Sprites,
-    Palette,
-    Sound,
-    Text,
-    Strings,
-    Bytes,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Layout {
     /// All the bits of a pixel lie together.
     Rows,
@@ -46,69 +43,6 @@ pub enum Layout {
     Scattered,
 }
 
-/// How a colour is stored.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Colours {
-    Vga,
-    Rgb,
-    /// Three bytes, of which only the top four bits count.
-    Rgb4,
-    Amiga,
-    /// An Amiga's colours, each behind the address of its register.
-    Copper,
-    Atari,
-    #[serde(rename = "megadrive")]
-    MegaDrive,
-    /// 15 bits with red lowest, as on the SNES and the PlayStation.
-    Bgr15,
-    /// 15 bits with red highest, as on the PC.
-    Rgb15,
-}
-
-/// What a 1 means in the plane in front of a picture's own, or behind them.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Mask {
-    None,
-    Clear,
-    Solid,
-    ClearLast,
-    SolidLast,
-}
-
-/// Where a picture's colours are.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(untagged, expecting = "`palette` must be a name, a list of colours, or a table with `at`")]
-pub enum PaletteRule {
-    /// An asset. A `*` is the picture's own name without the extension, and `<` and `>` are the palettes before and
-    /// behind it.
-    Named(String),
-    Listed(Vec<String>),
-    At(PalettePlace),
-}
-
-impl PaletteRule {
-    pub fn listed(colours: &[super::Rgb]) -> Self {
-        Self::Listed(
-            colours.iter().map(|[red, green, blue]| format!("#{red:02x}{green:02x}{blue:02x}")).collect(),
-        )
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct PalettePlace {
-    /// If not the picture's own payload.
-    #[serde(rename = "in", skip_serializing_if = "Option::is_none")]
-    pub within: Option<String>,
-    pub at: usize,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub colours: Option<Colours>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub count: Option<usize>,
-}
-
 /// A named stretch of a payload or a file.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct PartRule {
@@ -127,12 +61,14 @@ pub struct PartRule {
 /// A table of offsets that leads to parts or to strings.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct TableRule {
     #[serde(default)]
     pub at: usize,
     pub rows: usize,
     #[serde(rename = "as")]
-    pub encoding: String,
+    #[cfg_attr(test, ts(type = "string"))]
+    pub encoding: Encoding,
     /// What a row adds to an offset.
     #[serde(default)]
     pub base: i64,
@@ -140,123 +76,141 @@ pub struct TableRule {
     pub row_bytes: Option<usize>,
 }
 
-/// How some bytes are cut into parts.
-#[derive(Debug, Clone)]
-pub enum Cut {
-    Places(Vec<PartRule>),
-    Table(TableRule),
-    SoundBank,
+/// Every key is optional, so that one rule can correct a part of another.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Written")]
+pub struct Form {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<Kind>,
+    #[serde(flatten)]
+    keys: Keys,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parts: Option<Vec<PartRule>>,
+    /// The first key that was written, and that no kind has.
+    #[serde(skip)]
+    unknown: Option<String>,
 }
 
-macro_rules! form {
-    ($($(#[$doc:meta])* $key:ident: $value:ty,)*) => {
-        /// Every key is optional, so that one rule can correct a part of another.
-        #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-        #[serde(rename_all = "kebab-case")]
-        pub struct Form {
-            $($(#[$doc])* #[serde(skip_serializing_if = "Option::is_none")] pub $key: Option<$value>,)*
-        }
+/// A form as a user wrote it.
+#[derive(Deserialize)]
+struct Written {
+    kind: Option<Kind>,
+    parts: Option<Vec<PartRule>>,
+    #[serde(flatten)]
+    keys: Keys,
+}
 
-        impl Form {
-            /// This form, with each key that `other` has.
-            pub fn with(self, other: &Self) -> Self {
-                Self { $($key: other.$key.clone().or(self.$key),)* }
+/// The keys get the order and the spelling in which their kinds write them, so equal forms have one text.
+impl TryFrom<Written> for Form {
+    type Error = serde_json::Error;
+
+    fn try_from(Written { kind, parts, keys: mut left }: Written) -> Result<Self, Self::Error> {
+        left.retain(|_, value| !value.is_null());
+        let mut keys = Keys::new();
+        for other in kind.iter().chain(KINDS) {
+            if left.is_empty() {
+                break;
             }
+            keys.extend(other.known_keys(&left)?);
+            left.retain(|key, _| !keys.contains_key(key));
         }
-    };
+        Ok(Self { kind, keys, parts, unknown: left.keys().next().cloned() })
+    }
 }
 
-form! {
-    kind: Kind,
-    layout: Layout,
-    width: usize,
-    /// Without a width, how far in front of the stream it lies, in 16 bits with the low byte first.
-    width_at: usize,
-    /// The same for the numbers whose product is the height.
-    height_at: Vec<usize>,
-    height: usize,
-    /// Bits for each pixel, without the mask.
-    depth: usize,
-    /// The width and height of a tile. Each is laid out as a picture of its own. With zeros, there are none.
-    tile: [usize; 2],
-    mask: Mask,
-    /// Bytes in front of the first pixel, colour or sample.
-    skip: usize,
-    palette: PaletteRule,
-    /// The asset that has its sprites' places, and the length of a row there.
-    index: String,
-    row_bytes: usize,
-    /// Of a palette, of a picture's palette, or of pixels that are colours.
-    colours: Colours,
-    /// How many of the assets that are numbered behind it may draw parts of it again.
-    layers: usize,
-    rate: u32,
-    signed: bool,
-    code_page: String,
-    /// The game finds a string of a list by counting those in front of it.
-    counted: bool,
-    /// What leads to its strings. In any other kind, it leads to its parts.
-    table: TableRule,
-    parts: Vec<PartRule>,
-    /// What a file of bytes is called, so that a player opens it.
-    extension: String,
+pub(super) fn keys_of(settings: &impl Serialize) -> Keys {
+    match serde_json::to_value(settings) {
+        Ok(Value::Object(keys)) => keys,
+        _ => unreachable!("the settings of a kind are a struct of plain values"),
+    }
 }
 
 impl Form {
-    pub fn of(kind: Kind) -> Self {
-        Self { kind: Some(kind), ..Self::default() }
+    pub fn of<K: AssetKind>(settings: &K) -> Self {
+        Self { kind: Some(Kind::of::<K>()), keys: keys_of(settings), ..Self::default() }
+    }
+
+    /// This form, with each key that `other` has.
+    pub fn with(mut self, other: &Self) -> Self {
+        self.kind = other.kind.or(self.kind);
+        self.keys.extend(other.keys.clone());
+        self.parts = other.parts.clone().or(self.parts);
+        self
+    }
+
+    pub fn unknown_key(&self) -> Option<&str> {
+        self.unknown.as_deref()
+    }
+
+    pub fn is<K: AssetKind>(&self) -> bool {
+        self.kind == Some(Kind::of::<K>())
+    }
+
+    /// What its keys say to a kind, which need not be its own.
+    pub fn settings<K: AssetKind>(&self) -> K {
+        K::deserialize(&self.keys).unwrap_or_default()
+    }
+
+    /// One key that several kinds share.
+    pub fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        T::deserialize(self.keys.get(key)?).ok()
+    }
+
+    pub fn set(&mut self, key: &str, value: Option<impl Serialize>) {
+        match value.and_then(|value| serde_json::to_value(value).ok()) {
+            Some(value) => self.keys.insert(key.into(), value),
+            None => self.keys.shift_remove(key),
+        };
+    }
+
+    pub fn palette(&self) -> Option<PaletteRule> {
+        self.get("palette")
+    }
+
+    /// The bits of a pixel, if it has pixels.
+    pub fn depth(&self) -> usize {
+        self.settings::<Picture>().depth_in_use()
+    }
+
+    pub fn is_iff(&self) -> bool {
+        self.get("layout") == Some(Layout::Iff)
+    }
+
+    pub fn code_page(&self) -> Option<&str> {
+        self.keys.get("code-page")?.as_str()
+    }
+
+    /// An asset of no known kind is bytes.
+    pub fn kind_in_use(&self) -> Kind {
+        self.kind.unwrap_or(Kind::of::<Bytes>())
     }
 
     pub fn has_pixels(&self) -> bool {
-        matches!(self.kind, Some(Kind::Picture | Kind::Sprites))
+        self.kind_in_use().has_pixels
     }
 
-    pub fn cut(&self) -> Option<Cut> {
-        match (&self.table, &self.parts) {
-            _ if self.layout == Some(Layout::SoundBank) => Some(Cut::SoundBank),
-            (Some(table), _) if self.kind != Some(Kind::Strings) => Some(Cut::Table(table.clone())),
-            (_, Some(parts)) if !parts.is_empty() => Some(Cut::Places(parts.clone())),
-            _ => None,
-        }
+    pub fn has_folder(&self) -> bool {
+        self.converter().is_ok_and(|converter| converter.has_folder())
     }
 
-    /// The asset that has its colours.
-    pub fn palette_name(&self) -> Option<&str> {
-        if let Some(PaletteRule::Named(name)) = &self.palette { Some(name) } else { None }
-    }
-
-    /// The other asset that is its palette, or has that in it.
-    pub fn palette_holder(&self) -> Option<&str> {
-        if let Some(PaletteRule::At(place)) = &self.palette {
-            place.within.as_deref()
-        } else {
-            self.palette_name()
-        }
-    }
-
-    /// Its depth, or the usual one of its layout.
-    pub fn depth_in_use(&self) -> usize {
-        let usual = match self.layout {
-            None | Some(Layout::Rows | Layout::Runs | Layout::Iff) => 8,
-            Some(Layout::GameBoy) => 2,
-            Some(_) => 4,
-        };
-        self.depth.unwrap_or(usual).clamp(1, 16)
+    /// Its kind with that kind's settings.
+    pub fn converter(&self) -> Result<Box<dyn Convert>, Unfit> {
+        self.kind_in_use().read(&self.keys).map_err(unfit)
     }
 
     /// What follows the asset's name in that of its file, if it gets one.
     pub fn suffix(&self) -> Option<String> {
-        let is_plain = |extension: &&str| {
-            extension.len() <= 8 && extension.bytes().all(|byte| byte.is_ascii_alphanumeric())
-        };
-        let extension = match self.kind.unwrap_or(Kind::Bytes) {
-            Kind::Picture | Kind::Sprites => "png",
-            Kind::Palette => "gpl",
-            Kind::Sound => "wav",
-            Kind::Text => "txt",
-            Kind::Strings => "po",
-            Kind::Bytes => self.extension.as_deref().filter(is_plain)?,
-        };
-        Some(format!(".{extension}"))
+        Some(format!(".{}", self.converter().ok()?.extension()?))
+    }
+
+    /// The table of a list of strings leads to those, and any other leads to parts.
+    pub fn cut(&self) -> Option<Cut> {
+        if self.get("layout") == Some(Layout::SoundBank) {
+            return Some(Cut::SoundBank);
+        }
+        if let Some(table) = self.get("table").filter(|_| !self.is::<Strings>()) {
+            return Some(Cut::Table(table));
+        }
+        self.parts.clone().filter(|parts| !parts.is_empty()).map(Cut::Places)
     }
 }

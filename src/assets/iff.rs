@@ -1,7 +1,8 @@
 //! IFF files: their chunks, and the pictures of Deluxe Paint.
 
 use super::image::{CLEAR, Image, MOST_PIXELS, Rgb};
-use super::{Colours, Form, Layout, PalettePlace, Raster, Unfit, palette, unfit};
+use super::splice::{self, Splice};
+use super::{Colours, Layout, PalettePlace, Raster, Unfit, colours, kinds, unfit};
 use crate::media::big_endian;
 use std::ops::Range;
 
@@ -38,6 +39,18 @@ pub(super) fn with_chunk(file: &[u8], place: &Range<usize>, bytes: &[u8]) -> Vec
     let len = (big_endian(file, 4, 4) + new.len()).saturating_sub(file.len()) as u32;
     new[4..8].copy_from_slice(&len.to_be_bytes());
     new
+}
+
+/// The changes between two versions of a file. A body of another length moves the chunks behind it, and no others.
+pub(super) fn changes(old: &[u8], new: &[u8], is_packed: bool) -> Vec<Splice> {
+    match (chunk(old, b"BODY"), chunk(new, b"BODY")) {
+        (Some(was), Some(now)) if is_packed || was.len() != now.len() => {
+            let padded =
+                |body: Range<usize>, file: &[u8]| body.start..(body.end + body.len() % 2).min(file.len());
+            splice::by_units(old, new, [[padded(was, old), padded(now, new)]])
+        }
+        _ => splice::between(old, new),
+    }
 }
 
 /// Where an IFF picture has its colours.
@@ -117,13 +130,17 @@ impl<'a> Picture<'a> {
         let stored = &file[body.clone()];
         let rows = if header.is_packed { unpack(stored, len) } else { stored.get(..len).map(Vec::from) };
         let rows = rows.ok_or_else(|| unfit("its rows of pixels are cut short"))?;
-        let form = Form { layout: Some(layout), width: Some(width), depth: Some(planes), ..Form::default() };
+        let form = kinds::Picture::shaped(layout, width, planes);
         let is_half_brite = header.depth == 6 && mode & EXTRA_HALF_BRITE != 0;
         Ok(Self { file, header, body, raster: Raster::new(&form, len)?, rows, is_half_brite })
     }
 
     pub fn depth(&self) -> usize {
         self.header.depth
+    }
+
+    pub fn is_packed(&self) -> bool {
+        self.header.is_packed
     }
 
     pub fn has_mask(&self) -> bool {
@@ -145,7 +162,7 @@ impl<'a> Picture<'a> {
             colours.resize(32, [0; 3]);
             colours.extend(colours.clone().into_iter().map(|colour| colour.map(|part| part / 2)));
         }
-        colours.extend(palette::greys(1 << self.depth()).into_iter().skip(colours.len()));
+        colours.extend(colours::greys(1 << self.depth()).into_iter().skip(colours.len()));
         colours
     }
 

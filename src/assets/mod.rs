@@ -4,32 +4,38 @@
 //! The front ends of this project share this module. It is no part of the API that releases keep.
 #![allow(missing_docs)]
 
+mod colours;
+pub mod cut;
 pub mod detect;
 mod form;
 mod iff;
 mod image;
-pub mod layers;
+pub mod kinds;
+mod layers;
 pub mod letters;
 mod material;
-pub mod palette;
+mod paints;
 mod png;
 mod po;
 mod raster;
 mod search;
 pub mod sheet;
-mod sound;
-pub mod sprites;
-pub mod strings;
-mod text;
+mod sound_bank;
+pub mod splice;
 mod unfit;
 mod wav;
 
-pub use form::{Colours, Cut, Form, Kind, Layout, Mask, PalettePlace, PaletteRule, PartRule, TableRule};
+pub use crate::media::encoding::Encoding;
+pub use colours::Colours;
+pub use form::{Form, Layout, PartRule, TableRule};
 pub use iff::palette_in as iff_palette;
 pub use image::{CLEAR, Image, Rgb};
-pub use material::{Files, Imported, Leniency, Material, signed_form};
-pub use raster::Raster;
+pub use kinds::{AssetKind, Convert, Kind, signed_form};
+pub use material::{Files, Leniency, Material, Need, Others, Remark, Taken, Tie};
+pub use paints::{PalettePlace, PaletteRule};
+pub use raster::{Mask, Raster};
 pub use search::Sought;
 pub use unfit::Unfit;
 
+pub(crate) use sound_bank::is_sound_bank;
 use unfit::unfit;

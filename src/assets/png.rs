@@ -1,74 +1,14 @@
 //! Pictures as PNG files.
 
 use super::image::{CLEAR, Image, MOST_PIXELS, Rgb, distance};
-use super::{Colours, Unfit, unfit};
+use super::paints::Paints;
+use super::{Unfit, unfit};
 use png::{BitDepth, ColorType, Compression, Decoder, Encoder, Limits, Transformations};
 use std::collections::{BTreeSet, HashMap};
 use std::io::Cursor;
 
 /// The colour of the entry that stands for clear pixels.
 const CLEAR_COLOUR: Rgb = [255, 0, 255];
-
-/// The colours that a picture can have.
-pub(super) struct Paints {
-    /// The present palette, and then those that an earlier PNG may have. All are empty for 15-bit colour.
-    pub palettes: Vec<Vec<Rgb>>,
-    /// What a PNG has if it was written while the picture had no palette.
-    pub greys: Vec<Rgb>,
-    pub direct: Colours,
-    pub has_mask: bool,
-    pub takes_nearest: bool,
-}
-
-impl Paints {
-    pub fn present(&self) -> &[Rgb] {
-        &self.palettes[0]
-    }
-
-    fn is_direct(&self) -> bool {
-        self.present().is_empty()
-    }
-
-    pub fn rgba(&self, number: u16) -> [u8; 4] {
-        let [red, green, blue] = match self.is_direct() {
-            true => self.direct.decode(&number.to_le_bytes()),
-            false => self.present().get(usize::from(number)).copied().unwrap_or_default(),
-        };
-        [red, green, blue, if number == CLEAR { 0 } else { 255 }]
-    }
-
-    /// Whether `number` has this colour, or had it when the picture was written out.
-    fn shows(&self, number: u16, colour: Rgb) -> bool {
-        match self.is_direct() {
-            _ if number == CLEAR => false,
-            true => self.rgba(number).starts_with(&colour),
-            false => self.palettes.iter().any(|palette| palette.get(usize::from(number)) == Some(&colour)),
-        }
-    }
-
-    fn number(&self, colour: Rgb) -> Option<u16> {
-        if self.is_direct() {
-            let mut word = [0; 2];
-            self.direct.encode(colour, &mut word);
-            return Some(u16::from_le_bytes(word));
-        }
-        let exact = self.palettes.iter().find_map(|palette| palette.iter().position(|&own| own == colour));
-        let number = match exact {
-            None if self.takes_nearest => {
-                (0..self.present().len()).min_by_key(|&nth| distance(self.present()[nth], colour))
-            }
-            exact => exact,
-        };
-        number.map(|number| number as u16)
-    }
-
-    /// Whether a PNG's palette is still one that we wrote. An editor may have cut it, or filled it up.
-    fn wrote(&self, palette: &[Rgb]) -> bool {
-        let is_it = |own: &Vec<Rgb>| own.iter().zip(palette).all(|(a, b)| a == b);
-        let is_telling = palette.len() >= self.greys.len().min(3);
-        !self.is_direct() && is_telling && self.palettes.iter().chain([&self.greys]).any(is_it)
-    }
-}
 
 /// It is indexed, with the game's own numbers, unless no number is left for what is clear.
 pub(super) fn write(image: &Image, paints: &Paints) -> Result<Vec<u8>, Unfit> {

@@ -1,7 +1,10 @@
 //! Bare pixels. A layout only says where each bit of a pixel lies, so reading and writing agree.
 
 use super::image::{CLEAR, Image, MOST_PIXELS};
-use super::{Form, Layout, Mask, Unfit, unfit};
+use super::kinds::Picture;
+use super::splice::{self, Splice};
+use super::{Layout, Unfit, unfit};
+use serde::{Deserialize, Serialize};
 
 const LONGEST_SIDE: usize = 1 << 14;
 
@@ -18,6 +21,18 @@ const SPREAD: [u64; 256] = {
     }
     table
 };
+
+/// What a 1 means in the plane in front of a picture's own, or behind them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Mask {
+    None,
+    Clear,
+    Solid,
+    ClearLast,
+    SolidLast,
+}
 
 /// Where the pixels of a picture lie in some bytes.
 #[derive(Debug, Clone, Copy)]
@@ -58,7 +73,7 @@ fn meaning(layout: Layout) -> Result<Meaning, Unfit> {
 
 impl Raster {
     /// For a payload of `len` bytes. What is left behind the last whole row or tile is no part of it.
-    pub fn new(form: &Form, len: usize) -> Result<Self, Unfit> {
+    pub fn new(form: &Picture, len: usize) -> Result<Self, Unfit> {
         let usual = meaning(form.layout.unwrap_or(Layout::Rows))?;
         let tile = match form.tile {
             Some([0, 0]) | None => usual.tile,
@@ -238,6 +253,30 @@ impl Raster {
         let mut pixels = Vec::with_capacity(self.width * self.height);
         self.read_rows(bytes, 0..self.height, &mut pixels);
         Image { width: self.width, height: self.height, pixels }
+    }
+
+    /// The changes that turn `old` into `new`, which is as long. Each pixel that differs brings all its planes along.
+    pub(super) fn changes(&self, old: &[u8], new: &[u8]) -> Vec<Splice> {
+        let planes: Vec<_> = (0..self.bits()).map(|nth| self.stored_bit(nth)).collect();
+        let mut is_taken = vec![false; old.len()];
+        let [before, after] = [old, new].map(|bytes| self.read(bytes).pixels);
+        for at in (0..before.len()).filter(|&at| before[at] != after[at]) {
+            let Some(start) = self.start(at % self.width, at / self.width) else { continue };
+            planes.iter().for_each(|plane| is_taken[(start + plane) / 8] = true);
+        }
+        let mut end = 0;
+        let mut changes = Vec::new();
+        for run in is_taken.chunk_by(|a, b| a == b) {
+            let range = end..end + run.len();
+            end = range.end;
+            if run[0] {
+                changes.push(Splice::over(range.start, &new[range]));
+            } else {
+                let others = splice::between(&old[range.clone()], &new[range.clone()]);
+                changes.extend(others.into_iter().map(|change| change.from(range.start)));
+            }
+        }
+        changes
     }
 
     /// Writes the pixels that differ. `image` has this raster's size.

@@ -13,6 +13,7 @@ const SMALL: usize = 320;
 const LARGE: usize = 1 << 14;
 
 #[derive(Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Sheet {
     pub width: usize,
     pub height: usize,
@@ -24,6 +25,7 @@ pub struct Sheet {
 
 /// Where a sprite lies on a sheet.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Cell {
     /// What follows the bank's name in that of its file.
     pub suffix: String,
@@ -60,7 +62,7 @@ pub fn arranged(mut sprites: Vec<(String, Image)>) -> (Image, Vec<Cell>) {
 impl Material<'_> {
     /// One that `is_small` leaves out pixels, and the lower part of a tall picture.
     pub fn sheet(&self, is_small: bool) -> Result<Sheet, Unfit> {
-        let paints = self.paints()?;
+        let paints = self.form.converter()?.paints(self)?;
         let (image, cells) = arranged(self.images()?);
         let step = if is_small { image.width.div_ceil(SMALL) } else { 1 };
         let rows = if is_small { image.width.max(SMALL / 4) } else { LARGE };

@@ -7,6 +7,12 @@ pub enum Unfit {
     Colour { colour: Rgb, x: usize, y: usize },
     #[error("it has letters beyond ASCII, and the game's code page is not known")]
     CodePage,
+    /// Why a picture cannot bring its own colours.
+    #[error("{0}")]
+    PaletteStays(String),
+    /// The fault of one of an asset's files, by what follows the asset's name.
+    #[error("{fault}")]
+    InFile { suffix: String, fault: Box<Unfit> },
     #[error("{0}")]
     Other(String),
     #[error("{}", .0.iter().map(Unfit::to_string).collect::<Vec<_>>().join("; "))]

@@ -6,7 +6,7 @@ use super::outlet::write_files;
 use super::output::{Guard, parent};
 use super::staging::Staging;
 use crate::assets::letters::is_table;
-use crate::assets::{Files, Rgb, palette};
+use crate::assets::{Files, Rgb, kinds::palette};
 use crate::game::front::Single;
 use crate::game::{BuildOptions, Memory};
 use anyhow::{Context, Result, ensure};

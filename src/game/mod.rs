@@ -64,12 +64,13 @@ pub use stream::reader::{Opened, Reader, restore_program};
 #[doc(hidden)]
 #[allow(missing_docs)]
 pub mod front {
-    pub use super::convert::{Alphabets, Draft, Forms, Payloads, Shelf};
+    pub use super::convert::{Catalogue, Forms, Shelf};
     pub use super::jobs::apply::{Given, apply_all, summary};
+    pub use super::jobs::desk::Desk;
     pub use super::jobs::package::{OutputFile, Package, package, packs_folder, writable_name};
     pub use super::jobs::single::Single;
     pub use super::jobs::subject::Subject;
-    pub use super::jobs::{diff, grep, intake, json, overview, rewrite, status};
+    pub use super::jobs::{diff, grep, intake, json, overview, replies, rewrite, status};
     pub use super::model::{BuildSettings, Seekable};
     pub use super::mods::mod_file::{ModChange, ModSummary};
 }
@@ -80,3 +81,6 @@ pub(crate) use {
     model::{CONVERTED, DECISIONS, UNFINISHED, lock},
     stream::reader::Like,
 };
+
+#[cfg(test)]
+pub use jobs::typescript::Declarations;

@@ -1,7 +1,7 @@
 //! The one descent through a tree. It opens each node that a visitor wants, on all threads.
 
 use crate::game::containers::{self, Content, Holder};
-use crate::game::model::{Edits, Error, NodeId, ROOT, Seekable, Source, Tree, lock};
+use crate::game::model::{Edits, Error, NodeId, ROOT, Role, Seekable, Source, Tree, lock};
 use crate::threads;
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -145,12 +145,20 @@ impl<'a> Walk<'a> {
     fn enter<V: Visitor>(&self, seen: Seen, visitor: &V) -> Result<(), Error> {
         visitor.enter(seen)?;
         let node = &self.tree[seen.id];
-        if let Some(cut) = &node.cut
-            && node.parts.iter().any(|&part| visitor.wants(part))
-        {
-            self.children(&node.parts, &containers::open_cut(cut, seen.bytes)?, visitor)?;
-        }
-        Ok(())
+        let wanted: Vec<_> = node.parts.iter().copied().filter(|&part| visitor.wants(part)).collect();
+        let Some(cut) = node.cut.as_ref().filter(|_| !wanted.is_empty()) else { return Ok(()) };
+        let list = cut.open(seen.bytes).ok();
+        let bytes_of = |id: NodeId| match &self.tree[id].role {
+            Role::Part(name) => list.as_ref()?.get(name),
+            _ => None,
+        };
+        let enter_part = |&id: &NodeId| match bytes_of(id) {
+            Some(bytes) => {
+                self.enter(Seen { id, bytes, parent: seen.bytes }, visitor).map_err(self.blame(id))
+            }
+            None => visitor.lose(id),
+        };
+        Error::gather(threads::map(&wanted, enter_part)).map(drop)
     }
 
     fn children<V: Visitor>(

@@ -22,7 +22,7 @@ pub(crate) type Step = BTreeMap<NodeId, Option<Vec<u8>>>;
 
 pub(crate) struct Workspace<'a> {
     pub tree: Tree,
-    originals: Box<dyn Originals + 'a>,
+    pub originals: Box<dyn Originals + 'a>,
     /// With the game's profile.
     pub decisions: Decisions,
     edits: Edits,
@@ -69,6 +69,11 @@ impl<'a> Workspace<'a> {
             _ => (id, self.edits.remove(&id)),
         };
         step.into_iter().map(swap).collect()
+    }
+
+    /// Takes new bytes for some nodes.
+    pub fn take(&mut self, payloads: Edits) {
+        self.change(payloads.into_iter().map(|(id, bytes)| (id, Some(bytes))).collect());
     }
 
     /// The bytes of some nodes as they were shipped. It fails if only an edit of one is left.
@@ -159,8 +164,8 @@ impl<'a> Workspace<'a> {
             }
         }
         let patcher = Patcher::new(options.patch);
-        let own_files = tree[ROOT].children.iter().map(|&id| (id, files.remove(&id))).collect();
-        let written = threads::map_owned(own_files, |(id, new)| {
+        let game_files = tree[ROOT].children.iter().map(|&id| (id, files.remove(&id))).collect();
+        let written = threads::map_owned(game_files, |(id, new)| {
             self.write_file(id, new, &patcher, to, options.all_files).map_err(self.walk().blame(id))
         });
         for Written { path, is_unchanged } in Error::gather(written)?.into_iter().flatten() {
@@ -194,11 +199,13 @@ impl<'a> Workspace<'a> {
         let is_image = self.tree.outermost_image() == Some(id);
         let is_beside = !self.tree.is_folder && !is_image;
         let old = match new {
+            None => None,
             Some(_) if patcher.is_wanted() && node.asset.is_some() => self.shipped([id])?.remove(&id),
             Some(_) if patcher.is_wanted() || is_beside => Some(self.walk().unedited().file(id)?),
-            _ => None,
+            Some(_) => None,
         };
-        let is_changed = new.is_some() && (old != new || self.edits.contains_key(&id));
+        let differs = old != new || self.edits.contains_key(&id);
+        let is_changed = new.is_some() && differs;
         if !is_changed && is_beside && !all_files {
             return Ok(None);
         }
@@ -215,11 +222,11 @@ impl<'a> Workspace<'a> {
         Ok(Some(Written { path: node.path().into(), is_unchanged: !is_changed && is_beside }))
     }
 
-    /// The mod of the edits, whether they fit or not. `own` are the decisions without the profile.
-    pub fn to_mod(&self, own: &Decisions, given: &BuildOptions) -> Result<Vec<u8>, Error> {
+    /// The mod of the edits, whether they fit or not. `user` has the decisions without the profile.
+    pub fn to_mod(&self, user: &Decisions, given: &BuildOptions) -> Result<Vec<u8>, Error> {
         let settings = given.settings().over(&self.decisions.settings);
         let shipped = self.shipped(self.edits.keys().copied())?;
-        mod_file::write(self.walk(), &shipped, &self.new_files, Decisions { settings, ..own.clone() })
+        mod_file::write(self.walk(), &shipped, &self.new_files, Decisions { settings, ..user.clone() })
     }
 }
 

@@ -9,6 +9,7 @@ pub(crate) mod bundle;
 pub(crate) mod cue;
 pub(crate) mod cut;
 mod dump;
+pub(crate) mod encoding;
 mod fat;
 pub(crate) mod foreign;
 mod hunks;

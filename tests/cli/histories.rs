@@ -1,5 +1,7 @@
 //! Random histories of edits, rules, conversions, reverts and mods, beside a plain model of what each asset holds.
 
+mod inside;
+
 use crate::common::payloads::{Random, text};
 use crate::painting::Painting;
 use crate::sandbox::{Sandbox, shipped};
@@ -110,8 +112,17 @@ impl History {
         let mut expected = original();
         let mut clashes = false;
         for (path, payload) in chosen.iter().flat_map(|&nth| &self.mods[nth].1) {
-            let before = expected.insert(path.clone(), payload.clone()).unwrap();
-            clashes |= before != *payload && before != original()[path];
+            let (shipped, joined) = (&original()[path], expected.get_mut(path).unwrap());
+            if PICTURES.contains(&path.as_str()) {
+                for at in (0..payload.len()).filter(|&at| payload[at] != shipped[at]) {
+                    clashes |= ![shipped[at], payload[at]].contains(&joined[at]);
+                    joined[at] = payload[at];
+                }
+            } else {
+                // Each edit of a text rewrites all of it.
+                clashes |= joined != payload && joined != shipped;
+                joined.clone_from(payload);
+            }
         }
         let names: Vec<_> = chosen.iter().map(|&nth| self.mods[nth].0.as_str()).collect();
         let outcome =

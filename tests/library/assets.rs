@@ -1,14 +1,14 @@
 //! Every layout of a picture, both ways.
 
 use crate::common::payloads::{Random, noise};
-use rnc::assets::{Colours, Files, Form, Kind, Layout, Mask, Material, Rgb};
+use rnc::assets::kinds::Picture;
+use rnc::assets::{Colours, Files, Form, Layout, Leniency, Mask, Material, PaletteRule, Rgb, splice};
 
-fn picture(layout: Layout, depth: usize, tile: Option<[usize; 2]>, mask: Mask) -> Form {
-    let (kind, layout, depth, mask) = (Some(Kind::Picture), Some(layout), Some(depth), Some(mask));
-    Form { kind, layout, depth, tile, mask, width: Some(32), ..Form::default() }
+fn picture(layout: Layout, depth: usize, tile: Option<[usize; 2]>, mask: Mask) -> Picture {
+    Picture { tile, mask: Some(mask), ..Picture::shaped(layout, 32, depth) }
 }
 
-fn every_layout() -> Vec<Form> {
+fn every_layout() -> Vec<Picture> {
     let tiles = [None, Some([16, 4])];
     let rows = [1, 2, 4, 8, 15]
         .into_iter()
@@ -22,7 +22,7 @@ fn every_layout() -> Vec<Form> {
     ];
     let mut all: Vec<_> =
         rows.chain(consoles.map(|(layout, depth)| picture(layout, depth, None, Mask::None))).collect();
-    all.push(Form { colours: Some(Colours::Rgb15), ..picture(Layout::Rows, 15, None, Mask::None) });
+    all.push(Picture { colours: Some(Colours::Rgb15), ..picture(Layout::Rows, 15, None, Mask::None) });
     for layout in [Layout::Planes, Layout::WholePlanes, Layout::Interleaved, Layout::Words] {
         for (depth, mask) in (1..=8).flat_map(|depth| {
             [Mask::None, Mask::Clear, Mask::Solid, Mask::SolidLast].map(|mask| (depth, mask))
@@ -37,15 +37,17 @@ fn every_layout() -> Vec<Form> {
 fn an_untouched_picture_gives_its_bytes_and_another_gives_its_pixels() {
     for (form, seed) in every_layout().into_iter().zip(0..) {
         let mut random = Random(seed);
-        let form = Form { skip: Some(random.below(5)), ..form };
+        let form = Picture { skip: Some(random.below(5)), ..form };
         let planes = form.depth.unwrap().next_multiple_of(if form.depth == Some(15) { 16 } else { 1 })
             + usize::from(form.mask != Some(Mask::None));
         let len = form.skip.unwrap() + 32 * planes * (1 + random.below(3));
         let [old, other] = [seed, seed + 1000].map(|seed| noise(seed, len, 256));
-        let palettes: [Vec<Rgb>; 1] = [(0..=255).map(|it| [it, 255 - it, it / 2]).collect()];
-        let source = |bytes| Material { palettes: &palettes, ..Material::new(&form, bytes) };
+        let colours: Vec<Rgb> = (0..=255).map(|it| [it, 255 - it, it / 2]).collect();
+        let coloured = Form::of(&Picture { palette: Some(PaletteRule::listed(&colours)), ..form.clone() });
+        let source = |bytes| Material::new(&coloured, bytes);
         let import = |files: &Files| {
-            source(&old).import(&files[".png"], false).unwrap_or_else(|why| panic!("{form:?}: {why:?}")).bytes
+            let taken = source(&old).take_back(files, Leniency::default());
+            splice::apply(&old, &taken.unwrap_or_else(|why| panic!("{form:?}: {why:?}")).changes)
         };
         assert!(import(&source(&old).export().unwrap()) == old, "{form:?}");
 
@@ -73,7 +75,7 @@ fn each_layout_has_its_bits_where_its_machine_looks() {
             (picture(layout, depth, None, Mask::None), vec![0; 32 * depth], vec![0; 256]);
         set.iter().for_each(|&(at, byte)| bytes[at] = byte);
         pixels[33] = 5 % (1 << depth);
-        let images = Material::new(&form, &bytes).images().unwrap();
+        let images = Material::new(&Form::of(&form), &bytes).images().unwrap();
         assert_eq!(images[0].1.pixels, pixels, "{layout:?}");
     }
 }

@@ -2,9 +2,12 @@
 
 use crate::host::{self, GIVEN, SHIPPED, WORK};
 use crate::{DOWNLOAD, one_file};
-use rnc::assets::{Files, Kind, Leniency, Material, Sought, strings};
+use rnc::assets::kinds::{Palette, Strings};
+use rnc::assets::sheet::Sheet;
+use rnc::assets::{Files, Leniency, Material, Sought};
 use rnc::game::Error;
-use rnc::game::front::{Alphabets, Forms, Shelf, intake};
+use rnc::game::front::replies::Hit;
+use rnc::game::front::{Catalogue, Desk, Forms, Shelf, intake};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -31,55 +34,65 @@ pub struct Request {
 }
 
 pub fn answer(job: &str, request: &Request) -> Result<Value, Error> {
-    let letters = &Alphabets::of(&request.forms, &request.letters)?;
-    let now = &BTreeMap::from_iter(WORK.files()?);
-    let shipped = &BTreeMap::from_iter(SHIPPED.files()?);
-    let shelf = &Shelf { forms: &request.forms, letters, new_letters: letters, now, shipped };
+    let Request { forms, letters, path, paths, .. } = request;
+    if job == "needs" {
+        return Ok(forms.iter().flat_map(|(path, form)| Catalogue::needed_by(path, form)).collect());
+    }
+    let [now, shipped] = [WORK.files()?, SHIPPED.files()?].map(BTreeMap::from_iter);
+    let mut desk = Desk::new(forms, letters, now, shipped)?;
     match job {
-        "view" => shelf.with(&request.path, |material| view(&material, request.is_small)),
-        "strings" => shelf.with(&request.path, |material| Ok(json!(strings::list(&material)?))),
+        "view" => view(&desk.shelf().at_path(path)?, request.is_small),
+        "strings" => {
+            let shelf = desk.shelf();
+            let asset = shelf.at_path(path)?;
+            Ok(json!(asset.form.settings::<Strings>().list(&asset)?))
+        }
         "parts" => {
-            for path in &request.paths {
-                host::write(path, &shelf.bytes(path).unwrap_or_default());
-            }
+            let shelf = desk.shelf();
+            paths
+                .iter()
+                .for_each(|path| host::write(path, shelf.at_path(path).map_or(&[], |part| part.bytes)));
             Ok(Value::Null)
         }
-        "export" => export(shelf, request),
+        "tied" => Ok(desk.with_tied(paths).into()),
+        "revert" => {
+            desk.revert(paths)?.iter().for_each(|(path, bytes)| host::write(path, bytes));
+            Ok(Value::Null)
+        }
+        "export" => export(&desk.shelf(), request),
         "review" => {
             let leniency = Leniency { nearest: request.nearest, new_palette: request.new_palette };
-            let review = intake::review(shelf, &GIVEN, request.selected.as_deref(), leniency)?;
-            review.draft.payloads.iter().for_each(|(path, bytes)| host::write(path, bytes));
+            let review = intake::review(&mut desk, forms, &GIVEN, request.selected.as_deref(), leniency)?;
+            review.payloads.iter().for_each(|(path, bytes)| host::write(path, bytes));
             Ok(json!(review))
         }
-        "search" => search(shelf, request),
+        "search" => search(&desk.shelf(), request),
         other => unreachable!("the page has no job {other}"),
     }
 }
 
 /// A picture's pixels, a palette's colours, or any other asset's file.
-fn view(material: &Material, is_small: bool) -> Result<Value, Error> {
-    if material.form.has_pixels() {
-        let sheet = material.sheet(is_small)?;
+fn view(asset: &Material, is_small: bool) -> Result<Value, Error> {
+    let mut sheet = Sheet::default();
+    if asset.form.has_pixels() {
+        sheet = asset.sheet(is_small)?;
         host::write(DOWNLOAD, &sheet.rgba);
-        return Ok(json!(sheet));
-    }
-    let mut colours = Vec::new();
-    if material.form.kind == Some(Kind::Palette) {
-        colours = material.colours();
+    } else if asset.form.is::<Palette>() {
+        sheet.colours = asset.form.settings::<Palette>().read(asset.bytes);
     } else {
-        host::write(DOWNLOAD, &material.export()?.into_values().next().unwrap_or_default());
+        host::write(DOWNLOAD, &asset.export()?.into_values().next().unwrap_or_default());
     }
-    Ok(json!({ "width": 0, "height": 0, "colours": colours, "sprites": [] }))
+    Ok(json!(sheet))
 }
 
 /// An asset that has no file for editors, or cannot be read, comes as its bytes.
 fn export(shelf: &Shelf, request: &Request) -> Result<Value, Error> {
     let mut all = Vec::new();
     for path in &request.paths {
-        let bytes = shelf.bytes(path)?;
-        let mut files = shelf.export(path, &bytes).unwrap_or_default();
+        let asset = shelf.at_path(path)?;
+        let mut files = asset.export().unwrap_or_default();
         if files.is_empty() {
-            files = Files::from([(String::new(), bytes.into())]);
+            files = Files::from([(String::new(), asset.bytes.into())]);
         }
         files.retain(|suffix, _| request.sprite.as_ref().is_none_or(|sprite| sprite == suffix));
         let name = path.trim_start_matches("files/");
@@ -93,14 +106,19 @@ fn export(shelf: &Shelf, request: &Request) -> Result<Value, Error> {
 fn search(shelf: &Shelf, request: &Request) -> Result<Value, Error> {
     let mut by_code_page = BTreeMap::new();
     let mut found = BTreeMap::new();
-    for (path, form) in shelf.forms {
-        let sought = by_code_page.entry(&form.code_page).or_insert_with(|| match request.is_hex {
+    for (path, form) in &request.forms {
+        let Ok(Material { bytes, letters, .. }) = shelf.at_path(path) else { continue };
+        let sought = by_code_page.entry(form.code_page()).or_insert_with(|| match request.is_hex {
             true => Sought::hex(&request.sought),
-            false => Sought::text(&request.sought, shelf.letters.letters(path), true),
+            false => Sought::text(&request.sought, letters, true),
         });
-        let (Ok(sought), Ok(bytes)) = (sought, shelf.bytes(path)) else { continue };
-        let hit = |at: &std::ops::Range<usize>| json!({ "start": at.start, "end": at.end, "text": sought.context(&bytes, at) });
-        let hits: Vec<_> = sought.hits(&bytes).iter().take(MOST_HITS).map(hit).collect();
+        let Ok(sought) = sought else { continue };
+        let hit = |at: &std::ops::Range<usize>| Hit {
+            start: at.start,
+            end: at.end,
+            text: sought.context(bytes, at),
+        };
+        let hits: Vec<_> = sought.hits(bytes).iter().take(MOST_HITS).map(hit).collect();
         if !hits.is_empty() {
             found.insert(path, hits);
         }

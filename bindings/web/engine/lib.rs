@@ -6,7 +6,7 @@ mod sample;
 
 use host::{GAME, GIVEN, Output, WORK};
 use rnc::assets::letters::CODE_PAGES;
-use rnc::game::front::{self, Given, Package, json, overview, status::status};
+use rnc::game::front::{self, Given, Package, json, overview, replies, status::status};
 use rnc::game::{
     self, BuildOptions, Error, Fit, Game, Memory, PatchFormat, Project, ReadOptions, Reader, Report,
 };
@@ -86,9 +86,7 @@ fn answer(request: &Request) -> Result<Value, Error> {
         "forms" => forms(game, reading)?,
         "status" => {
             let status = status(&Project::open(&WORK)?, &building, true)?;
-            let failures = status.outcome.as_ref().err().map_or(json!([]), json::failures);
-            let report = status.outcome.ok().as_ref().map(json::report);
-            json!({ "lines": status.lines, "report": report, "failures": failures })
+            json!(replies::Verdict::of(status))
         }
         "build" => build(request, building)?.into(),
         "play" => play(request, game, &building)?,
@@ -124,7 +122,7 @@ fn open(request: &Request, game: Game, options: ReadOptions) -> Result<Value, Er
     options.with_mod = zip.as_ref().map(|(_, bytes)| &bytes[..]);
     let is_wanted =
         |path: &Path| path.iter().any(|part| part == "files") || path == Path::new(Project::MANIFEST);
-    overview::open(game, &Output(is_wanted), &options)
+    Ok(json!(overview::open(game, &Output(is_wanted), &options)?))
 }
 
 /// What was given are screenshots.
@@ -133,7 +131,7 @@ fn forms(game: Game, options: ReadOptions) -> Result<Value, Error> {
     let screenshots: Vec<_> = files.iter().map(|(_, bytes)| &bytes[..]).collect();
     let mut options = options;
     options.screenshots = &screenshots;
-    overview::forms(&Project::open(&WORK)?, game, &Output(|_| true), &options)
+    Ok(json!(overview::forms(&Project::open(&WORK)?, game, &Output(|_| true), &options)?))
 }
 
 fn play(request: &Request, game: Game, options: &BuildOptions) -> Result<Value, Error> {

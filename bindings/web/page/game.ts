@@ -4,10 +4,11 @@ import { same } from "./dom";
 import { type Answer, ask, now, type Watch } from "./engine";
 import { History } from "./history";
 import type { Intake } from "./intake";
-import { holdersOf, type Item, isEdited, itemsOf, ofFound } from "./items";
-import type { Bytes, Decisions, Form, Look, Overview, Report, Verdict } from "./protocol";
+import { type Item, isEdited, itemsOf, type Known, ofFound } from "./items";
+import type { Bytes, Decisions, Form, Overview, Report, Verdict } from "./protocol";
 import { DRAFT, type Kept } from "./storage";
 import {
+  type Brought,
   type Edits,
   editPath,
   folderOf,
@@ -19,7 +20,7 @@ import {
   type Work,
 } from "./work";
 
-const NO_LOOK: Look = { forms: {}, offers: {}, guesses: [], rules: [] };
+const NO_LOOK: Known = { forms: {}, wholes: {}, offers: {}, guesses: [], rules: [] };
 
 export class Game extends EventTarget {
   items: Item[] = [];
@@ -133,8 +134,8 @@ export class Game extends EventTarget {
     this.changed();
   }
 
-  /** Takes new bytes for whole payloads. */
-  edit(payloads: Edits, typedInto?: string): void {
+  /** Takes new bytes for whole payloads. `brought` has the other assets that the edit of each asset changes. */
+  edit(payloads: Edits, typedInto?: string, brought: Brought = {}): void {
     if (payloads.size === 0) return;
     const { reading } = this.work;
     const edits = new Map(this.work.edits);
@@ -142,23 +143,34 @@ export class Game extends EventTarget {
       if (same(bytes, reading.shipped.get(path))) edits.delete(editPath(reading, path));
       else edits.set(editPath(reading, path), bytes);
     }
-    this.step({ edits }, typedInto);
+    this.step({ edits, brought: { ...this.work.brought, ...brought } }, typedInto);
   }
 
-  /** Gives an asset back as it was shipped, together with its bank or its index. */
-  revert(item: Item): void {
-    const { shipped } = this.work.reading;
-    if (item.whole !== item.path) this.edit(this.offer(item, "", item.shipped as Bytes).files);
-    else this.edit(new Map(this.withTied([item.path]).map((path) => [path, shipped.get(path) as Bytes])));
+  /** Gives an asset back as it was shipped, with all that its edit brought along. */
+  revert({ path }: Item): void {
+    const paths = this.withTied([path, ...(this.work.brought[path] ?? [])]);
+    const { args, stores } = this.shelf(paths.flatMap((it) => this.find(it) ?? []));
+    this.edit(now("revert", { ...args, paths }, stores).files, undefined, { [path]: [] });
   }
 
-  /** These paths, and those of the banks and indexes that only make sense together with them. */
+  /** These paths, and those of the assets that only make sense together with them, as a bank and its index do. */
   withTied(paths: string[]): string[] {
-    const all = new Set(paths);
-    for (const { path, form } of this.items) {
-      if (form.index && (all.has(path) || all.has(form.index))) all.add(path).add(form.index);
+    const forms = Object.fromEntries(
+      this.items.map((it) => [it.path, { ...it.form, "code-page": undefined }]),
+    );
+    return [...new Set([...paths, ...now("tied", { forms, letters: {}, paths }).value])];
+  }
+
+  /** These items, and all that the engine needs to read them. */
+  private withNeeds(wanted: Item[]): Item[] {
+    const all = new Map<string, Item>();
+    let fresh = wanted;
+    while (fresh.length > 0) {
+      for (const item of fresh) all.set(item.path, item);
+      const forms = Object.fromEntries(fresh.map(({ path, form }) => [path, form]));
+      fresh = now("needs", { forms }).value.flatMap((path) => (all.has(path) ? [] : (this.find(path) ?? [])));
     }
-    return [...all];
+    return [...all.values()];
   }
 
   /** `forms` are those that the change gives to some assets, which show at once. */
@@ -185,13 +197,11 @@ export class Game extends EventTarget {
   shelf(wanted = this.items, payloads?: Edits) {
     const { reading, edits, decisions } = this.work;
     const page = decisions["code-page"] ?? reading.overview.code_page ?? undefined;
-    const helpers = wanted.flatMap((it) => [this.find(it.form.palette), this.find(it.form.index)]);
     const forms: Record<string, Form> = {};
     const stores = { work: new Map() as Edits, shipped: new Map() as Edits };
-    for (const item of [...helpers, ...wanted]) {
-      const shipped = item && reading.shipped.get(item.whole);
+    for (const item of this.withNeeds(wanted)) {
+      const shipped = reading.shipped.get(item.whole);
       if (!shipped) continue;
-      for (const path of holdersOf(item.path, this.look.forms)) forms[path] ??= this.look.forms[path];
       forms[item.path] = { "code-page": page, ...item.form };
       const bytes = payloads?.get(item.whole) ?? edits.get(editPath(reading, item.whole)) ?? shipped;
       stores.work.set(item.whole, bytes);
@@ -230,9 +240,7 @@ export class Game extends EventTarget {
   private show(): void {
     const { reading, decisions } = this.work;
     this.look = reading.looks.get(lookKey(decisions)) ?? this.look;
-    const items = itemsOf(this.work, this.look.forms).map((it) =>
-      Object.assign(this.find(it.path) ?? {}, it),
-    );
+    const items = itemsOf(this.work, this.look).map((it) => Object.assign(this.find(it.path) ?? {}, it));
     const isNewList = items.length !== this.byPath.size || items.some((it) => !this.byPath.has(it.path));
     this.items = [...items, ...this.items.filter((item) => item.failure)];
     this.byPath = new Map(items.map((item) => [item.path, item]));

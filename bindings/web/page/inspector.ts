@@ -5,6 +5,7 @@ import { showEditor } from "./editors";
 import { ask } from "./engine";
 import { showFacts } from "./facts";
 import type { Game } from "./game";
+import { KINDS } from "./generated";
 import { showHex } from "./hex";
 import { current, fileName, type Item, isEdited, isPicture } from "./items";
 import { showMeter } from "./meter";
@@ -14,14 +15,6 @@ import { attempt } from "./status";
 import { isBeingTyped, revealText } from "./typing";
 
 const TABS = ["edit", "hex", "facts"];
-const FILES: Record<string, string> = {
-  picture: "PNG",
-  sprites: "PNGs",
-  palette: "palette",
-  sound: "WAV",
-  text: "text",
-  strings: ".po",
-};
 const MOST_HITS = 100;
 
 /** Downloads assets as files that editors open. */
@@ -84,7 +77,7 @@ export class Inspector {
     if (!game || !item || !isReady) return;
 
     for (const name of TABS) byId(`${name}-tab`).hidden = name !== tab;
-    const file = FILES[item.form.kind ?? ""];
+    const file = KINDS[item.form.kind ?? "bytes"].suffix.slice(1).toUpperCase();
     Object.assign(byId("save-asset"), { hidden: !file, textContent: `Save ${file}` });
     byId("zooming").hidden = tab !== "edit" || !isPicture(item);
     byId<HTMLButtonElement>("revert").disabled = !isEdited(item);

@@ -2,13 +2,16 @@
 
 import { hex, same } from "./dom";
 import { now } from "./engine";
-import type { Asset, Bytes, Form, Found, Remark } from "./protocol";
+import { KINDS } from "./generated";
+import type { Asset, Bytes, Form, Found, Look, Remark } from "./protocol";
 import { editPath, nameOf, type Work } from "./work";
 
-const PARTS = ".parts/";
+/** What is known of the assets while the engine is still looking at them. */
+export type Known = Omit<Look, "report">;
 
 /** An asset, a part of one, or a stream that cannot be unpacked. */
-export interface Item extends Asset {
+export interface Item extends Omit<Asset, "payload_bytes" | "looks_like"> {
+  payload_bytes: number | null;
   name: string;
   failure: string | null;
   /** What a scan says of its stream, until the game is unpacked. */
@@ -23,18 +26,11 @@ export interface Item extends Asset {
 
 export const current = ({ bytes }: Item) => bytes ?? new Uint8Array();
 export const fileName = ({ name }: Item) => name.slice(name.lastIndexOf("/") + 1);
-export const isPicture = ({ form }: Item) => form.kind === "picture" || form.kind === "sprites";
+export const isPicture = ({ form }: Item) => KINDS[form.kind ?? "bytes"].hasPixels;
 export const isEdited = ({ bytes, shipped }: Item) => bytes !== shipped;
 
 export function isAbout({ whole }: Item, { place }: Remark): boolean {
   return place === whole || place.endsWith(`: ${whole}`);
-}
-
-/** What holds a part, from the inside outwards. */
-export function holdersOf(path: string, forms: Record<string, Form>): string[] {
-  const at = path.lastIndexOf(PARTS);
-  const holder = path.slice(0, at);
-  return at > 0 && Object.hasOwn(forms, holder) ? [holder, ...holdersOf(holder, forms)] : [];
 }
 
 /** A stream that a scan has found. */
@@ -47,31 +43,31 @@ export function ofFound(found: Found, isInImage: boolean): Item {
 /** The parts that were cut from a payload, which stay right while its forms do. */
 const cuts = new WeakMap<object, WeakMap<Bytes, Map<string, Bytes>>>();
 
-function partsOf(whole: string, bytes: Bytes, forms: Record<string, Form>): Map<string, Bytes> {
+function partsOf(whole: string, bytes: Bytes, { forms, wholes }: Known): Map<string, Bytes> {
   const known = cuts.get(forms) ?? new WeakMap();
   cuts.set(forms, known);
   if (!known.has(bytes)) {
-    const paths = Object.keys(forms).filter((path) => path.startsWith(whole + PARTS));
-    const own = Object.fromEntries(
+    const paths = Object.keys(wholes).filter((path) => wholes[path] === whole);
+    const cut = Object.fromEntries(
       [whole, ...paths].map((path) => [path, { ...forms[path], "code-page": undefined }]),
     );
     known.set(
       bytes,
-      now("parts", { forms: own, letters: {}, paths }, { work: new Map([[whole, bytes]]) }).files,
+      now("parts", { forms: cut, letters: {}, paths }, { work: new Map([[whole, bytes]]) }).files,
     );
   }
   return known.get(bytes) as Map<string, Bytes>;
 }
 
-export function itemsOf({ reading, edits }: Work, forms: Record<string, Form>): Item[] {
+export function itemsOf({ reading, edits }: Work, known: Known): Item[] {
+  const { forms, wholes } = known;
   const assets = new Map(reading.overview.assets.map((asset) => [asset.path, asset]));
-  const parts = Object.keys(forms).filter((path) => holdersOf(path, forms).length > 0);
-  return [...assets.keys(), ...parts].map((path) => {
-    const whole = holdersOf(path, forms).at(-1) ?? path;
-    const own = (bytes?: Bytes) =>
-      whole === path || !bytes ? bytes : partsOf(whole, bytes, forms).get(path);
-    const shipped = own(reading.shipped.get(whole));
-    const edited = own(edits.get(editPath(reading, whole)));
+  return [...new Set([...assets.keys(), ...Object.keys(forms)])].map((path) => {
+    const whole = Object.hasOwn(wholes, path) ? wholes[path] : path;
+    const within = (bytes?: Bytes) =>
+      whole === path || !bytes ? bytes : partsOf(whole, bytes, known).get(path);
+    const shipped = within(reading.shipped.get(whole));
+    const edited = within(edits.get(editPath(reading, whole)));
     const place = assets.get(path) ?? {
       file: assets.get(whole)?.file ?? nameOf(whole),
       offset: null,
@@ -81,7 +77,8 @@ export function itemsOf({ reading, edits }: Work, forms: Record<string, Form>): 
       room: null,
       can_move: false,
     };
-    const bytes = !edited || (whole !== path && same(edited, shipped)) ? shipped : edited;
+    const isUntouchedPart = whole !== path && same(edited, shipped);
+    const bytes = !edited || isUntouchedPart ? shipped : edited;
     return {
       ...place,
       path,

@@ -18,8 +18,7 @@ export function sizeOf({ verdict }: Game, item: Item): { bytes?: number; room: n
 }
 
 /** What limits an asset that has no room of its own. */
-export const limitOf = ({ summary }: Game) =>
-  summary?.media.some((it) => /disk|ISO/.test(it)) ? "free space" : "no limit";
+export const limitOf = ({ overview }: Game) => (overview?.has_disk ? "free space" : "no limit");
 
 export function showMeter(game: Game, item: Item): void {
   const { verdict } = game;

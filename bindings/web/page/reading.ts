@@ -1,10 +1,11 @@
 // The controls for how the selected asset is read. Each change becomes a rule of rnc.toml.
 
-import { button, byId, count, el, fill, offer } from "./dom";
+import { button, byId, type Child, count, el, fill, offer } from "./dom";
 import { choices } from "./engine";
 import type { Game } from "./game";
+import { KINDS } from "./generated";
 import { fileName, type Item, isPicture } from "./items";
-import type { Form } from "./protocol";
+import type { Form, Kind } from "./protocol";
 import { readAs } from "./rules";
 import { tell } from "./status";
 import { retryDrafts } from "./typing";
@@ -13,15 +14,10 @@ type Options = [unknown, string][];
 
 const named = (all: Record<string, string>): Options => Object.entries(all);
 
-const KINDS = named({
-  picture: "Picture",
-  sprites: "Sprites",
-  palette: "Palette",
-  sound: "Sound",
-  text: "Text",
-  strings: "Strings",
-  bytes: "Bytes",
-});
+const KIND_NAMES = Object.keys(KINDS).map((kind): Options[0] => [
+  kind,
+  kind[0].toUpperCase() + kind.slice(1),
+]);
 const LAYOUTS = named({
   rows: "Rows of pixels",
   planes: "Amiga planes",
@@ -88,13 +84,13 @@ choices.then(({ code_pages }) => {
 function menu(label: string, options: Options, value: unknown, changed: (value: never) => void): HTMLElement {
   const field = Object.assign(el("select"), { name: label });
   const isListed =
-    value === undefined || options.some(([own]) => JSON.stringify(own) === JSON.stringify(value));
+    value === undefined || options.some(([option]) => JSON.stringify(option) === JSON.stringify(value));
   const all: Options = isListed
     ? options
     : [...options, [value, typeof value === "string" ? value : "Found in other data"]];
   offer(
     field,
-    all.map(([own, text]) => [JSON.stringify(own), text]),
+    all.map(([option, text]) => [JSON.stringify(option), text]),
     JSON.stringify(value),
   );
   field.onchange = () => changed(JSON.parse(field.value) as never);
@@ -116,17 +112,17 @@ function offerToSimilar(game: Game, item: Item): HTMLElement | false {
   const extension = item.name.match(/\.[^./]+$/)?.[0].toLowerCase() ?? "";
   const isSimilar = (it: Item) =>
     it !== item && it.shipped?.length === item.shipped?.length && it.name.toLowerCase().endsWith(extension);
-  const own = game.decisions.asset?.findLast((rule) => rule.path === item.name);
+  const ruled = game.decisions.asset?.findLast((rule) => rule.path === item.name);
   const shape: Form = Object.fromEntries(SHAPE.map((key) => [key, item.form[key]]));
   const similar = game.items.filter(isSimilar);
   const differs = (it: Item) => SHAPE.some((key) => `${it.form[key]}` !== `${shape[key]}`);
-  const takesPalette = (it: Item) => !it.form.palette && typeof own?.palette === "string";
+  const takesPalette = (it: Item) => !it.form.palette && typeof ruled?.palette === "string";
   const change = (it: Item): [Item, Form] => [
     it,
-    takesPalette(it) ? { ...shape, palette: own?.palette } : shape,
+    takesPalette(it) ? { ...shape, palette: ruled?.palette } : shape,
   ];
   return (
-    own !== undefined &&
+    ruled !== undefined &&
     similar.some((it) => differs(it) || takesPalette(it)) &&
     button(`Apply to ${count(similar.length, "similar file")}`, () => readAs(game, similar.map(change)))
   );
@@ -144,7 +140,7 @@ function offerToPictures(game: Game, item: Item): HTMLElement | false {
 
 /** What a width must be a multiple of. */
 function widthStep({ layout = "rows", tile }: Form): number {
-  return tile?.[0] || ({ rows: 1, words: 16 }[layout] ?? 8);
+  return tile?.[0] || (({ rows: 1, words: 16 } as Record<string, number>)[layout] ?? 8);
 }
 
 /** The name first, since a narrow menu cuts off the end. */
@@ -217,7 +213,7 @@ export function showReading(game: Game, item: Item, isNew: boolean): void {
       form.layout === "gameboy" ? 2 : (form.layout ?? "rows") === "rows" ? 8 : 4,
     );
   const mask = () => isPlanar && choice("Mask", "mask", MASKS);
-  const controls = {
+  const controlsOf: Partial<Record<Kind, () => Child[]>> = {
     picture: () => [
       choice("Layout", "layout", LAYOUTS),
       ...(form.layout === "iff"
@@ -257,11 +253,16 @@ export function showReading(game: Game, item: Item, isNew: boolean): void {
           ],
     text: () => [codePageMenu(game, item)],
     strings: () => [codePageMenu(game, item)],
-    bytes: () => [],
-  }[form.kind ?? "bytes"]();
+  };
+  const controls = controlsOf[form.kind ?? "bytes"]?.() ?? [];
   const focused =
     byId("reading").contains(document.activeElement) && (document.activeElement as HTMLInputElement).name;
-  fill(byId("reading"), choice("Read as", "kind", KINDS, "bytes"), ...controls, offerToSimilar(game, item));
+  fill(
+    byId("reading"),
+    choice("Read as", "kind", KIND_NAMES, "bytes"),
+    ...controls,
+    offerToSimilar(game, item),
+  );
   if (focused !== false)
     byId("reading")
       .querySelector<HTMLElement>(focused ? `[name="${focused}"]` : "select")

@@ -7,7 +7,7 @@ import type { Game } from "./game";
 import { gameOf } from "./intake";
 import { type Item, isEdited, isPicture } from "./items";
 import { isAnotherGame } from "./opening";
-import type { Bytes, Leniency, Offer } from "./protocol";
+import type { Bytes, Leniency, Proposal } from "./protocol";
 import { withRules } from "./rules";
 import { changedSprites, chosenSprite } from "./sprites";
 import { attempt, question, tell } from "./status";
@@ -69,7 +69,7 @@ function previews(game: Game, item: Item, edits: Edits): HTMLElement[] {
   return [showing(game, item), showing(game, item, edits)];
 }
 
-function row(game: Game, { asset, files, is_guess, failure, remarks }: Offer, edits: Edits): Child {
+function row(game: Game, { asset, files, is_guess, failure, remarks }: Proposal, edits: Edits): Child {
   const item = game.find(asset);
   if (!item) return;
   const from = ` from ${files.length > 1 ? count(files.length, "file") : files[0]}`;
@@ -130,7 +130,7 @@ export async function review(
     return "game";
 
   const failed = offers.filter((offer) => offer.failure);
-  const good = offers.filter((offer) => offer.changes.length > 0);
+  const good = offers.filter((offer) => offer.would_change);
   const shown = [...failed, ...good];
   const more = others.length > 1 ? `, or of ${count(others.length - 1, "other file")}` : "";
   const body = [
@@ -157,7 +157,11 @@ export async function review(
   if (answer === "take") {
     const items = good.flatMap((offer) => game.find(offer.asset) ?? []);
     for (const key of items.flatMap((item) => game.draftsOf(item))) game.draft(key);
-    game.edit(reply.files);
+    const along = good.map(({ asset, brought }) => [
+      asset,
+      [...(game.work.brought[asset] ?? []), ...brought],
+    ]);
+    game.edit(reply.files, undefined, Object.fromEntries(along));
     assets.choose(items[0]);
   }
   return answer;

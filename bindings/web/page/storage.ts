@@ -13,6 +13,8 @@ export const LEVEL = "level";
 export const MOD = "mod";
 /** It stands in front of the key of a draft. */
 export const DRAFT = "draft/";
+/** It stands in front of the path of an asset whose edit has changed others too. */
+export const BROUGHT = "brought/";
 /** Each write leaves a new one, by which a tab knows that another has written. */
 export const STAMP = "stamp";
 

@@ -24,10 +24,14 @@ export interface Reading {
   looks: Map<string, Look>;
 }
 
+/** The other assets that the edit of each asset has changed too, such as its palette. */
+export type Brought = Record<string, string[]>;
+
 export interface Work {
   reading: Reading;
   /** Edited payloads, and the files that a mod has added. */
   edits: Edits;
+  brought: Brought;
   decisions: Decisions;
   level: string;
 }
@@ -61,7 +65,7 @@ export async function read(
   }
   const manifest = files.get(MANIFEST) as Bytes;
   const reading = { overview: value, manifest, shipped, assetPaths, mod, looks: new Map() };
-  return { reading, edits, decisions: value.decisions, level: "normal" };
+  return { reading, edits, brought: {}, decisions: value.decisions, level: "normal" };
 }
 
 /** The edits of `work` under the paths of another reading, in which an asset may have another name. */
@@ -89,9 +93,12 @@ export function folderOf({ reading, decisions, edits }: Work): Edits {
   return new Map([...edits, [MANIFEST, reading.manifest], [storage.DECISIONS, toml]]);
 }
 
-export function recordsOf({ reading, edits, decisions, level }: Work): storage.Kept {
+export function recordsOf({ reading, edits, brought, decisions, level }: Work): storage.Kept {
   const records: storage.Kept = new Map(edits);
   records.set(storage.DECISIONS, tomlOf(decisions)).set(storage.LEVEL, level);
+  for (const [path, others] of Object.entries(brought)) {
+    if (others.length > 0) records.set(storage.BROUGHT + path, JSON.stringify(others));
+  }
   return reading.mod ? records.set(storage.MOD, reading.mod) : records;
 }
 
@@ -105,7 +112,11 @@ export async function ofRecords(
   const text = kept.get(storage.DECISIONS) as string | undefined;
   const mod = kept.get(storage.MOD) as Bytes | undefined;
   const isReadAlike = !text || (text === tomlOf(first.decisions) && same(mod, first.reading.mod));
+  const brought = [...kept]
+    .filter(([name]) => name.startsWith(storage.BROUGHT))
+    .map(([name, others]) => [name.slice(storage.BROUGHT.length), JSON.parse(others as string)]);
   return {
+    brought: Object.fromEntries(brought),
     reading: isReadAlike ? first.reading : (await read(source, text, mod, watch)).reading,
     edits: new Map([...kept].filter((record): record is [string, Bytes] => record[0].startsWith("files/"))),
     decisions: text ? now("fromToml", { text }).value : first.decisions,

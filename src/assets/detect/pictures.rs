@@ -9,7 +9,8 @@ use super::frames::{Frame, Margin, frames, palette_among};
 use super::palettes::Neighbours;
 use super::rows::{FEWEST_ROWS, LONGEST_ROW, likely_rows};
 use super::tiles;
-use crate::assets::{Colours, Form, Kind, Layout, PaletteRule, Raster};
+use crate::assets::kinds::Picture;
+use crate::assets::{Colours, Layout, PaletteRule, Raster};
 use crate::media::{big_endian, little_endian};
 
 /// A smaller payload has too few rows to judge, and a larger one is no screen.
@@ -45,7 +46,7 @@ impl Default for Hardware {
 }
 
 struct Reading {
-    form: Form,
+    form: Picture,
     raster: Raster,
     end: usize,
     /// What its cost is multiplied by, so that a usual reading wins where the pixels cannot tell.
@@ -58,9 +59,9 @@ fn has_screen_size(raster: &Raster) -> bool {
 
 impl Reading {
     /// If the frame has whole rows or tiles of this shape.
-    fn new(bytes: &[u8], frame: &Frame, shape: &Form) -> Option<Self> {
+    fn new(bytes: &[u8], frame: &Frame, shape: &Picture) -> Option<Self> {
         let skip = frame.pixels.start;
-        let mut form = Form { skip: (skip > 0).then_some(skip), ..shape.clone() };
+        let mut form = Picture { skip: (skip > 0).then_some(skip), ..shape.clone() };
         let raster = Raster::new(&form, frame.pixels.end).ok()?;
         let is_whole = raster.width * raster.height * raster.depth == 8 * frame.pixels.len();
         if !is_whole || !(NARROWEST..=LONGEST_ROW).contains(&raster.width) || raster.height < FEWEST_ROWS {
@@ -82,7 +83,7 @@ impl Reading {
     }
 
     /// Its form as a user wants it: tiles as a sheet, and with a palette that lies beside the pixels.
-    fn finished(self, bytes: &[u8], hardware: Hardware) -> Form {
+    fn finished(self, bytes: &[u8], hardware: Hardware) -> Picture {
         let mut form = tiles::as_sheet(self.form, &self.raster, &bytes[..self.end]);
         let margins = [0..form.skip.unwrap_or(0), self.end..bytes.len()];
         if margins.iter().any(|margin| !margin.is_empty()) {
@@ -105,24 +106,25 @@ fn has_size(header: &[u8], raster: &Raster) -> bool {
     numbers().any(|number| number == raster.height) && numbers().any(|number| widths.contains(&number))
 }
 
-fn shape(layout: Layout, width: usize, depth: usize) -> Form {
-    Form { layout: Some(layout), width: Some(width), depth: Some(depth), ..Form::of(Kind::Picture) }
-}
-
 /// Each way to lay out planes in which like bytes lie `row` apart.
-fn planar_shapes(row: usize) -> Vec<Form> {
+fn planar_shapes(row: usize) -> Vec<Picture> {
     const WIDEST_TILE: usize = 64;
 
-    let mut shapes: Vec<_> = (1..=8).map(|depth| shape(Layout::Planes, 8 * row, depth)).collect();
+    let mut shapes: Vec<_> = (1..=8).map(|depth| Picture::shaped(Layout::Planes, 8 * row, depth)).collect();
     for depth in (2..=8).filter(|depth| row.is_multiple_of(*depth)) {
-        shapes
-            .extend([Layout::Interleaved, Layout::Words].map(|layout| shape(layout, 8 * row / depth, depth)));
+        shapes.extend(
+            [Layout::Interleaved, Layout::Words]
+                .map(|layout| Picture::shaped(layout, 8 * row / depth, depth)),
+        );
     }
     if 8 * row <= WIDEST_TILE {
         for (height, depth) in
             [8, 16, 24, 32, 48, 64].into_iter().flat_map(|height| (2..=7).map(move |depth| (height, depth)))
         {
-            shapes.push(Form { tile: Some([8 * row, height]), ..shape(Layout::Planes, 8 * row, depth) });
+            shapes.push(Picture {
+                tile: Some([8 * row, height]),
+                ..Picture::shaped(Layout::Planes, 8 * row, depth)
+            });
         }
     }
     shapes
@@ -162,7 +164,7 @@ fn best(bytes: &[u8], hardware: Hardware, wanted: usize) -> Vec<Reading> {
     {
         return Vec::new();
     }
-    let readings_of = |row: usize, shapes: &[Form]| {
+    let readings_of = |row: usize, shapes: &[Picture]| {
         let fitting = frames.iter().filter(|frame| frame.pixels.len().is_multiple_of(row));
         fitting
             .flat_map(|frame| shapes.iter().filter_map(move |shape| Reading::new(bytes, frame, shape)))
@@ -170,7 +172,9 @@ fn best(bytes: &[u8], hardware: Hardware, wanted: usize) -> Vec<Reading> {
     };
     let planar = rows.lengths.iter().filter(|&&row| may_be_planes(bytes, row));
     let mut readings: Vec<_> = planar.flat_map(|&row| readings_of(row, &planar_shapes(row))).collect();
-    readings.extend(rows.lengths.iter().flat_map(|&row| readings_of(row, &[shape(Layout::Rows, row, 8)])));
+    readings.extend(
+        rows.lengths.iter().flat_map(|&row| readings_of(row, &[Picture::shaped(Layout::Rows, row, 8)])),
+    );
     keep_best(&mut readings, FINALISTS, |raster| cost(raster, bytes, FEW_PIXELS, true));
     keep_best(&mut readings, wanted, |raster| cost(raster, bytes, MANY_PIXELS, true));
     readings
@@ -182,7 +186,7 @@ fn shows_rows(raster: &Raster, bytes: &[u8]) -> bool {
 }
 
 /// How to read `bytes`, if they are a picture.
-pub fn picture(bytes: &[u8], hardware: Hardware) -> Option<Form> {
+pub fn picture(bytes: &[u8], hardware: Hardware) -> Option<Picture> {
     if !hardware.tiles.is_empty() {
         return tiles::of_console(bytes, hardware.tiles);
     }
@@ -191,7 +195,7 @@ pub fn picture(bytes: &[u8], hardware: Hardware) -> Option<Form> {
 }
 
 /// The readings that are worth a try where there is other evidence, such as a screenshot.
-pub fn likely_readings(bytes: &[u8], hardware: Hardware) -> Vec<Form> {
+pub fn likely_readings(bytes: &[u8], hardware: Hardware) -> Vec<Picture> {
     let of_console =
         hardware.tiles.iter().filter_map(|&(layout, depth)| tiles::console_sheet(bytes.len(), layout, depth));
     of_console
@@ -200,12 +204,12 @@ pub fn likely_readings(bytes: &[u8], hardware: Hardware) -> Vec<Form> {
 }
 
 /// Whether a reading that is right for other payloads of this length may be right for this one too.
-pub fn suits(form: &Form, bytes: &[u8]) -> bool {
+pub fn suits(form: &Picture, bytes: &[u8]) -> bool {
     let Ok(raster) = Raster::new(form, bytes.len()) else { return false };
     let cost = |looks_up| cost(&raster, bytes, FEW_PIXELS, looks_up);
     raster.depth <= 8 && cost(true) < 0.97 * cost(false)
 }
 
-pub fn is_screen(form: &Form, len: usize) -> bool {
+pub fn is_screen(form: &Picture, len: usize) -> bool {
     Raster::new(form, len).is_ok_and(|raster| has_screen_size(&raster) && !raster.has_tiles())
 }

@@ -201,7 +201,7 @@ impl Screenshot {
 impl Sighting {
     /// Its colours, with a grey for each number that was not seen.
     pub fn palette(&self, count: usize) -> Vec<Rgb> {
-        let greys = crate::assets::palette::greys(count).into_iter().zip(0..);
+        let greys = crate::assets::colours::greys(count).into_iter().zip(0..);
         greys.map(|(grey, number)| self.colours.get(&number).copied().unwrap_or(grey)).collect()
     }
 

@@ -1,8 +1,9 @@
 //! Finds a table of strings, or a list of them.
 
-use crate::assets::strings::OFFSETS;
-use crate::assets::{Form, Kind, Layout, TableRule};
-use crate::media::{big_endian, little_endian};
+use crate::assets::kinds::Strings;
+use crate::assets::{Encoding, Layout, TableRule};
+
+const OFFSETS: [Encoding; 4] = [Encoding::U32Be, Encoding::U32Le, Encoding::U16Be, Encoding::U16Le];
 
 const FEWEST_IN_TABLE: usize = 3;
 const FEWEST_IN_LIST: usize = 6;
@@ -51,11 +52,10 @@ fn rows_to_first_string(
 }
 
 fn table(bytes: &[u8]) -> Option<TableRule> {
-    for ((name, width, is_big_endian), at) in
-        OFFSETS.into_iter().flat_map(|way| [0, 2, 4, 8].map(|at| (way, at)))
-    {
+    for (encoding, at) in OFFSETS.into_iter().flat_map(|encoding| [0, 2, 4, 8].map(|at| (encoding, at))) {
+        let width = encoding.width();
         let number = |row: usize| {
-            (if is_big_endian { big_endian } else { little_endian })(bytes, at + row * width, width)
+            bytes.get(at + row * width..).and_then(|field| encoding.read(field)).unwrap_or(0) as usize
         };
         // Offsets count from the start of the payload, of the table, or of the strings.
         let mut readings: Vec<_> = [0, at]
@@ -81,13 +81,7 @@ fn table(bytes: &[u8]) -> Option<TableRule> {
                 && ends <= rows
                 && are_strings(strings, FEWEST_IN_TABLE)
             {
-                return Some(TableRule {
-                    at,
-                    rows,
-                    encoding: name.into(),
-                    base: -(origin as i64),
-                    row_bytes: None,
-                });
+                return Some(TableRule { at, rows, encoding, base: -(origin as i64), row_bytes: None });
             }
         }
     }
@@ -113,14 +107,13 @@ fn list_start(bytes: &[u8]) -> Option<usize> {
 }
 
 /// How to read `bytes`, if they are strings and little else.
-pub fn strings(bytes: &[u8]) -> Option<Form> {
-    let form = Form::of(Kind::Strings);
+pub fn strings(bytes: &[u8]) -> Option<Strings> {
     if !are_strings(&bytes[bytes.len() / 2..], 1) {
         return None;
     }
     if let Some(table) = table(bytes) {
-        return Some(Form { table: Some(table), ..form });
+        return Some(Strings { table: Some(table), ..Strings::default() });
     }
     let start = list_start(bytes).filter(|&start| are_strings(&bytes[start..], FEWEST_IN_LIST))?;
-    Some(Form { layout: Some(Layout::List), skip: (start > 0).then_some(start), ..form })
+    Some(Strings { layout: Some(Layout::List), skip: (start > 0).then_some(start), ..Strings::default() })
 }

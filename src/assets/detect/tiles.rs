@@ -2,7 +2,8 @@
 
 use super::changes::{Changes, Steps};
 use super::cost::cost;
-use crate::assets::{Form, Image, Kind, Layout, Mask, Raster};
+use crate::assets::kinds::Picture;
+use crate::assets::{Image, Layout, Mask, Raster};
 
 /// A picture that is so many times higher than wide is a strip of tiles.
 const STRIP: usize = 3;
@@ -51,7 +52,7 @@ fn mask_of(strip: &Image, depth: usize) -> Option<Mask> {
 }
 
 /// `form`, or a sheet if its picture is a strip. `bytes` end with the pixels.
-pub(super) fn as_sheet(mut form: Form, raster: &Raster, bytes: &[u8]) -> Form {
+pub(super) fn as_sheet(mut form: Picture, raster: &Raster, bytes: &[u8]) -> Picture {
     if form.tile.is_none() && raster.height <= STRIP * raster.width {
         return form;
     }
@@ -72,7 +73,7 @@ pub(super) fn as_sheet(mut form: Form, raster: &Raster, bytes: &[u8]) -> Form {
     };
     let tile = [raster.width, height];
     let layout = if has_whole_planes { Some(Layout::WholePlanes) } else { form.layout };
-    Form {
+    Picture {
         layout,
         tile: Some(tile),
         width: Some(raster.width * columns(raster.height / height, tile)),
@@ -81,23 +82,22 @@ pub(super) fn as_sheet(mut form: Form, raster: &Raster, bytes: &[u8]) -> Form {
 }
 
 /// `form`, for so many frames of one size. If those would make a strip, they make a sheet.
-pub fn with_frames(form: Form, frames: usize, [width, height]: [usize; 2]) -> Form {
+pub fn with_frames(form: Picture, frames: usize, [width, height]: [usize; 2]) -> Picture {
     if frames < 2 || frames * height <= STRIP * width {
-        return Form { width: Some(width), ..form };
+        return Picture { width: Some(width), ..form };
     }
-    Form { tile: Some([width, height]), width: Some(width * columns(frames, [width, height])), ..form }
+    Picture { tile: Some([width, height]), width: Some(width * columns(frames, [width, height])), ..form }
 }
 
-pub(super) fn console_sheet(len: usize, layout: Layout, depth: usize) -> Option<Form> {
+pub(super) fn console_sheet(len: usize, layout: Layout, depth: usize) -> Option<Picture> {
     let tiles = len / (8 * depth);
     let width = 8 * columns(tiles, [8, 8]);
-    let form =
-        Form { layout: Some(layout), width: Some(width), depth: Some(depth), ..Form::of(Kind::Picture) };
+    let form = Picture { layout: Some(layout), width: Some(width), depth: Some(depth), ..Picture::default() };
     (tiles >= 2 && len.is_multiple_of(8 * depth)).then_some(form)
 }
 
 /// How to read `bytes`, if they are tiles in one of a console's layouts.
-pub(super) fn of_console(bytes: &[u8], layouts: &[(Layout, usize)]) -> Option<Form> {
+pub(super) fn of_console(bytes: &[u8], layouts: &[(Layout, usize)]) -> Option<Picture> {
     let steps = Steps::of(bytes);
     if steps.counting > 0.06 || steps.sameness < 0.2 {
         return None;
@@ -109,7 +109,7 @@ pub(super) fn of_console(bytes: &[u8], layouts: &[(Layout, usize)]) -> Option<Fo
         let far =
             Changes::of(bytes, (bytes.len() / 3).next_multiple_of(8 * depth).min(bytes.len() / 2) + 3 * row);
         let is_tiles = down.within_bytes > 0.72 && down.within_words > 0.4 && down.bits < 0.92 * far.bits;
-        let strip = Raster::new(&Form { width: Some(8), ..form.clone() }, bytes.len()).ok()?;
+        let strip = Raster::new(&Picture { width: Some(8), ..form.clone() }, bytes.len()).ok()?;
         is_tiles.then(|| (cost(&strip, bytes, 16 << 10, true), form))
     };
     layouts.iter().filter_map(judged).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, form)| form)

@@ -55,10 +55,6 @@ impl Members {
 }
 
 impl Holder for Members {
-    fn count(&self) -> usize {
-        self.files.len()
-    }
-
     fn child(&self, nth: usize) -> Result<Option<Cow<'_, [u8]>>, Error> {
         let file = &self.files[nth];
         let mut bytes = lock(&file.bytes);

@@ -7,8 +7,6 @@ use std::borrow::Cow;
 
 /// An opened container. Its children are numbered in its own order.
 pub(crate) trait Holder: Sync {
-    fn count(&self) -> usize;
-
     /// The bytes of a child, unless an edit of the container has taken it away.
     fn child(&self, nth: usize) -> Result<Option<Cow<'_, [u8]>>, Error>;
 
@@ -30,10 +28,6 @@ pub(crate) struct Changes<'a> {
 }
 
 impl Changes<'_> {
-    pub fn of(children: Changed) -> Self {
-        Self { children, ..Self::default() }
-    }
-
     pub(super) fn refuse_new_files(&self) -> Result<(), Error> {
         if self.new_files.is_empty() { Ok(()) } else { Err(TAKES_NO_FILES.into()) }
     }

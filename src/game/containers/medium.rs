@@ -21,10 +21,6 @@ pub(super) fn open<'a>(
 }
 
 impl Holder for Medium<'_> {
-    fn count(&self) -> usize {
-        self.pieces.len()
-    }
-
     fn child(&self, nth: usize) -> Result<Option<Cow<'_, [u8]>>, Error> {
         Ok(Some(self.read(nth)))
     }

@@ -20,10 +20,6 @@ impl<'a> Streams<'a> {
 }
 
 impl Holder for Streams<'_> {
-    fn count(&self) -> usize {
-        self.streams.len()
-    }
-
     fn child(&self, nth: usize) -> Result<Option<Cow<'_, [u8]>>, Error> {
         let stream = self.streams[nth];
         let Some(packed) = stream.within(&self.bytes) else { return Ok(None) };

@@ -3,7 +3,8 @@
 use super::look::{Look, Looker};
 use super::naming::Stem;
 use crate::assets::detect::Neighbours;
-use crate::assets::{Colours, Kind, Layout, PalettePlace, PaletteRule, Rgb};
+use crate::assets::kinds::Palette;
+use crate::assets::{Colours, PalettePlace, PaletteRule, Rgb};
 use crate::game::model::{NodeId, Tree};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -26,8 +27,8 @@ const OFFERED: usize = 6;
 type Position = Vec<(usize, NodeId)>;
 
 fn position(tree: &Tree, id: NodeId) -> Position {
-    let own = |id: NodeId| (if tree[id].is_file() { 0 } else { tree.offset(id) }, id);
-    let mut all: Position = tree.ancestors(id).map(own).collect();
+    let step = |id: NodeId| (if tree[id].is_file() { 0 } else { tree.offset(id) }, id);
+    let mut all: Position = tree.ancestors(id).map(step).collect();
     all.reverse();
     all
 }
@@ -59,29 +60,30 @@ pub(super) struct Colouring<'a> {
 impl<'a> Colouring<'a> {
     pub fn new(looker: &'a Looker, looks: &BTreeMap<NodeId, Look>) -> Self {
         let directory = looker.directory;
-        let mut own =
+        let mut colouring =
             Self { looker, choices: Vec::new(), by_folder: HashMap::new(), by_stem: HashMap::new() };
-        for (&node, look) in looks.iter().filter(|(_, look)| look.form.kind == Some(Kind::Palette)) {
+        for (&node, look) in looks.iter().filter(|(_, look)| look.form.is::<Palette>()) {
             let stem = directory.stem(node);
-            own.by_folder
+            colouring
+                .by_folder
                 .entry(stem.folder.clone())
                 .or_default()
-                .insert(position(directory.tree, node), own.choices.len());
-            own.by_stem.insert(stem, own.choices.len());
-            own.choices.push(Choice { node, inside: None, colours: look.colours() });
+                .insert(position(directory.tree, node), colouring.choices.len());
+            colouring.by_stem.insert(stem, colouring.choices.len());
+            colouring.choices.push(Choice { node, inside: None, colours: look.colours() });
         }
-        let mut seen: HashSet<_> = own.choices.iter().map(|choice| choice.colours.clone()).collect();
+        let mut seen: HashSet<_> = colouring.choices.iter().map(|choice| choice.colours.clone()).collect();
         for (&node, look) in looks {
             for candidate in look.candidates.iter().filter(|candidate| seen.insert(candidate.colours.clone()))
             {
-                own.choices.push(Choice {
+                colouring.choices.push(Choice {
                     node,
                     inside: Some((candidate.at, candidate.format)),
                     colours: candidate.colours.clone(),
                 });
             }
         }
-        own
+        colouring
     }
 
     /// A palette that no rule could name comes as its colours.
@@ -129,40 +131,40 @@ impl<'a> Colouring<'a> {
     fn around(&self, id: NodeId, wanted: usize) -> [Vec<&Choice>; 2] {
         let directory = self.looker.directory;
         let Some(near) = self.by_folder.get(&directory.stem(id).folder) else { return Default::default() };
-        let own = position(directory.tree, id);
+        let here = position(directory.tree, id);
         let suiting =
             |(_, &nth): (_, &usize)| Some(&self.choices[nth]).filter(|choice| choice.colours.len() >= wanted);
         [
-            near.range(..own.clone()).rev().filter_map(suiting).take(2).collect(),
-            near.range(own..).filter_map(suiting).take(2).collect(),
+            near.range(..here.clone()).rev().filter_map(suiting).take(2).collect(),
+            near.range(here..).filter_map(suiting).take(2).collect(),
         ]
     }
 
     pub fn colour(&self, id: NodeId, look: &Look, looks: &BTreeMap<NodeId, Look>) -> Coloured {
-        let depth = look.form.depth_in_use();
+        let depth = look.form.depth();
         let settled = |palette| Coloured { palette, offers: Vec::new() };
         let first = |choices: &[&Choice]| settled(choices.first().map(|choice| self.rule(choice, depth)));
         if depth > 8 {
             return Coloured::default();
         }
-        match look.form.palette_name() {
+        let palette = look.form.palette();
+        let name = if let Some(PaletteRule::Named(name)) = &palette { Some(name.as_str()) } else { None };
+        match name {
             Some("") => settled(None),
             Some("<") => first(&self.around(id, 1 << depth)[0]),
             Some(">") => first(&self.around(id, 1 << depth)[1]),
             Some(name) => {
                 let is_large = |node: &NodeId| {
-                    looks
-                        .get(node)
-                        .is_some_and(|own| own.small.is_none() && own.form.layout != Some(Layout::Iff))
+                    looks.get(node).is_some_and(|other| other.small.is_none() && !other.form.is_iff())
                 };
                 match (self.looker.directory.find_other(id, name).filter(is_large), &look.neighbours) {
                     (Some(node), Some(neighbours)) => first(&Vec::from_iter(
                         self.ranked(neighbours, depth, Some(node)).first().map(|(_, choice)| *choice),
                     )),
-                    _ => settled(look.form.palette.clone()),
+                    _ => settled(palette),
                 }
             }
-            None if look.form.palette.is_some() => settled(look.form.palette.clone()),
+            None if palette.is_some() => settled(palette),
             None => self.unaided(id, look, depth),
         }
     }

@@ -1,14 +1,14 @@
 //! Finds the asset that a rule names.
 
-use crate::game::model::{NodeId, ROOT, Tree};
+use crate::game::model::{NodeId, Tree};
 use crate::game::stored::rules::{key_of, rule_path};
 use std::collections::HashMap;
 
-/// Each node that a rule can name, with its path: the assets, and the files that hold streams.
-pub(crate) fn holders(tree: &Tree) -> impl Iterator<Item = (NodeId, String)> {
+/// Each node that a rule can name, with its path: the assets, their parts, and the files that hold streams.
+pub(crate) fn named_nodes(tree: &Tree) -> impl Iterator<Item = (NodeId, String)> {
     // A file that is one stream gives its path to its payload.
     let assets: std::collections::HashSet<_> = tree.assets().map(|(_, path)| path).collect();
-    let named = tree.descendants(ROOT).filter_map(|id| Some((id, rule_path(tree, id)?)));
+    let named = tree.with_parts().filter_map(|id| Some((id, rule_path(tree, id)?)));
     named.filter(move |(id, path)| tree[*id].asset.is_some() || !assets.contains(path.as_str()))
 }
 
@@ -35,7 +35,7 @@ impl<'a> Directory<'a> {
     pub fn of(tree: &'a Tree) -> Self {
         let mut directory =
             Self { tree, paths: HashMap::new(), by_key: HashMap::new(), by_last: HashMap::new() };
-        for (id, path) in holders(tree) {
+        for (id, path) in named_nodes(tree) {
             for key in tree[id].renamed_from.iter().chain([&path]).map(|path| key_of(path)) {
                 directory.by_last.entry(folder_and_name(&key).1.into()).or_insert(id);
                 directory.by_key.insert(key, id);

@@ -1,15 +1,16 @@
 //! Makes rules for the pictures that are on a user's screenshots.
 
+use super::catalogue::Forms;
 use super::look::Looker;
 use super::naming::Directory;
-use super::plan::Ruled;
-use super::shelf::Forms;
+use super::ruled::Ruled;
 use crate::assets::detect::{self, Screenshot, Sighting};
-use crate::assets::{Form, Kind, Layout, Mask, Material, PalettePlace, PaletteRule, Raster, sheet};
-use crate::game::model::{Error, NodeId, Note, ROOT, Report};
+use crate::assets::kinds::Picture;
+use crate::assets::{Form, Mask, PalettePlace, PaletteRule, Raster};
+use crate::game::model::{Error, NodeId, Note, ROOT, Report, Tree};
 use crate::game::stored::decisions::{AssetRule, Decisions};
 use crate::game::stored::rules::is_pattern;
-use crate::game::walk::{Seen, Walk};
+use crate::game::walk::{Originals, Seen, Walk};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The widths of usual screens, in which a room's tiles may lie.
@@ -24,7 +25,8 @@ struct Shown {
 
 /// `forms` are the present ones. Each screenshot gets a note, with its number as the place.
 pub(crate) fn rules_from_screenshots(
-    walk: Walk,
+    tree: &mut Tree,
+    originals: &dyn Originals,
     decisions: &Decisions,
     forms: &Forms,
     files: &[&[u8]],
@@ -36,22 +38,22 @@ pub(crate) fn rules_from_screenshots(
     let read =
         files.iter().enumerate().map(|(nth, file)| Screenshot::read(file).map_err(Error::at(name(nth))));
     let screenshots = Error::gather(read)?;
-    let ruled = Ruled::new(walk.tree, walk.originals, decisions, &mut Report::default())?;
-    let walk = Walk::shipped(&ruled.tree, walk.originals);
-    let directory = Directory::of(&ruled.tree);
+    let ruled = Ruled::new(tree, originals, decisions, &mut Report::default())?;
+    let walk = Walk::shipped(tree, originals);
+    let directory = Directory::of(tree);
     let looker = Looker::new(walk, &directory, &ruled.forms)?;
 
     let present = |id: NodeId| forms.get(&directory.paths[&id]);
     let may_be_shown =
         |id: &NodeId| present(*id).is_none_or(Form::has_pixels) && !is_pattern(&directory.paths[id]);
-    let assets = ruled.tree.assets().map(|(id, _)| id).filter(may_be_shown);
+    let assets = tree.with_parts().filter(|&id| tree[id].asset.is_some()).filter(may_be_shown);
     let found = walk.map(assets, |seen| Ok(find(seen, present(seen.id), &looker, &screenshots)))?;
     let shown: BTreeMap<_, _> = found.into_iter().filter_map(|(id, shown)| Some((id, shown?))).collect();
     let mut places = palette_places(walk, &looker, &shown)?;
 
     for (nth, screenshot) in screenshots.iter().enumerate() {
-        let own = shown.iter().filter(|(_, shown)| shown.screenshots.contains(&nth));
-        let assets: Vec<_> = own.map(|(&id, _)| ruled.tree[id].short_name().to_owned()).collect();
+        let on_it = shown.iter().filter(|(_, shown)| shown.screenshots.contains(&nth));
+        let assets: Vec<_> = on_it.map(|(&id, _)| tree[id].short_name().to_owned()).collect();
         let note = match assets.is_empty() {
             false => Note::OnScreenshot { assets },
             true if screenshot.is_blurred() => Note::BadScreenshot(
@@ -62,31 +64,30 @@ pub(crate) fn rules_from_screenshots(
         report.note(name(nth), note);
     }
     let mut rules = Vec::new();
-    for (id, shown) in shown.into_iter().filter(|(_, shown)| shown.form.layout != Some(Layout::Iff)) {
-        let count = 1 << shown.form.depth_in_use();
+    for (id, shown) in shown.into_iter().filter(|(_, shown)| !shown.form.is_iff()) {
+        let count = 1 << shown.form.depth();
         let palette = places
             .remove(&id)
             .map_or_else(|| PaletteRule::listed(&shown.sighting.palette(count)), PaletteRule::At);
-        let form = Form { palette: Some(palette), ..overriding(shown.form, present(id), ruled.tree[id].len) };
-        rules.push(AssetRule::new(ruled.tree[id].short_name(), form));
+        let picture = overriding(shown.form.settings(), present(id).map(Form::settings), tree[id].len);
+        let mut form = Form::of(&Picture { palette: Some(palette), ..picture });
+        form.kind = shown.form.kind;
+        rules.push(AssetRule::new(tree[id].short_name(), form));
     }
     Ok(rules)
 }
 
 /// The reading of an asset of which most is on a screenshot. The present one wins a tie.
 fn find(seen: Seen, present: Option<&Form>, looker: &Looker, screenshots: &[Screenshot]) -> Option<Shown> {
-    let is_open =
-        present.is_none_or(|form| form.kind == Some(Kind::Picture) && form.layout != Some(Layout::Iff));
+    let is_open = present.is_none_or(|form| form.is::<Picture>() && !form.is_iff());
     let others =
         if is_open { detect::likely_readings(seen.bytes, looker.hardware(seen.id)) } else { Vec::new() };
     let mut screenshots_with_it = BTreeSet::new();
     let mut best_of = |forms: Vec<Form>, mut best: Option<(Form, Sighting)>| {
-        for form in forms.into_iter().filter(|form| form.depth_in_use() <= 8) {
-            let material =
-                Material { index: looker.index_bytes(seen.id), ..Material::new(&form, seen.bytes) };
-            let Ok(images) = material.images() else { continue };
-            let image = sheet::arranged(images).0;
-            let is_tiles = Raster::new(&form, seen.bytes.len()).is_ok_and(|raster| raster.has_tiles());
+        for form in forms.into_iter().filter(|form| form.depth() <= 8) {
+            let Some(image) = looker.image(seen, &form) else { continue };
+            let is_tiles =
+                Raster::new(&form.settings(), seen.bytes.len()).is_ok_and(|raster| raster.has_tiles());
             for (nth, screenshot) in screenshots.iter().enumerate() {
                 let Some(sighting) = screenshot.find(&image, is_tiles) else { continue };
                 screenshots_with_it.insert(nth);
@@ -97,47 +98,40 @@ fn find(seen: Seen, present: Option<&Form>, looker: &Looker, screenshots: &[Scre
         }
         best
     };
-    let first = best_of(present.cloned().into_iter().chain(others).collect(), None)?;
-    let rooms = if is_open { as_rooms(&first.0) } else { Vec::new() };
-    let (form, sighting) = best_of(rooms, Some(first))?;
+    let first = best_of(present.cloned().into_iter().chain(others.iter().map(Form::of)).collect(), None)?;
+    let rooms = if is_open { as_rooms(&first.0.settings()) } else { Vec::new() };
+    let (form, sighting) = best_of(rooms.iter().map(Form::of).collect(), Some(first))?;
     Some(Shown { screenshots: screenshots_with_it, form, sighting })
 }
 
 /// The readings in which some tiles would make up a whole screen. A tile that was found may be two, and a header
 /// may be more tiles.
-fn as_rooms(form: &Form) -> Vec<Form> {
+fn as_rooms(form: &Picture) -> Vec<Picture> {
     let Some([tile_width, tile_height]) = form.tile else { return Vec::new() };
     let mut rooms = Vec::new();
     for width in SCREEN_WIDTHS {
         for tile in [[tile_width, tile_height], [tile_width, tile_height / 2]] {
-            let room = Form { width: Some(width), height: None, tile: Some(tile), ..form.clone() };
-            rooms.extend([Form { skip: None, ..room.clone() }, room]);
+            let room = Picture { width: Some(width), height: None, tile: Some(tile), ..form.clone() };
+            rooms.extend([Picture { skip: None, ..room.clone() }, room]);
         }
     }
     rooms
 }
 
 /// The keys that give `form`, whatever the `present` one has.
-fn overriding(form: Form, present: Option<&Form>, len: usize) -> Form {
-    let mut own = Form {
-        kind: form.kind,
+fn overriding(form: Picture, present: Option<Picture>, len: usize) -> Picture {
+    let present = present.unwrap_or_default();
+    let height = present.height.and(Raster::new(&form, len).ok()).map(|raster| raster.height);
+    Picture {
         layout: form.layout,
         width: form.width,
-        height: form.height,
+        height: form.height.or(height),
         depth: form.depth,
-        tile: form.tile,
-        mask: form.mask,
-        skip: form.skip,
-        ..Form::default()
-    };
-    if let Some(present) = present {
-        own.tile = own.tile.or(present.tile.and(Some([0, 0])));
-        own.mask = own.mask.or(present.mask.and(Some(Mask::None)));
-        own.skip = own.skip.or(present.skip.and(Some(0)));
-        own.height =
-            own.height.or(present.height.and(Raster::new(&form, len).ok()).map(|raster| raster.height));
+        tile: form.tile.or(present.tile.and(Some([0, 0]))),
+        mask: form.mask.or(present.mask.and(Some(Mask::None))),
+        skip: form.skip.or(present.skip.and(Some(0))),
+        ..Picture::default()
     }
-    own
 }
 
 /// Where the game has the colours that were seen. Of places that are as good, one near the picture is taken.
@@ -148,13 +142,11 @@ fn palette_places(
 ) -> Result<BTreeMap<NodeId, PalettePlace>, Error> {
     let tree = walk.tree;
     let directory = looker.directory;
-    let holders = tree
-        .descendants(ROOT)
-        .filter(|id| !shown.is_empty() && directory.paths.contains_key(id) && !tree[*id].is_part());
+    let holders = tree.descendants(ROOT).filter(|id| !shown.is_empty() && directory.paths.contains_key(id));
     let found = walk.map(holders, |seen| {
-        let place = |(&id, own): (&NodeId, &Shown)| {
-            let count = 1 << own.form.depth_in_use();
-            Some((id, own.sighting.place_in(seen.bytes, count, looker.hardware(id).words)?))
+        let place = |(&id, shown): (&NodeId, &Shown)| {
+            let count = 1 << shown.form.depth();
+            Some((id, shown.sighting.place_in(seen.bytes, count, looker.hardware(id).words)?))
         };
         Ok(shown.iter().filter_map(place).collect::<Vec<_>>())
     })?;

@@ -1,65 +1,77 @@
 //! Fills the `assets` of an extract folder, for a new folder and for one whose rules have changed.
 
-use crate::game::convert::{self, Alphabets, CONTACT_SHEET, Plan};
+use crate::game::convert::{self, CONTACT_SHEET, Catalogue, Plan};
 use crate::game::model::{Destination, Error, ReadOptions, Report};
 use crate::game::stored::decisions::Decisions;
 use crate::game::stored::document::{Guess, with_guesses};
 use crate::game::stored::manifest::Facts;
 use crate::game::stored::profiles::profile_of;
-use crate::game::walk::Walk;
+use crate::game::workspace::Workspace;
 
-/// What `text` says, with the `.tbl` files that lie beside it.
-fn own_decisions(text: &str, options: &ReadOptions) -> Result<Decisions, Error> {
-    let mut own = Decisions::parse(text)?;
-    options.beside_decisions.map_or(Ok(()), |folder| own.read_letters(folder))?;
-    Ok(own)
-}
-
-/// The forms of a game's assets. `text` is its `rnc.toml`, and gains what is found.
+/// The forms of a game's assets. Its guesses are all the rules that `user` lacks, those of screenshots too.
 pub(super) fn plan(
-    walk: Walk,
-    text: &mut String,
+    workspace: &mut Workspace,
+    user: &Decisions,
     options: &ReadOptions,
     report: &mut Report,
 ) -> Result<Plan, Error> {
-    let decisions = |text: &str| own_decisions(text, options)?.with_profile(profile_of(walk.tree));
-    let mut notes = Report::default();
-    let mut plan = convert::plan(walk, &decisions(text)?, options.watcher, &mut notes)?;
-    if !options.screenshots.is_empty() {
-        let before = decisions(text)?;
-        let mut rules =
-            convert::rules_from_screenshots(walk, &before, &plan.forms, options.screenshots, report)?;
-        rules.retain(|rule| !before.asset.contains(rule));
-        let guesses =
-            plan.guesses.into_iter().filter(|guess| !rules.iter().any(|rule| rule.path == guess.rule.path));
-        let mut guesses: Vec<_> = guesses.collect();
-        guesses.extend(rules.into_iter().map(|rule| Guess { rule, offers: Vec::new() }));
-        *text = with_guesses(text, &guesses)?;
-        notes = Report::default();
-        plan = convert::plan(walk, &decisions(text)?, options.watcher, &mut notes)?;
+    let Workspace { tree, originals, .. } = workspace;
+    let recognised = profile_of(tree);
+    report.profile = user.profile.clone().or(recognised.map(String::from));
+    let decisions = user.clone().with_profile(recognised)?;
+    if options.screenshots.is_empty() {
+        return convert::plan(tree, &**originals, &decisions, |_| true, options.watcher, report);
     }
-    *text = with_guesses(text, &plan.guesses)?;
-    report.profile = Decisions::parse(text)?.profile.or(profile_of(walk.tree).map(String::from));
-    report.append(notes);
+    let first =
+        convert::plan(tree, &**originals, &decisions, |_| true, options.watcher, &mut Report::default())?;
+    let mut rules = convert::rules_from_screenshots(
+        tree,
+        &**originals,
+        &decisions,
+        &first.forms,
+        options.screenshots,
+        report,
+    )?;
+    rules.retain(|rule| !decisions.asset.contains(rule));
+    let mut guesses = first.guesses;
+    guesses.retain(|guess| !rules.iter().any(|rule| rule.path == guess.rule.path));
+    guesses.extend(rules.into_iter().map(|rule| Guess { rule, offers: Vec::new() }));
+
+    let decisions = with_rules(user, &guesses).with_profile(recognised)?;
+    let mut plan = convert::plan(tree, &**originals, &decisions, |_| true, options.watcher, report)?;
+    plan.guesses.splice(..0, guesses);
     Ok(plan)
 }
 
-/// Writes the converted files, and gives `facts` what a build needs to take them back.
+fn with_rules(user: &Decisions, guesses: &[Guess]) -> Decisions {
+    let mut all = user.clone();
+    all.asset.extend(guesses.iter().map(|guess| guess.rule.clone()));
+    all
+}
+
+/// Writes the converted files, and gives `facts` what a build needs to take them back. `text` is the game's
+/// `rnc.toml`, and gains what is found.
 pub(super) fn convert_all(
-    walk: Walk,
+    workspace: &mut Workspace,
     text: &mut String,
     options: &ReadOptions,
     to: &dyn Destination,
     facts: &mut Facts,
     report: &mut Report,
 ) -> Result<(), Error> {
-    let forms = plan(walk, text, options, report)?.forms;
-    let own = own_decisions(text, options)?;
-    facts.rules = Some(own.conversion_hash());
+    let mut user = Decisions::parse(text)?;
+    if let Some(folder) = options.beside_decisions {
+        user.read_letters(folder)?;
+    }
+    let Plan { forms, guesses, .. } = plan(workspace, &user, options, report)?;
+    *text = with_guesses(text, &guesses)?;
+    facts.rules = Some(with_rules(&user, &guesses).conversion_hash());
     facts.profile.clone_from(&report.profile);
-    facts.letters = own.with_profile(facts.profile.as_deref())?.letters;
-    facts.converted =
-        convert::export(walk, &forms, &Alphabets::of(&forms, &facts.letters)?, |_| true, to, report)?;
+    facts.letters = user.with_profile(facts.profile.as_deref())?.letters;
+
+    let catalogue = Catalogue::new(&mut workspace.tree, &forms, &facts.letters)?;
+    let assets: Vec<_> = forms.keys().filter_map(|path| catalogue.node(path)).collect();
+    facts.converted = convert::export(workspace.walk(), &catalogue, &assets, to, report)?;
     if let Some(page) = convert::contact_sheet(&facts.converted) {
         to.write(CONTACT_SHEET.as_ref(), page.into_bytes().into(), false)?;
     }

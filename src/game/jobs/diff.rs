@@ -2,8 +2,9 @@
 
 use super::homes::Homes;
 use super::subject::{Subject, code_page_of};
+use crate::assets::kinds::Text;
 use crate::assets::letters::Letters;
-use crate::assets::{Form, Kind, Material, detect, strings};
+use crate::assets::{Form, Kind, Material, detect};
 use crate::game::model::{Error, Hash, Holds, NodeId, ReadOptions, Tree, sha256};
 use crate::game::stored::rules::Rules;
 use crate::game::workspace::Workspace;
@@ -59,7 +60,7 @@ fn entries(workspace: &Workspace) -> Vec<Entry> {
         let node = &tree[id];
         let file = file_of(tree, id);
         let pointer =
-            node.stream().and_then(|stream| stream.references.iter().find(|own| own.is(Holds::Address)));
+            node.stream().and_then(|stream| stream.references.iter().find(|field| field.is(Holds::Address)));
         let edit = workspace.edits().get(&id);
         all.push(Entry {
             id: Some(id),
@@ -186,33 +187,28 @@ fn texts(
     let rules = Rules::new(&workspace.decisions.asset);
     let all = workspace.walk().map(ids, |seen| {
         let name = code_page_of(workspace, &rules, seen.id);
-        let own = name
+        let named = name
             .map(|name| Letters::named(name, workspace.decisions.letters.get(name).map(String::as_str)))
             .transpose()?;
-        let letters = own.as_ref().unwrap_or(Letters::ascii());
-        let ruled =
-            rules.of(tree, seen.id).into_iter().fold(Form::default(), |form, rule| form.with(&rule.form));
-        let form = if ruled.kind.is_some() { ruled } else { detect::strings(seen.bytes).unwrap_or_default() };
-        let looks_like_text = crate::game::read::kinds::looks_like(seen.bytes) == Some("text")
-            || tree[seen.id].looks_like.as_deref() == Some("text");
-        Ok(match form.kind {
-            Some(Kind::Strings) => {
-                let all = strings::list(&Material { letters, ..Material::new(&form, seen.bytes) }).ok();
-                all.map(|all| all.into_iter().map(|own| own.original).collect())
-            }
-            Some(Kind::Text) => Some(lines(letters, seen.bytes)),
-            _ => looks_like_text.then(|| lines(letters, seen.bytes)),
-        })
+        let letters = named.as_ref().unwrap_or(Letters::ascii());
+        let lines_as = |form: Form| {
+            form.converter().ok()?.lines(&Material { letters, ..Material::new(&form, seen.bytes) })
+        };
+        let ruled = rules.form(tree, seen.id);
+        let form = if ruled.kind.is_some() {
+            Some(ruled)
+        } else {
+            detect::strings(seen.bytes).as_ref().map(Form::of)
+        };
+        let looks_like =
+            [crate::game::read::kinds::looks_like(seen.bytes), tree[seen.id].looks_like.as_deref()];
+        let as_text = || looks_like.contains(&Some("text")).then(|| lines_as(Kind::of::<Text>().form()))?;
+        Ok(form.and_then(lines_as).or_else(as_text))
     })?;
     Ok(all
         .into_iter()
         .filter_map(|(id, lines)| Some((id, lines.filter(|lines: &Vec<String>| lines.len() <= MOST_LINES)?)))
         .collect())
-}
-
-fn lines(letters: &Letters, bytes: &[u8]) -> Vec<String> {
-    let line = |bytes: &[u8]| letters.escaped(bytes.strip_suffix(b"\r").unwrap_or(bytes));
-    bytes.split(|byte| matches!(byte, b'\n' | 0)).map(line).collect()
 }
 
 fn changed_lines(old: &[String], new: &[String]) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! Finds the files that a user has changed in an extract folder.
 
-use crate::assets::{Files, Kind};
+use crate::assets::Files;
 use crate::game::convert::path_of;
 use crate::game::model::names::is_clutter;
 use crate::game::model::{
@@ -21,7 +21,7 @@ pub(super) struct FolderEdits {
     /// What differs in `assets`, or is new in the folder of a bank.
     pub converted: BTreeMap<String, Files>,
     /// The files that hold streams and have an edited copy.
-    pub holders: HashSet<String>,
+    pub stream_files: HashSet<String>,
     /// With what to call each.
     pub missing: BTreeMap<String, &'static str>,
     /// The files that the manifest lacks.
@@ -85,7 +85,9 @@ impl FolderEdits {
 
         let converted = manifest.facts.converted.iter();
         let files: Vec<_> = converted
-            .flat_map(|(asset, own)| own.files.iter().map(move |(suffix, hash)| (asset, suffix, *hash)))
+            .flat_map(|(asset, conversion)| {
+                conversion.files.iter().map(move |(suffix, hash)| (asset, suffix, *hash))
+            })
             .collect();
         let of_file = |&(asset, suffix, hash): &(&String, &String, Hash)| {
             compare(folder, &path_of(asset, suffix), IMAGE_LIMIT, hash)
@@ -107,25 +109,25 @@ impl FolderEdits {
         known: &HashSet<String>,
     ) -> Result<(), Error> {
         let converted = &manifest.facts.converted;
-        let banks = converted.iter().filter(|(_, own)| own.form.kind == Some(Kind::Sprites));
+        let banks = converted.iter().filter(|(_, conversion)| conversion.form.has_folder());
         let banks: HashMap<_, _> = banks.map(|(asset, _)| (path_of(asset, ""), asset)).collect();
         for entry in
             folder.entries()?.into_iter().filter(|entry| !entry.is_folder && !is_clutter(&entry.path))
         {
             let path = with_slashes(&entry.path);
             let is_in_files = entry.path.starts_with(EDITABLE);
-            if known.contains(&path)
-                || !is_in_files && (converted.is_empty() || !entry.path.starts_with(CONVERTED))
-            {
+            let is_in_assets = !converted.is_empty() && entry.path.starts_with(CONVERTED);
+            let is_for_game = is_in_files || is_in_assets;
+            if !is_for_game || known.contains(&path) {
                 continue;
             }
             let read = || folder.read(&entry.path, IMAGE_LIMIT).map_err(Error::at(&path));
             let (parent, name) = path.split_at(path.rfind('/').unwrap_or(0));
             if is_in_files && let Some(holder) = path.strip_suffix(EDITED) {
                 self.payloads.insert(holder.into(), read()?);
-                self.holders.insert(holder.into());
-            } else if name.to_lowercase().ends_with(".png")
-                && let Some(&bank) = banks.get(parent)
+                self.stream_files.insert(holder.into());
+            } else if let Some(&bank) = banks.get(parent)
+                && converted[bank].form.suffix().is_some_and(|suffix| name.to_lowercase().ends_with(&suffix))
             {
                 self.converted.entry(bank.clone()).or_default().insert(name.into(), read()?);
             } else {
@@ -137,11 +139,11 @@ impl FolderEdits {
 
     /// The paths of the files that were edited for each asset.
     pub fn files(&self) -> BTreeMap<String, Vec<String>> {
-        let own = |asset: &String| {
-            if self.holders.contains(asset) { format!("{asset}{EDITED}") } else { asset.clone() }
+        let file_of = |asset: &String| {
+            if self.stream_files.contains(asset) { format!("{asset}{EDITED}") } else { asset.clone() }
         };
         let mut files: BTreeMap<_, _> =
-            self.payloads.keys().map(|asset| (asset.clone(), vec![own(asset)])).collect();
+            self.payloads.keys().map(|asset| (asset.clone(), vec![file_of(asset)])).collect();
         for (asset, converted) in &self.converted {
             files
                 .entry(asset.clone())

@@ -4,10 +4,8 @@ use super::copies::Copies;
 use super::edits::{FolderEdits, not_raw, with_slashes};
 use super::entries;
 use super::homes::Homes;
-use crate::assets::{Kind, Leniency};
-use crate::game::convert::{
-    Alphabets, ByPath, Draft, FileFault, Forms, Shelf, fetch_for, holders, path_of, whole_of,
-};
+use crate::assets::{Files, Leniency};
+use crate::game::convert::{Catalogue, Draft, Drafted, Forms, Shelf, path_of};
 use crate::game::model::{
     BuildOptions, BuildSettings, DECISIONS, EDITABLE, Entry, Error, IMAGE_LIMIT, Listing, NodeId, Note, ROOT,
     Report, Source, Tree, sha256,
@@ -19,50 +17,66 @@ use crate::game::stored::manifest::Manifest;
 use crate::game::stored::rules::Rules;
 use crate::game::workspace::{Step, Workspace};
 use crate::media::cue::Cue;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 /// An extract folder, and what it says.
-pub(super) struct Folder<'a> {
+pub(super) struct ExtractFolder<'a> {
     pub files: &'a dyn Source,
     pub manifest: Manifest,
     /// What the user decided, and that with the game's profile.
-    pub own: Decisions,
+    pub user_decisions: Decisions,
     pub decisions: Decisions,
 }
 
 pub(super) struct Filled<'a> {
     pub workspace: Workspace<'a>,
-    /// The node of each path.
-    pub nodes: HashMap<String, NodeId>,
+    /// How the converted files were written.
+    pub catalogue: Catalogue,
     pub report: Report,
     /// Edits that cannot go into the game, however they are packed.
     pub failures: Vec<Error>,
-    /// The assets that converted files have changed.
-    pub imported: BTreeSet<String>,
+    /// The whole assets that converted files have changed.
+    pub imported: BTreeSet<NodeId>,
+    /// The other assets that the edit of each has changed too, by their paths.
+    pub brought: BTreeMap<String, BTreeSet<String>>,
     /// The files that the manifest lacks, and that are not added.
     pub strays: Vec<PathBuf>,
 }
 
-impl<'a> Folder<'a> {
+impl Filled<'_> {
+    fn take(&mut self, Drafted { payloads, refused, notes, brought }: Drafted) {
+        let path = |id: NodeId| self.catalogue.path(id).to_owned();
+        for refusal in refused {
+            self.failures.push(Error::at(path_of(&path(refusal.asset), &refusal.suffix))(refusal.error));
+        }
+        notes.into_iter().for_each(|(id, note)| self.report.note(path(id), note));
+        self.brought.extend(
+            brought.into_iter().map(|(id, others)| (path(id), others.into_iter().map(path).collect())),
+        );
+        self.imported.extend(payloads.keys());
+        self.workspace.take(payloads);
+    }
+}
+
+impl<'a> ExtractFolder<'a> {
     /// The forms that its converted files were written by.
-    pub fn forms(&self) -> Forms {
-        self.manifest.facts.converted.iter().map(|(path, own)| (path.clone(), own.form.clone())).collect()
+    fn forms(&self) -> Forms {
+        self.manifest
+            .facts
+            .converted
+            .iter()
+            .map(|(path, conversion)| (path.clone(), conversion.form.clone()))
+            .collect()
     }
 
     /// The game with all the edits.
     pub fn fill(&self, edits: &FolderEdits, options: &BuildOptions<'a>) -> Result<Filled<'a>, Error> {
         let mut filled = self.fill_with_payloads(edits, options)?;
-        if self.manifest.facts.rules.is_some_and(|rules| rules != self.own.conversion_hash()) {
+        if self.manifest.facts.rules.is_some_and(|rules| rules != self.user_decisions.conversion_hash()) {
             filled.report.note(DECISIONS, Note::RulesChanged);
         }
-        if !edits.converted.is_empty() {
-            self.import(
-                edits,
-                Leniency { nearest: options.nearest, new_palette: options.new_palette },
-                &mut filled,
-            )?;
-        }
+        self.import(edits.converted.iter(), &BTreeSet::new(), options, &mut filled)?;
         self.add_new_files(&edits.strays, &options.settings().over(&self.decisions.settings), &mut filled)?;
         Ok(filled)
     }
@@ -81,11 +95,14 @@ impl<'a> Folder<'a> {
         let copies = Copies::new(self.files, &tree, options, edits.payloads.keys().cloned().collect())?;
         self.leave_out_lacking(&mut tree, &copies, edits, &mut report)?;
         restore(&mut tree, self.manifest.plain_files.clone(), &copies)?;
-        let nodes: HashMap<_, _> = holders(&tree).map(|(id, path)| (path, id)).collect();
+        let catalogue = Catalogue::new(&mut tree, &self.forms(), &self.manifest.facts.letters)?;
 
         let mut step = Step::new();
         for (path, bytes) in &edits.payloads {
-            let &id = nodes.get(path).ok_or_else(|| Error::at(path)(Error::Stray))?;
+            let id = catalogue
+                .node(path)
+                .filter(|&id| !tree[id].is_part())
+                .ok_or_else(|| Error::at(path)(Error::Stray))?;
             if let Some(kind) = not_raw(tree[id].looks_like.as_deref(), path, bytes) {
                 report.note(path, Note::NotRaw(kind));
             }
@@ -100,10 +117,11 @@ impl<'a> Folder<'a> {
         }
         Ok(Filled {
             workspace,
-            nodes,
+            catalogue,
             report,
             failures: Vec::new(),
             imported: BTreeSet::new(),
+            brought: BTreeMap::new(),
             strays: Vec::new(),
         })
     }
@@ -132,70 +150,60 @@ impl<'a> Folder<'a> {
         Ok(())
     }
 
-    /// `forms`, with the code pages that the rules name today.
-    fn with_new_code_pages(&self, mut forms: Forms, filled: &Filled) -> Forms {
+    /// New words go into the game in the code page that the rules name today.
+    fn take_new_letters(&self, filled: &mut Filled) -> Result<(), Error> {
+        let tree = &filled.workspace.tree;
         let rules = Rules::new(&self.decisions.asset);
-        for (path, form) in
-            forms.iter_mut().filter(|(_, form)| matches!(form.kind, Some(Kind::Text | Kind::Strings)))
-        {
-            let own = match filled.nodes.get(path) {
-                Some(&id) => rules
-                    .of(&filled.workspace.tree, id)
-                    .into_iter()
-                    .rev()
-                    .find_map(|rule| rule.form.code_page.clone()),
-                None => form.code_page.clone(),
-            };
-            form.code_page = own.or(self.decisions.code_page.clone()).or(form.code_page.take());
-        }
-        forms
+        let tables =
+            self.manifest.facts.letters.clone().into_iter().chain(self.decisions.letters.clone()).collect();
+        filled.catalogue.take_new_letters(&tables, |id, written| {
+            // Only the form of a part has what the rule of its parent says of it.
+            let ruled = if tree[id].is_part() { written.clone() } else { rules.form(tree, id) };
+            ruled.code_page().map(String::from).or(self.decisions.code_page.clone())
+        })
     }
 
-    /// Takes the edited pictures, sounds and texts, each as it was written.
-    fn import(&self, edits: &FolderEdits, leniency: Leniency, filled: &mut Filled) -> Result<(), Error> {
-        let facts = &self.manifest.facts;
-        let forms = &self.forms();
-        let letters = &Alphabets::of(forms, &facts.letters)?;
-        let tables = facts.letters.clone().into_iter().chain(self.decisions.letters.clone()).collect();
-        let new_letters = &Alphabets::of(&self.with_new_code_pages(forms.clone(), filled), &tables)?;
-        let empty = Shelf { forms, letters, new_letters, now: &ByPath::new(), shipped: &ByPath::new() };
-        let fetched = fetch_for(
-            filled.workspace.walk(),
-            forms,
-            edits.converted.keys().flat_map(|path| empty.needs(path)),
-        )?;
-        let shelf = Shelf { now: &fetched.now, shipped: &fetched.shipped, ..empty };
-
-        // A picture may already use the new colours of its palette, and a part lies over what holds it.
-        let mut order: Vec<_> = edits.converted.iter().collect();
-        order.sort_by_key(|(path, _)| forms[*path].kind != Some(Kind::Palette));
-        let mut draft = Draft::default();
-        for (path, files) in order {
-            let first = files.keys().next().cloned().unwrap_or_default();
-            let shown = facts.converted[path]
-                .of
-                .or_else(|| Some(filled.workspace.tree[*filled.nodes.get(path)?].hash));
-            let outcome = match shelf.bytes(path) {
-                Ok(bytes) if Some(sha256(&bytes)) == shown => shelf.import(path, files, leniency, &mut draft),
-                Ok(_) => {
-                    let reason = format!(
-                        "{} was edited too: put one of the two back as it was",
-                        whole_of(forms, path)
-                    );
-                    Err(FileFault::new(&first, Error::refused(reason)))
-                }
-                Err(error) => Err(FileFault::new(&first, error)),
-            };
-            if let Err(FileFault { suffix, error }) = outcome {
-                filled.failures.push(Error::at(path_of(path, &suffix))(*error));
-            }
+    /// Takes edited pictures, sounds and texts, each as it was written. The assets that are `reverted` go back to
+    /// how they were shipped in the same step.
+    pub fn import<'b>(
+        &self,
+        edited: impl Iterator<Item = (&'b String, &'b Files)>,
+        reverted: &BTreeSet<NodeId>,
+        options: &BuildOptions,
+        filled: &mut Filled,
+    ) -> Result<(), Error> {
+        let node_of =
+            |path: &String| filled.catalogue.node(path).ok_or_else(|| Error::at(path)(Error::Stray));
+        let edited = Error::gather(edited.map(|(path, files)| Ok((node_of(path)?, files))))?;
+        if edited.is_empty() && reverted.is_empty() {
+            return Ok(());
         }
-        draft.payloads.retain(|path, bytes| fetched.now.get(path) != Some(bytes));
-        filled.imported = draft.payloads.keys().cloned().collect();
-        filled.workspace.change(
-            draft.payloads.into_iter().map(|(path, bytes)| (filled.nodes[&path], Some(bytes))).collect(),
-        );
-        filled.report.append(draft.report);
+        self.take_new_letters(filled)?;
+        let Filled { workspace, catalogue, .. } = filled;
+        let shelf = Shelf::fetch(
+            catalogue,
+            workspace.walk(),
+            edited.iter().map(|(id, _)| id).chain(reverted).copied(),
+        )?;
+        let is_as_written = |(id, _): &(NodeId, &Files)| {
+            let shown =
+                self.manifest.facts.converted[catalogue.path(*id)].of.unwrap_or(workspace.tree[*id].hash);
+            shelf.material(*id).is_ok_and(|asset| sha256(asset.bytes) == shown)
+        };
+        let (current, stale): (Vec<_>, Vec<_>) = edited.into_iter().partition(is_as_written);
+
+        let mut draft = Draft::new(&mut workspace.tree, shelf);
+        for (id, files) in stale {
+            let reason = format!(
+                "{} was edited too: put one of the two back as it was",
+                catalogue.path(catalogue.whole(id))
+            );
+            draft.refuse(id, files.keys().next().map_or("", String::as_str), Error::refused(reason));
+        }
+        draft.take_files(current, Leniency { nearest: options.nearest, new_palette: options.new_palette });
+        draft.revert(reverted);
+        let drafted = draft.finish();
+        filled.take(drafted);
         Ok(())
     }
 
@@ -206,9 +214,9 @@ impl<'a> Folder<'a> {
         filled: &mut Filled,
     ) -> Result<(), Error> {
         let tree = &filled.workspace.tree;
-        let own_files = tree[ROOT].children.iter().map(|&id| Path::new(EDITABLE).join(tree[id].path()));
+        let game_files = tree[ROOT].children.iter().map(|&id| Path::new(EDITABLE).join(tree[id].path()));
         let taken = Listing::new(
-            tree.assets().map(|(_, path)| path.into()).chain(own_files).map(|path| Entry::file(path, false)),
+            tree.assets().map(|(_, path)| path.into()).chain(game_files).map(|path| Entry::file(path, false)),
         );
         let homes = Homes::of(tree);
         let mut new_files = Vec::new();

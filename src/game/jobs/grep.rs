@@ -36,7 +36,7 @@ pub fn grep(query: &Query, subject: Subject, options: &ReadOptions) -> Result<Ve
     let workspace = subject.open(None, options)?;
     let tree = &workspace.tree;
     let rules = Rules::new(&workspace.decisions.asset);
-    let page_of = |id| query.code_page.or(code_page_of(&workspace, &rules, id).map(String::as_str));
+    let page_of = |id| query.code_page.or(code_page_of(&workspace, &rules, id));
     let pages: HashMap<_, _> = tree.assets().map(|(id, _)| (id, page_of(id))).collect();
     let mut alphabets = HashMap::new();
     for &name in pages.values().flatten() {
@@ -48,17 +48,17 @@ pub fn grep(query: &Query, subject: Subject, options: &ReadOptions) -> Result<Ve
     let mut sought = HashMap::new();
     for &name in pages.values() {
         let letters = name.map_or(Letters::ascii(), |name| &alphabets[name]);
-        let own = || {
+        let encode = || {
             if query.is_hex {
                 Sought::hex(query.text)
             } else {
                 Sought::text(query.text, letters, query.ignores_case)
             }
         };
-        sought.entry(name).or_insert_with(own);
+        sought.entry(name).or_insert_with(encode);
     }
     // It fails only if the text can be in no asset.
-    if let Some(Err(why)) = sought.values().min_by_key(|own| own.is_err()) {
+    if let Some(Err(why)) = sought.values().min_by_key(|sought| sought.is_err()) {
         return Err(why.clone().into());
     }
 

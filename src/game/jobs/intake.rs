@@ -1,53 +1,46 @@
 //! Takes the files that a user drops on the page: finds the asset of each by its name, and says what it would change.
 
+use super::desk::{Desk, Payloads};
 use super::edits::not_raw;
-use super::json;
+use super::replies::Failure;
 use crate::UnpackOptions;
-use crate::assets::{Files, Form, Kind, Leniency};
-use crate::game::convert::{Draft, Forms, Shelf};
+use crate::assets::{Files, Form, Leniency, Material, kinds::KINDS};
+use crate::game::convert::{Drafted, Forms};
 use crate::game::model::names::is_clutter;
 use crate::game::model::{EDITABLE, Error, IMAGE_LIMIT, Source, unzip};
 use crate::game::read::kinds::looks_like;
 use crate::game::stream::reader::Reader;
 use serde::Serialize;
-use serde_json::Value;
 use std::collections::{BTreeMap, HashMap};
-
-/// The extension of the file that each kind is edited as, and what people call that.
-const EDITED_AS: [(Kind, &str, &str); 6] = [
-    (Kind::Picture, ".png", "a PNG"),
-    (Kind::Sprites, ".png", "a PNG with a sprite's number, such as 0001.png"),
-    (Kind::Palette, ".gpl", "a GIMP palette"),
-    (Kind::Sound, ".wav", "a WAV file"),
-    (Kind::Text, ".txt", "a text file"),
-    (Kind::Strings, ".po", "a .po file"),
-];
 
 /// What is meant as an edit, though no asset takes it.
 const MISTAKEN: [&str; 6] = [".bmp", ".gif", ".jpg", ".jpeg", ".webp", ".mp3"];
 
 /// What some files would do to one asset.
 #[derive(Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Proposal {
     asset: String,
     files: Vec<String>,
     /// The file has no asset's name.
     is_guess: bool,
-    /// The whole assets that would change: this one or what holds it, and any that follows it.
-    changes: Vec<String>,
+    would_change: bool,
+    /// The other assets that would change with it.
+    brought: Vec<String>,
     remarks: Vec<String>,
-    failure: Value,
+    failure: Option<Failure>,
     #[serde(skip)]
     contents: Files,
 }
 
 #[derive(Default, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Review {
     offers: Vec<Proposal>,
     /// The names of the files that are no asset's.
     others: Vec<String>,
     #[serde(skip)]
-    pub draft: Draft,
+    pub payloads: Payloads,
 }
 
 /// A name in lower case, without the " (1)" that a browser gives a second download.
@@ -78,13 +71,10 @@ fn readings(name: &str) -> impl Iterator<Item = (&str, &str)> {
 
 /// Whether a file with this suffix could be meant as an edit of an asset of this form.
 fn may_edit(form: &Form, suffix: &str) -> bool {
-    let is_known = EDITED_AS
-        .iter()
-        .map(|(_, extension, _)| extension)
-        .chain(&MISTAKEN)
-        .any(|extension| suffix.ends_with(extension));
-    (is_known || form.suffix().as_deref() == Some(suffix))
-        && (form.kind == Some(Kind::Sprites) || !suffix.starts_with('/'))
+    let usual = KINDS.iter().filter_map(|kind| kind.form().suffix()).chain(MISTAKEN.map(String::from));
+    let is_known = usual.chain(form.suffix()).any(|extension| suffix.ends_with(&extension));
+    let may_lie_there = form.has_folder() || !suffix.starts_with('/');
+    is_known && may_lie_there
 }
 
 /// Finds assets by the ends of their paths.
@@ -145,14 +135,15 @@ fn dropped_files(given: &dyn Source, owners: &Owners) -> Result<Vec<(String, Vec
     Ok(files)
 }
 
-/// `shelf` has a form for every asset.
+/// `forms` are those that `desk` was made with.
 pub fn review(
-    shelf: &Shelf,
+    desk: &mut Desk,
+    forms: &Forms,
     given: &dyn Source,
     selected: Option<&str>,
     leniency: Leniency,
 ) -> Result<Review, Error> {
-    let owners = Owners::of(shelf.forms);
+    let owners = Owners::of(forms);
     let files = dropped_files(given, &owners)?;
     let is_alone = files.len() == 1;
     let mut review = Review::default();
@@ -164,65 +155,77 @@ pub fn review(
             review.others.push(name);
             continue;
         };
-        // A picture may already use the new colours of its palette.
-        let order = (shelf.forms[&asset].kind != Some(Kind::Palette), asset.clone());
-        let proposal = proposals.entry(order).or_insert(Proposal { asset, is_guess, ..Proposal::default() });
+        let Some(id) = desk.catalogue.node(&asset) else { continue };
+        let proposal = proposals.entry(id).or_insert(Proposal { asset, is_guess, ..Proposal::default() });
         proposal.files.push(name);
         proposal.contents.insert(suffix, bytes);
     }
-    for mut proposal in proposals.into_values() {
-        let mut draft = Draft { payloads: review.draft.payloads.clone(), ..Draft::default() };
-        match take(shelf, &proposal.asset, std::mem::take(&mut proposal.contents), leniency, &mut draft) {
-            Ok(()) => {
-                draft.payloads.retain(|path, bytes| {
-                    shelf.drafted(path, &review.draft).is_ok_and(|before| before != *bytes)
-                });
-                proposal.changes = draft.payloads.keys().cloned().collect();
-                proposal.remarks =
-                    draft.report.notices.iter().map(|notice| notice.note.to_string()).collect();
-                review.draft.payloads.extend(draft.payloads);
+
+    let mut draft = desk.draft();
+    let mut edited = Vec::new();
+    for (&id, proposal) in &mut proposals {
+        match draft.shelf().material(id).and_then(|asset| new_payload(&asset, &mut proposal.contents)) {
+            Ok(payload) => {
+                payload.into_iter().for_each(|bytes| draft.take_bytes(id, &bytes));
+                edited.push((id, &proposal.contents));
             }
-            Err(error) => proposal.failure = json::failure_in_one(&error),
+            Err(error) => draft.refuse(id, "", error),
         }
-        review.offers.push(proposal);
     }
-    Ok(review)
+    draft.take_files(edited, leniency);
+    let Drafted { payloads, refused, notes, brought } = draft.finish();
+    for (id, others) in brought {
+        proposals.entry(id).and_modify(|proposal| {
+            proposal.would_change = true;
+            proposal.brought = others.iter().map(|&other| desk.catalogue.path(other).into()).collect();
+        });
+    }
+    for (id, note) in notes {
+        proposals.entry(id).and_modify(|proposal| proposal.remarks.push(note.to_string()));
+    }
+    for refusal in refused {
+        proposals
+            .entry(refusal.asset)
+            .and_modify(|proposal| proposal.failure = Failure::all_of(&refusal.error));
+    }
+    Ok(Review { offers: proposals.into_values().collect(), payloads: desk.by_path(payloads), ..review })
 }
 
-/// Drafts the edit that an asset's files make. One with no suffix is the payload itself, or a stream of it.
-fn take(
-    shelf: &Shelf,
-    path: &str,
-    mut files: Files,
-    leniency: Leniency,
-    draft: &mut Draft,
-) -> Result<(), Error> {
-    let form = &shelf.forms[path];
-    let wanted = EDITED_AS.iter().find(|(kind, ..)| Some(*kind) == form.kind);
+/// Takes the file with no suffix out of `files`: the payload itself, or a stream of it. It fails if any of them is
+/// of a kind that the asset does not take.
+fn new_payload(asset: &Material, files: &mut Files) -> Result<Option<Vec<u8>>, Error> {
+    let form = asset.form;
     let refusal = |what: &str| {
-        let wanted = wanted.map_or("only its own kind of bytes", |(.., words)| words);
-        Error::refused(format!("it is {what}, and this asset takes {wanted}"))
+        Error::refused(format!("it is {what}, and this asset takes a {}", form.kind_in_use().file))
     };
-    let old = shelf.bytes(path)?;
     // An index that came back untouched must not undo what its bank has changed.
-    let raw = files.remove("").filter(|bytes| **bytes != *old);
+    let raw = files.remove("").filter(|bytes| bytes != asset.bytes);
     let is_right = |suffix: &String| {
-        form.suffix().is_some_and(|own| suffix.ends_with(&own))
-            && suffix.starts_with('/') == (form.kind == Some(Kind::Sprites))
+        form.suffix().is_some_and(|wanted| suffix.ends_with(&wanted))
+            && suffix.starts_with('/') == form.has_folder()
     };
     if let Some(suffix) = files.keys().find(|suffix| !is_right(suffix)) {
         return Err(refusal(&format!("a {suffix} file")));
     }
-    shelf.import(path, &files, leniency, draft).map_err(|fault| *fault.error)?;
-    let Some(raw) = raw else { return Ok(()) };
+    let Some(raw) = raw else { return Ok(None) };
     if raw.is_empty() {
         return Err(Error::refused("the file is empty"));
-    } else if let Some(kind) = not_raw(looks_like(&old), "", &raw) {
+    }
+    if let Some(kind) = not_raw(looks_like(asset.bytes), "", &raw) {
         return Err(refusal(kind));
-    } else if shelf.drafted(path, draft)? != *old {
+    }
+    if !files.is_empty()
+        && asset
+            .export()
+            .is_ok_and(|unedited| files.iter().any(|(suffix, file)| unedited.get(suffix) != Some(file)))
+    {
         return Err(Error::refused("both it and its payload were edited: give only one"));
     }
-    let opened =
-        if old.starts_with(b"RNC") { None } else { Reader::new(&UnpackOptions::new()).open(&raw).ok() };
-    shelf.put(path, opened.map_or(raw, |opened| opened.payload), draft)
+    files.clear();
+    let opened = if asset.bytes.starts_with(b"RNC") {
+        None
+    } else {
+        Reader::new(&UnpackOptions::new()).open(&raw).ok()
+    };
+    Ok(Some(opened.map_or(raw, |opened| opened.payload)))
 }

@@ -1,7 +1,8 @@
 //! The JSON that the command, Python and the page share.
 
 use super::project::Asset;
-use crate::game::model::{Change, Error, Note, Notice, Report};
+use super::replies;
+use crate::game::model::{Error, Report};
 use crate::game::read::found::Found;
 use crate::game::stream::reader::{Opened, Reader};
 use crate::{Dialect, Format, Hazard, Header, Inspection, Level, Method, Recipe};
@@ -28,114 +29,20 @@ pub fn reason(found: &Found) -> Option<String> {
     }
 }
 
-pub fn found(it: &Found) -> Value {
-    json!({
-        "offset": it.offset,
-        "status": it.status(),
-        "reason": reason(it),
-        "format": it.header.as_ref().map(kind_name),
-        "method": it.header.map(|header| header.method as u8),
-        "keyed": it.header.map(|header| header.keyed),
-        "stream_bytes": it.header.map(|header| header.stream_len()),
-        "payload_bytes": it.header.map(|header| header.payload_len),
-        "padding": it.padding,
-        "nested": it.nested.iter().map(found).collect::<Value>(),
-        "path": it.path,
-        "looks_like": it.looks_like,
-    })
+pub fn found(found: &Found) -> Value {
+    json!(replies::Found::of(found))
 }
 
 pub fn asset(asset: &Asset) -> Value {
-    json!({
-        "path": asset.path,
-        "file": asset.file.to_string_lossy(),
-        "offset": asset.offset,
-        "stream_bytes": asset.stream_bytes,
-        "payload_bytes": asset.bytes,
-        "padding": asset.padding,
-        "looks_like": asset.looks_like,
-        "room": asset.room,
-        "can_move": asset.can_move,
-    })
+    json!(replies::Asset::of(asset))
 }
 
 pub fn report(report: &Report) -> Value {
-    let changes = report.changes.iter().map(|change| {
-        let size = match change {
-            Change::Packed { name, needed, room, .. } => {
-                json!({ "asset": name, "bytes": needed, "room": room })
-            }
-            _ => Value::Null,
-        };
-        json!({ "text": change.to_string(), "size": size })
-    });
-    let notices = report.notices.iter().map(|Notice { place, note }| {
-        json!({
-            "place": place,
-            "text": note.to_string(),
-            "kind": matches!(note, Note::CutShort { .. }).then_some("cutShort"),
-            "is_warning": note.is_warning(),
-            "concerns_players": note.concerns_players(),
-            "cures": Vec::from_iter(note.cure()),
-        })
-    });
-    json!({
-        "streams": report.streams,
-        "changes": changes.collect::<Value>(),
-        "notices": notices.collect::<Value>(),
-        "media": report.media,
-        "indexes": report.indexes.iter().map(ToString::to_string).collect::<Value>(),
-        "files": report.files.iter().map(|file| file.to_string_lossy()).collect::<Value>(),
-    })
-}
-
-/// What sort of failure it is, for the front ends that have their own words for some.
-fn kind(cause: &Error) -> Option<&'static str> {
-    Some(match cause {
-        Error::CutShort { .. } | Error::Stream(crate::Error::StreamCutShort { .. }) => "cutShort",
-        Error::NoStreams { .. } => "noStreams",
-        Error::OtherFormat { .. } => "otherFormat",
-        Error::KeyInDoubt { .. } | Error::KeyNotChosen { .. } => "key",
-        Error::DiskFull { .. } => "diskFull",
-        Error::WrongRelease { .. } | Error::Ambiguous { .. } => "wrongRelease",
-        _ => return None,
-    })
-}
-
-fn failure(place: &str, cause: &Error) -> Value {
-    let mut object = json!({
-        "place": place,
-        "text": cause.to_string(),
-        "kind": kind(cause),
-        "size": null,
-        "missing_bytes": cause.missing_bytes(),
-        "cures": cause.cures(),
-        "tables": Some(cause.lines()).filter(|lines| !lines.is_empty()),
-        "mods": null,
-    });
-    match cause {
-        Error::TooLong { size, room, .. } => {
-            object["size"] = json!({ "asset": place, "bytes": size, "room": room })
-        }
-        Error::NoRoom { size, missing, .. } => {
-            object["size"] = json!({ "asset": place, "bytes": size, "room": size.saturating_sub(*missing) });
-        }
-        Error::Leftover { questions, .. } => object["questions"] = json!(questions),
-        Error::Conflict { mods } => object["mods"] = json!(mods),
-        _ => {}
-    }
-    object
+    json!(replies::Report::of(report))
 }
 
 pub fn failures(error: &Error) -> Value {
-    error.causes().into_iter().map(|(place, cause)| failure(&place, cause)).collect()
-}
-
-/// All the causes of an error as one failure, with the cures of the first.
-pub fn failure_in_one(error: &Error) -> Value {
-    let mut first = failures(error)[0].take();
-    first["text"] = error.to_string().into();
-    first
+    json!(replies::Failure::each_of(error))
 }
 
 /// All that is known of one stream.
@@ -199,35 +106,41 @@ impl StreamFacts {
     pub fn to_json(&self, mut object: Value) -> Value {
         let found = &self.found;
         let header = &found.header;
-        let hazards = self.hazards.iter().map(|hazard| {
-            json!({ "rule": hazard.rule, "problem": hazard.problem, "cure": hazard.cure, "targets": targets(hazard) })
-        });
+        let hazard = |hazard: &Hazard| replies::Hazard {
+            rule: hazard.rule,
+            problem: hazard.problem.to_string(),
+            cure: hazard.cure.to_string(),
+            targets: targets(hazard),
+        };
         let difference = self.recipe.difference.as_ref();
-        let facts = json!({
-            "format": kind_name(header),
-            "signature": header.format.signature_text(),
-            "method": header.method as u8,
-            "payload_bytes": header.payload_len,
-            "stream_bytes": header.stream_len(),
-            "packed_bytes": header.packed_len,
-            "ratio": header.stream_len() as f64 / header.payload_len as f64,
-            "payload_crc": header.payload_crc,
-            "packed_crc": header.packed_crc,
-            "leeway": header.leeway,
-            "strict_leeway": found.strict_leeway,
-            "chunk_count": header.chunk_count,
-            "chunks": found.chunks,
-            "largest_chunk": found.largest_chunk,
-            "farthest_distance": found.farthest_distance,
-            "longest_match": found.longest_match,
-            "load_seconds": self.load_seconds,
-            "locked": header.locked,
-            "keyed": header.keyed,
-            "key": self.key(),
-            "possible_keys": self.opened.recovered.as_ref().map(|keys| keys.iter().collect::<Vec<_>>()),
-            "hazards": hazards.collect::<Vec<_>>(),
-            "repack": self.repack(),
-            "difference": difference.map(|at| json!({ "position": at.position, "description": at.description })),
+        let facts = json!(replies::Facts {
+            format: kind_name(header),
+            signature: header.format.signature_text(),
+            method: header.method as u8,
+            payload_bytes: header.payload_len,
+            stream_bytes: header.stream_len(),
+            packed_bytes: header.packed_len,
+            ratio: header.stream_len() as f64 / header.payload_len as f64,
+            payload_crc: header.payload_crc,
+            packed_crc: header.packed_crc,
+            leeway: header.leeway,
+            strict_leeway: found.strict_leeway,
+            chunk_count: header.chunk_count,
+            chunks: found.chunks,
+            largest_chunk: found.largest_chunk,
+            farthest_distance: found.farthest_distance,
+            longest_match: found.longest_match,
+            load_seconds: self.load_seconds,
+            locked: header.locked,
+            keyed: header.keyed,
+            key: self.key(),
+            possible_keys: self.opened.recovered.as_ref().map(|keys| keys.iter().collect::<Vec<_>>()),
+            hazards: self.hazards.iter().map(hazard).collect(),
+            repack: self.repack(),
+            difference: difference.map(|at| replies::Difference {
+                position: at.position,
+                description: at.description.to_string()
+            }),
         });
         for (name, value) in facts.as_object().into_iter().flatten() {
             object[name] = value.clone();

@@ -4,6 +4,7 @@
 pub(super) mod apply;
 mod converting;
 mod copies;
+pub(super) mod desk;
 pub mod diff;
 mod edits;
 mod entries;
@@ -19,8 +20,11 @@ pub(super) mod package;
 pub(super) mod project;
 mod reading;
 pub(super) mod replace;
+pub mod replies;
 pub mod rewrite;
 pub(super) mod scan;
 pub(super) mod single;
 pub mod status;
 pub(super) mod subject;
+#[cfg(test)]
+pub(super) mod typescript;

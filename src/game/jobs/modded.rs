@@ -5,7 +5,7 @@ use crate::game::model::{Error, Game, ReadOptions, Report};
 use crate::game::mods::fitting::{Fitted, GivenMod, fit};
 use crate::game::read::survey::Surveyed;
 use crate::game::stored::decisions::Decisions;
-use crate::game::walk::{InGame, Walk};
+use crate::game::walk::InGame;
 use crate::game::workspace::Workspace;
 
 fn fit_to(
@@ -14,9 +14,8 @@ fn fit_to(
     game: Game,
     options: &ReadOptions,
 ) -> Result<Fitted, Error> {
-    let originals = InGame(game.source());
-    let walk = Walk::shipped(&surveyed.tree, &originals);
-    fit(walk, mods, &surveyed.left_behind, options.unpack.max_payload, &mut surveyed.report)
+    let Surveyed { tree, left_behind, report, .. } = surveyed;
+    fit(tree, &InGame(game.source()), mods, left_behind, options.unpack.max_payload, report)
 }
 
 /// If the mods do not fit the game, it is read again as their authors read theirs.
@@ -27,7 +26,8 @@ pub(super) fn modded<'a>(
 ) -> Result<(Workspace<'a>, Report), Error> {
     let mut surveyed = identified(game, options)?;
     let mut fitted = fit_to(&mut surveyed, mods, game, options);
-    if mods.iter().any(|given| given.what.lists_streams() || fitted.is_err() && given.what.has_reading()) {
+    let may_fit_otherwise = fitted.is_err() && mods.iter().any(|given| given.what.has_reading());
+    if may_fit_otherwise || mods.iter().any(|given| given.what.lists_streams()) {
         let mut options = options.clone();
         let mut decisions = options.decisions.map(Decisions::parse).transpose()?.unwrap_or_default();
         for given in mods {
@@ -40,7 +40,7 @@ pub(super) fn modded<'a>(
     }
     let Fitted { edits, new_files, decisions, mod_settings } = fitted?;
     let mut workspace = Workspace::new(surveyed.tree, InGame(game.source()), decisions);
-    workspace.change(edits.into_iter().map(|(id, bytes)| (id, Some(bytes))).collect());
+    workspace.take(edits);
     workspace.new_files = new_files;
     workspace.mod_settings = mod_settings;
     Ok((workspace, surveyed.report))

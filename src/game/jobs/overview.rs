@@ -2,11 +2,11 @@
 
 use super::converting;
 use super::extract::{Extracted, write_files};
-use super::json;
 use super::project::Project;
+use super::replies::{self, Look, OfferedPalette, Overview};
 use crate::Target;
-use crate::assets::{Form, Kind, Material, PaletteRule, palette};
-use crate::game::convert::{Forms, fetch_for, holders, whole_of};
+use crate::assets::PaletteRule;
+use crate::game::convert::{Catalogue, Shelf, named_nodes};
 use crate::game::model::{
     BuildOptions, Destination, EDITED, Error, Game, MANIFEST, Machine, Memory, ORIGINALS, ROOT, ReadOptions,
     Report, sha256,
@@ -15,6 +15,7 @@ use crate::game::mods::mod_file::CONTENTS;
 use crate::game::stored::decisions::{Decisions, bad};
 use crate::game::stored::profiles::profile_of;
 use crate::game::walk::Walk;
+use crate::media::Growth;
 use crate::media::bundle::zip;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -42,23 +43,23 @@ fn machine_of(walk: Walk) -> Result<Option<&'static Machine>, Error> {
 
 /// Extracts a game with no converted files, and describes it. What a mod changes is also written unedited, under its
 /// path in the folder of the originals.
-pub fn open(game: Game, to: &dyn Destination, options: &ReadOptions) -> Result<Value, Error> {
+pub fn open(game: Game, to: &dyn Destination, options: &ReadOptions) -> Result<Overview, Error> {
     let Extracted { workspace, text, mut facts, report } =
         write_files(game, to, &ReadOptions { by_name: true, ..options.clone() })?;
     let tree = &workspace.tree;
-    let paths: BTreeMap<_, _> = holders(tree).collect();
+    let paths: BTreeMap<_, _> = named_nodes(tree).collect();
     for (id, bytes) in workspace.shipped(workspace.edits().keys().copied())? {
         to.write(format!("{ORIGINALS}/{}", paths[&id]).as_ref(), bytes.into(), false)?;
     }
-    let mut own = Decisions::parse(&text)?;
-    facts.profile = own.profile.clone().or(profile_of(tree).map(String::from));
+    let mut user = Decisions::parse(&text)?;
+    facts.profile = user.profile.clone().or(profile_of(tree).map(String::from));
     let profile = Decisions::default().with_profile(facts.profile.as_deref())?;
     let machine = machine_of(workspace.walk().unedited())?;
     let is_68000 = tree.descendants(ROOT).any(|id| tree[id].media.iter().any(|row| row == "amiga"));
     if options.decisions.is_none() && profile.settings.target.is_none() {
         let of_medium =
             machine.and_then(|machine| machine.target).or(is_68000.then_some(Target::Motorola68000));
-        own.settings.target = own.settings.target.or(of_medium);
+        user.settings.target = user.settings.target.or(of_medium);
     }
     let folder = Memory::new();
     let manifest = facts.write(tree);
@@ -66,34 +67,32 @@ pub fn open(game: Game, to: &dyn Destination, options: &ReadOptions) -> Result<V
     folder.insert(MANIFEST, manifest);
     folder.insert(crate::game::model::DECISIONS, text);
     let hashes: String = tree[ROOT].children.iter().map(|&id| tree[id].hash.to_string()).collect();
-    Ok(json!({
-        "report": json::report(&report),
-        "assets": Project::open(&folder)?.assets().iter().map(json::asset).collect::<Value>(),
-        "hash": sha256(hashes.as_bytes()),
-        "decisions": own,
-        "target": profile.settings.target.map(Target::name),
-        "code_page": profile.code_page,
-        "letters": profile.letters,
-        "has_checksum": machine.is_some(),
-        "image_bytes": tree.image().map(|image| tree[image].len),
-        "edited_ending": EDITED,
-    }))
+    Ok(Overview {
+        report: replies::Report::of(&report),
+        assets: Project::open(&folder)?.assets().iter().map(replies::Asset::of).collect(),
+        hash: sha256(hashes.as_bytes()),
+        decisions: user,
+        target: profile.settings.target.map(Target::name),
+        code_page: profile.code_page,
+        letters: profile.letters,
+        has_checksum: machine.is_some(),
+        image_bytes: tree.image().map(|image| tree[image].len),
+        has_disk: tree
+            .descendants(ROOT)
+            .any(|id| tree[id].is_listed_file() && tree[id].growth() != Growth::FREE),
+        edited_ending: EDITED,
+    })
 }
 
-/// The colours of a palette that is offered.
-fn colours_of(offer: &PaletteRule, forms: &Forms, bytes: &BTreeMap<String, Vec<u8>>) -> Option<PaletteRule> {
-    let of = |name: &str| bytes.get_key_value(&format!("files/{name}"));
+fn with_colours(offer: &PaletteRule, shelf: &Shelf) -> Option<OfferedPalette> {
     let colours = match offer {
-        PaletteRule::Listed(_) => return Some(offer.clone()),
-        PaletteRule::Named(name) => {
-            of(name).and_then(|(path, bytes)| Some(Material::new(forms.get(path)?, bytes).colours()))?
-        }
-        PaletteRule::At(place) => {
-            let form = Form { colours: place.colours, skip: Some(place.at), ..Form::of(Kind::Palette) };
-            palette::read(&form, of(place.within.as_ref()?)?.1).into_iter().take(place.count?).collect()
+        PaletteRule::Listed(colours) => colours.clone(),
+        _ => {
+            let asset = shelf.at_path(&format!("files/{}", offer.asset()?)).ok()?;
+            PaletteRule::spelled(&offer.colours_in(asset.form, asset.bytes))
         }
     };
-    Some(PaletteRule::listed(&colours))
+    Some(OfferedPalette { rule: offer.clone(), colours })
 }
 
 /// The form of each asset of an opened game, the palettes that are offered, and the rules that screenshots give.
@@ -103,43 +102,35 @@ pub fn forms(
     game: Game,
     to: &dyn Destination,
     options: &ReadOptions,
-) -> Result<Value, Error> {
+) -> Result<Look, Error> {
     let building = BuildOptions { original: Some(game), ..BuildOptions::default() };
-    let workspace = project.folder.fill_with_payloads(&Default::default(), &building)?.workspace;
-    let own = &project.folder.own;
-    let mut text = own.write();
+    let mut workspace = project.folder.fill_with_payloads(&Default::default(), &building)?.workspace;
     let mut report = Report::default();
-    let plan = converting::plan(workspace.walk(), &mut text, options, &mut report)?;
+    let plan = converting::plan(&mut workspace, &project.folder.user_decisions, options, &mut report)?;
+    let catalogue = Catalogue::new(&mut workspace.tree, &plan.forms, &workspace.decisions.letters)?;
 
-    let offered = plan.offers.values().flatten().filter_map(|offer| {
-        Form { palette: Some(offer.clone()), ..Form::default() }
-            .palette_holder()
-            .map(|name| format!("files/{name}"))
-    });
-    let assets: std::collections::HashSet<_> = workspace.tree.assets().map(|(_, path)| path).collect();
-    let holders: Vec<_> = plan
-        .forms
-        .keys()
-        .filter(|path| whole_of(&plan.forms, path) == *path && !assets.contains(path.as_str()))
-        .collect();
-    let bytes =
-        fetch_for(workspace.walk(), &plan.forms, offered.chain(holders.iter().copied().cloned()))?.now;
-    for path in holders {
-        to.write(path.as_ref(), bytes[path].as_slice().into(), false)?;
+    let offered = plan
+        .offers
+        .values()
+        .flatten()
+        .filter_map(|offer| catalogue.node(&format!("files/{}", offer.asset()?)));
+    let converted = plan.forms.keys().filter_map(|path| catalogue.node(path));
+    let stream_files: Vec<_> = converted.filter(|&id| workspace.tree[id].asset.is_none()).collect();
+    let shelf = Shelf::fetch(&catalogue, workspace.walk(), offered.chain(stream_files.iter().copied()))?;
+    for id in stream_files {
+        to.write(catalogue.path(id).as_ref(), shelf.material(id)?.bytes.into(), false)?;
     }
-    let offer =
-        |rule: &PaletteRule| Some(json!({ "rule": rule, "colours": colours_of(rule, &plan.forms, &bytes)? }));
-    let offers: BTreeMap<_, Value> =
-        plan.offers.iter().map(|(path, all)| (path, all.iter().filter_map(offer).collect())).collect();
-    let mut rules = Decisions::parse(&text)?.asset.split_off(own.asset.len());
-    rules.retain(|rule| !rule.guessed);
-    Ok(json!({
-        "forms": plan.forms,
-        "offers": offers,
-        "guesses": plan.guesses.iter().map(|guess| &guess.rule).collect::<Vec<_>>(),
-        "rules": rules,
-        "report": json::report(&report),
-    }))
+    let shown = |all: Vec<PaletteRule>| all.iter().filter_map(|offer| with_colours(offer, &shelf)).collect();
+    let parts = catalogue.paths().filter(|&(id, _)| workspace.tree[id].is_part());
+    let (guesses, rules) = plan.guesses.into_iter().map(|guess| guess.rule).partition(|rule| rule.guessed);
+    Ok(Look {
+        forms: plan.forms,
+        wholes: parts.map(|(id, path)| (path.into(), catalogue.path(catalogue.whole(id)).into())).collect(),
+        offers: plan.offers.into_iter().map(|(path, all)| (path, shown(all))).collect(),
+        guesses,
+        rules,
+        report: replies::Report::of(&report),
+    })
 }
 
 /// `rnc.toml` from the same keys as JSON.

@@ -1,7 +1,7 @@
 //! An extract folder: what is in it, and the game that it makes.
 
 use super::edits::FolderEdits;
-use super::filling::{Filled, Folder};
+use super::filling::{ExtractFolder, Filled};
 use crate::game::model::{
     BuildOptions, Destination, EDITABLE, Error, Holds, IMAGE_LIMIT, MANIFEST, Node, NodeId, Note, ROOT,
     Report, Source, UNFINISHED,
@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 /// An extract folder.
 pub struct Project<'a> {
-    pub(super) folder: Folder<'a>,
+    pub(super) folder: ExtractFolder<'a>,
 }
 
 /// A file of an extract folder that a user may edit.
@@ -52,11 +52,11 @@ impl<'a> Project<'a> {
         let text =
             folder.read(MANIFEST.as_ref(), IMAGE_LIMIT).map_err(Error::at("cannot read the manifest"))?;
         let manifest = Manifest::parse(&text)?;
-        let mut own =
+        let mut user_decisions =
             Decisions::text_in(folder)?.as_deref().map(Decisions::parse).transpose()?.unwrap_or_default();
-        own.read_letters(folder)?;
-        let decisions = own.clone().with_profile(manifest.facts.profile.as_deref())?;
-        Ok(Self { folder: Folder { files: folder, manifest, own, decisions } })
+        user_decisions.read_letters(folder)?;
+        let decisions = user_decisions.clone().with_profile(manifest.facts.profile.as_deref())?;
+        Ok(Self { folder: ExtractFolder { files: folder, manifest, user_decisions, decisions } })
     }
 
     /// Whether the game is a folder, and not an image.
@@ -107,14 +107,14 @@ impl<'a> Project<'a> {
                 let leading: Vec<_> = stream
                     .references
                     .iter()
-                    .filter(|own| own.holds.is_pointer() || own.holds == Holds::Chain)
+                    .filter(|field| field.holds.is_pointer() || field.holds == Holds::Chain)
                     .collect();
                 asset.offset = tree[node.parent].is_file().then_some(stream.position);
                 asset.stream_bytes = Some(stream.len);
                 asset.room = rules.limits(tree, id).room.or(stream.room);
                 asset.padding = stream.padding;
-                asset.can_move = !leading.is_empty() && leading.iter().all(|own| !own.is_doubt)
-                    || tree[node.parent].index.is_some();
+                let is_led_to = !leading.is_empty() && leading.iter().all(|field| !field.is_doubt);
+                asset.can_move = is_led_to || tree[node.parent].index.is_some();
             }
             asset
         };
@@ -134,7 +134,7 @@ impl<'a> Project<'a> {
     where
         'a: 'b,
     {
-        let folder: &Folder<'b> = &self.folder;
+        let folder: &ExtractFolder<'b> = &self.folder;
         let mut filled = folder.fill(edits, options)?;
         if options.original.is_none() && !edits.missing.is_empty() {
             // A changed original is the graver fault.
@@ -163,7 +163,7 @@ impl<'a> Project<'a> {
         let lacks_assets = !edits.missing.is_empty();
         drop(edits);
         if options.make_mod {
-            report.mod_zip = Some(workspace.to_mod(&self.folder.own, options)?);
+            report.mod_zip = Some(workspace.to_mod(&self.folder.user_decisions, options)?);
         }
         for path in &strays {
             let note = if path.starts_with(EDITABLE) {
@@ -184,6 +184,6 @@ impl<'a> Project<'a> {
     /// The mod of the edits, whether they fit or not.
     #[doc(hidden)]
     pub fn to_mod(&self, options: &BuildOptions) -> Result<Vec<u8>, Error> {
-        self.filled(&self.edits(options)?, options)?.workspace.to_mod(&self.folder.own, options)
+        self.filled(&self.edits(options)?, options)?.workspace.to_mod(&self.folder.user_decisions, options)
     }
 }

@@ -4,16 +4,15 @@ use super::converting::convert_all;
 use super::edits::{FolderEdits, edit_path};
 use super::filling::Filled;
 use super::project::Project;
-use crate::game::convert::{
-    self, Alphabets, ByPath, CONTACT_SHEET, Draft, Shelf, fetch_for, path_of, whole_of,
-};
+use crate::game::convert::{self, CONTACT_SHEET, Shelf, path_of};
 use crate::game::model::{
-    BuildOptions, DECISIONS, Destination, Error, IMAGE_LIMIT, MANIFEST, Note, ORIGINALS, ROOT, ReadOptions,
-    Report, sha256,
+    BuildOptions, DECISIONS, Destination, Error, IMAGE_LIMIT, MANIFEST, NodeId, Note, ORIGINALS, ROOT,
+    ReadOptions, Report,
 };
 use crate::game::stored::decisions::{Decisions, TEMPLATE};
 use crate::game::stored::manifest::Facts;
-use crate::game::stored::rules::{PARTS, key_of};
+use crate::game::stored::rules::key_of;
+use crate::game::stored::schema::Conversions;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -42,14 +41,14 @@ impl Superseded {
     /// What a new extraction does to an earlier one.
     pub fn by_extraction(earlier: &Project) -> Result<Self, Error> {
         let edits = earlier.edits(&BuildOptions { max_payload: IMAGE_LIMIT, ..BuildOptions::default() })?;
-        let mut own = Self::default();
-        own.add_converted(&earlier.folder.manifest.facts, &edits, |_| true);
-        own.retired.extend(
-            edits.holders.iter().map(|holder| format!("{holder}{}", crate::game::model::EDITED).into()),
+        let mut superseded = Self::default();
+        superseded.add_converted(&earlier.folder.manifest.facts, &edits, |_| true);
+        superseded.retired.extend(
+            edits.stream_files.iter().map(|holder| format!("{holder}{}", crate::game::model::EDITED).into()),
         );
-        own.expendable.insert(CONTACT_SHEET.into());
-        own.retired.insert(CONTACT_SHEET.into());
-        Ok(own)
+        superseded.expendable.insert(CONTACT_SHEET.into());
+        superseded.retired.insert(CONTACT_SHEET.into());
+        Ok(superseded)
     }
 }
 
@@ -67,13 +66,13 @@ fn write_manifest(
 /// Writes the present bytes of some assets into `files`, and returns those paths.
 fn write_payloads(
     filled: &Filled,
-    assets: &BTreeSet<String>,
+    assets: &BTreeSet<NodeId>,
     to: &dyn Destination,
 ) -> Result<Vec<PathBuf>, Error> {
     let workspace = &filled.workspace;
     let mut paths = Vec::new();
     let mut kept = BTreeSet::new();
-    for (id, bytes) in workspace.walk().fetch(assets.iter().map(|path| filled.nodes[path]))? {
+    for (id, bytes) in workspace.walk().fetch(assets.iter().copied())? {
         let node = &workspace.tree[id];
         // A plain file has no other copy.
         if node.parent == ROOT
@@ -88,6 +87,14 @@ fn write_payloads(
         paths.push(path.into());
     }
     Ok(paths)
+}
+
+/// An edit that has gone into `files` keeps what it brought along, so that a revert can take that back too.
+fn record_brought(conversions: &mut Conversions, earlier: &Conversions, filled: &Filled) {
+    for (path, conversion) in conversions {
+        conversion.brought.extend(earlier.get(path).into_iter().flat_map(|earlier| earlier.brought.clone()));
+        conversion.brought.extend(filled.brought.get(path).cloned().unwrap_or_default());
+    }
 }
 
 /// Takes the edited files of `assets` into `files`, and writes `assets` again by today's rules.
@@ -116,48 +123,39 @@ pub fn convert_again(
         watcher: options.watcher,
         ..ReadOptions::default()
     };
-    convert_all(filled.workspace.walk(), &mut text, &reading, to, &mut facts, &mut report)?;
+    let earlier = std::mem::take(&mut facts.converted);
+    convert_all(&mut filled.workspace, &mut text, &reading, to, &mut facts, &mut report)?;
+    record_brought(&mut facts.converted, &earlier, &filled);
     to.write(DECISIONS.as_ref(), text.into_bytes().into(), false)?;
     write_manifest(project, &facts, to, &mut superseded)?;
     Ok((report, superseded))
 }
 
 /// The asset that a user means by a path in the folder, or by the end of one.
-fn asset_named(name: &str, facts: &Facts, edits: &FolderEdits, filled: &Filled) -> Result<String, Error> {
+fn asset_named(name: &str, facts: &Facts, edits: &FolderEdits, filled: &Filled) -> Result<NodeId, Error> {
     let key = key_of(name.trim_end_matches(['/', '\\']));
-    let is_file_of = |asset: &String| {
-        let own = facts.converted.get(asset).into_iter().flat_map(|conversion| conversion.files.keys());
-        let suffixes = own.chain(edits.converted.get(asset).into_iter().flat_map(|files| files.keys()));
+    let is_file_of = |asset: &str| {
+        let written = facts.converted.get(asset).into_iter().flat_map(|conversion| conversion.files.keys());
+        let suffixes = written.chain(edits.converted.get(asset).into_iter().flat_map(|files| files.keys()));
         let paths = suffixes.map(|suffix| path_of(asset, suffix)).chain([path_of(asset, "")]);
         key_of(asset) == key
             || paths
                 .map(|path| key_of(&path))
                 .any(|path| path == key || path.split_once('/').is_some_and(|(_, rest)| rest == key))
     };
-    let all: BTreeSet<_> = filled.nodes.keys().chain(facts.converted.keys()).collect();
-    let mut found: Vec<_> = all.iter().copied().filter(|asset| is_file_of(asset)).collect();
+    let all = || filled.catalogue.paths();
+    let mut found: Vec<_> = all().filter(|(_, asset)| is_file_of(asset)).collect();
     if found.is_empty() {
-        found = all.into_iter().filter(|asset| key_of(asset).ends_with(&format!("/{key}"))).collect();
+        found = all().filter(|(_, asset)| key_of(asset).ends_with(&format!("/{key}"))).collect();
     }
     match found[..] {
-        [only] => Ok(only.clone()),
+        [(only, _)] => Ok(only),
         [] => Err(Error::at(name)(Error::refused("the folder has no such asset"))),
         _ => Err(Error::at(name)(Error::refused(format!(
             "it may be {} or {}: give more of its path",
-            found[0], found[1]
+            found[0].1, found[1].1
         )))),
     }
-}
-
-/// `assets`, and all that changes with them. An index goes with its bank, and a bank with its index.
-fn with_followers(shelf: &Shelf, mut assets: BTreeSet<String>) -> BTreeSet<String> {
-    let banks = shelf
-        .forms
-        .iter()
-        .filter(|(_, form)| form.index.as_ref().is_some_and(|index| assets.contains(index)));
-    assets.extend(banks.map(|(path, _)| path.clone()).collect::<Vec<_>>());
-    assets.extend(assets.iter().flat_map(|path| shelf.followers(path)).collect::<Vec<_>>());
-    assets
 }
 
 /// Gives some assets back as they were shipped. It returns their paths, with those of all that followed them.
@@ -173,55 +171,52 @@ pub fn revert(
     let mut filled = folder.fill_with_payloads(&edits, options)?;
     let named = Error::gather(names.iter().map(|name| asset_named(name, &facts, &edits, &filled)))?;
 
-    let forms = &folder.forms();
-    let letters = &Alphabets::of(forms, &facts.letters)?;
-    let empty = Shelf { forms, letters, new_letters: letters, now: &ByPath::new(), shipped: &ByPath::new() };
-    let needed = with_followers(&empty, named.iter().cloned().collect())
-        .into_iter()
-        .flat_map(|path| empty.needs(&path));
-    let fetched = fetch_for(filled.workspace.walk(), forms, needed)?;
-    let shelf = Shelf { now: &fetched.now, shipped: &fetched.shipped, ..empty };
-    let assets = with_followers(&shelf, named.into_iter().collect());
-    filled
-        .workspace
-        .shipped(assets.iter().filter_map(|path| filled.nodes.get(whole_of(forms, path)).copied()))?;
-
-    let mut draft = Draft::default();
-    for path in &assets {
-        shelf.put(path, shelf.shipped_bytes(path)?.into_owned(), &mut draft)?;
-    }
-    draft
-        .payloads
-        .retain(|path, bytes| fetched.now.get(path) != Some(bytes) || edits.missing.contains_key(path));
-    // What a part lies in keeps its own files, which still show it.
-    for (path, bytes) in draft.payloads.iter().filter(|(path, _)| !assets.contains(*path)) {
-        if let Some(own) =
-            facts.converted.get_mut(path).filter(|own| own.of == Some(sha256(&fetched.now[path])))
-        {
-            own.of = Some(sha256(bytes));
-        }
-    }
-    let changed = draft.payloads.keys().cloned().collect();
-    filled
-        .workspace
-        .change(draft.payloads.into_iter().map(|(path, bytes)| (filled.nodes[&path], Some(bytes))).collect());
-    write_payloads(&filled, &changed, to)?;
-
-    let is_meant = |path: &str| {
-        assets.iter().any(|asset| {
-            path.strip_prefix(asset).is_some_and(|rest| rest.is_empty() || rest.starts_with(PARTS))
-        })
+    let Filled { workspace, catalogue, .. } = &filled;
+    let brought_by = |id: &NodeId| {
+        facts.converted.get(catalogue.path(*id)).into_iter().flat_map(|conversion| &conversion.brought)
     };
+    let brought = named.iter().flat_map(brought_by).filter_map(|path| catalogue.node(path));
+    let tied = catalogue.with_tied(brought.chain(named.iter().copied()));
+    let shelf = Shelf::fetch(catalogue, workspace.walk(), tied.iter().copied())?;
+    let assets = shelf.with_followers(tied);
+    // This fails if only the edit of a plain file is left.
+    workspace.shipped(assets.iter().map(|&id| catalogue.whole(id)))?;
+    let reverted: BTreeSet<_> =
+        assets.iter().flat_map(|&id| workspace.tree.parts_of(id).chain([id])).collect();
+
+    // Other files may show the bytes that change. They are written anew, so their edits go into `files`.
+    let changes = |id: &&NodeId| shelf.material(**id).is_ok_and(|asset| asset.bytes != asset.shipped);
+    let mut rewritten: BTreeSet<_> =
+        assets.iter().filter(changes).flat_map(|&id| shelf.showing(id)).collect();
+    let is_kept = |path: &str| {
+        catalogue.node(path).is_some_and(|id| rewritten.contains(&id) && !reverted.contains(&id))
+    };
+    let kept: Vec<_> = edits.converted.iter().filter(|(path, _)| is_kept(path)).collect();
+    drop(shelf);
+    folder.import(kept.into_iter(), &assets, options, &mut filled)?;
+    Error::unless_any(std::mem::take(&mut filled.failures))?;
+    let catalogue = &filled.catalogue;
+    let missing = assets.iter().copied().filter(|&id| edits.missing.contains_key(catalogue.path(id)));
+    write_payloads(&filled, &missing.chain(filled.imported.iter().copied()).collect(), to)?;
+
+    rewritten.extend(&reverted);
+    rewritten.retain(|&id| facts.converted.contains_key(catalogue.path(id)));
     let mut superseded = Superseded::default();
-    superseded.add_converted(&facts, &edits, is_meant);
-    facts.converted.extend(convert::export(
+    superseded
+        .add_converted(&facts, &edits, |path| catalogue.node(path).is_some_and(|id| rewritten.contains(&id)));
+    let mut conversions = convert::export(
         filled.workspace.walk(),
-        forms,
-        letters,
-        is_meant,
+        catalogue,
+        &Vec::from_iter(rewritten),
         to,
         &mut Report::default(),
-    )?);
+    )?;
+    record_brought(&mut conversions, &facts.converted, &filled);
+    facts.converted.extend(conversions);
+    for &id in &reverted {
+        facts.converted.entry(catalogue.path(id).into()).and_modify(|conversion| conversion.brought.clear());
+    }
     write_manifest(project, &facts, to, &mut superseded)?;
-    Ok((assets.iter().cloned().collect(), superseded))
+    let paths: BTreeSet<_> = assets.iter().map(|&id| catalogue.path(id).to_owned()).collect();
+    Ok((paths.into_iter().collect(), superseded))
 }

@@ -3,7 +3,7 @@
 use super::extract::extract;
 use super::project::Project;
 use crate::assets::letters::is_table;
-use crate::assets::{Files, Form, Kind, PaletteRule, Rgb, Unfit};
+use crate::assets::{Files, PaletteRule, Rgb, Unfit};
 use crate::game::convert::path_of;
 use crate::game::model::{
     BuildOptions, Cure, EDITABLE, Error, Game, IMAGE_LIMIT, Memory, Note, ReadOptions, Report, Source,
@@ -46,8 +46,8 @@ impl Single<'_> {
             keys.insert(key.clone(), value);
         }
         let mut rule: AssetRule = keys.try_into().map_err(|error: toml::de::Error| bad(error.message()))?;
-        rule.form.palette = self.colours.map(PaletteRule::listed).or(rule.form.palette);
-        let has_table = rule.form.code_page.as_deref().is_some_and(is_table);
+        rule.form.set("palette", self.colours.map(PaletteRule::listed).or(rule.form.palette()));
+        let has_table = rule.form.code_page().is_some_and(is_table);
         let profile = profiles::recognise(self.neighbours).map(String::from);
         let mut decisions = Decisions { profile, asset: vec![rule], ..Decisions::default() };
         if has_table {
@@ -65,8 +65,13 @@ impl Single<'_> {
         )?;
         let project = Project::open(work)?;
         let path = self.path();
-        if let Some(conversion) =
-            project.folder.manifest.facts.converted.get(&path).filter(|own| !own.files.is_empty())
+        if let Some(conversion) = project
+            .folder
+            .manifest
+            .facts
+            .converted
+            .get(&path)
+            .filter(|conversion| !conversion.files.is_empty())
         {
             return Ok(conversion.clone());
         }
@@ -90,8 +95,9 @@ impl Single<'_> {
             let bytes = work.remove(path_of(&self.path(), &suffix)).unwrap_or_default();
             (suffix, bytes)
         };
-        form.palette.take_if(|palette| matches!(palette, PaletteRule::Listed(_)));
-        let keys = document::lines(&Form { parts: None, ..form })?;
+        form.set("palette", form.palette().filter(|palette| !matches!(palette, PaletteRule::Listed(_))));
+        form.parts = None;
+        let keys = document::lines(&form)?;
         Ok((files.into_keys().map(file).collect(), keys.replace("files/", "").trim().replace('\n', ", ")))
     }
 
@@ -100,7 +106,7 @@ impl Single<'_> {
         let work = Memory::new();
         let Conversion { form, files, .. } = self.extract(&work)?;
         let usual = files.into_keys().next().unwrap_or_default();
-        let is_bank = form.kind == Some(Kind::Sprites);
+        let is_bank = form.has_folder();
         if edited.is_empty() || edited.contains_key("") == is_bank {
             return Err(Error::refused(format!("its edit must be like {}{usual}", self.name)));
         }

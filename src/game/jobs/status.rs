@@ -3,15 +3,16 @@
 use super::edits::{FolderEdits, with_slashes};
 use super::filling::Filled;
 use super::project::Project;
-use crate::assets::{Kind, strings};
+use crate::assets::kinds::Strings;
 use crate::game::build::Sizes;
-use crate::game::convert::{Alphabets, Shelf, fetch_for};
+use crate::game::convert::Shelf;
 use crate::game::model::{BuildOptions, EDITABLE, Error, IMAGE_LIMIT, Report, lock};
 use serde::Serialize;
 use std::collections::{BTreeMap, HashMap};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum State {
     Edited,
     New,
@@ -21,6 +22,7 @@ pub enum State {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Line {
     pub asset: String,
     pub state: State,
@@ -123,15 +125,15 @@ fn try_build(
     lines: &mut Lines,
 ) -> Result<Report, Error> {
     let filled = project.folder.fill(edits, options)?;
-    count_strings(project, &filled, lines)?;
-    let Filled { workspace, nodes, mut report, mut failures, .. } = filled;
+    count_strings(&filled, lines)?;
+    let Filled { workspace, catalogue, mut report, mut failures, .. } = filled;
     let sizes = Sizes::default();
     match workspace.build(options, &sizes) {
         Ok(built) => report.append(built.report),
         Err(error) => failures.push(error),
     }
     let sizes = lock(&sizes);
-    for (path, id) in &nodes {
+    for (ref id, path) in catalogue.paths() {
         if let Some(bytes) = workspace.edits().get(id) {
             lines.of(path, State::Follows).payload_bytes = Some(bytes.len());
         }
@@ -144,18 +146,16 @@ fn try_build(
     Error::unless_any(failures).map(|()| report)
 }
 
-fn count_strings(project: &Project, filled: &Filled, lines: &mut Lines) -> Result<(), Error> {
-    let forms = &project.folder.forms();
-    let has_strings =
-        |line: &&mut Line| forms.get(&line.asset).is_some_and(|form| form.kind == Some(Kind::Strings));
-    let wanted: Vec<_> = lines.0.values_mut().filter(has_strings).collect();
-    let fetched = fetch_for(filled.workspace.walk(), forms, wanted.iter().map(|line| line.asset.clone()))?;
-    let letters = &Alphabets::of(forms, &project.folder.manifest.facts.letters)?;
-    let shelf = Shelf { forms, letters, new_letters: letters, now: &fetched.now, shipped: &fetched.shipped };
-    for line in wanted {
-        let Ok(all) = shelf.with(&line.asset, |material| Ok(strings::list(&material)?)) else { continue };
+fn count_strings(Filled { workspace, catalogue, .. }: &Filled, lines: &mut Lines) -> Result<(), Error> {
+    let mut wanted: Vec<_> =
+        lines.0.iter_mut().filter_map(|(path, line)| Some((catalogue.node(path)?, line))).collect();
+    wanted.retain(|(id, _)| catalogue.form(*id).is::<Strings>());
+    let shelf = Shelf::fetch(catalogue, workspace.walk(), wanted.iter().map(|(id, _)| *id))?;
+    for (id, line) in wanted {
+        let Ok(asset) = shelf.material(id) else { continue };
+        let Ok(all) = asset.form.settings::<Strings>().list(&asset) else { continue };
         line.strings = Some(all.len());
-        line.translated = Some(all.iter().filter(|own| !own.translation.is_empty()).count());
+        line.translated = Some(all.iter().filter(|string| !string.translation.is_empty()).count());
     }
     Ok(())
 }

@@ -2,9 +2,10 @@
 
 use super::project::Project;
 use super::reading::identified;
-use crate::game::model::{BuildOptions, Error, Game, ReadOptions, Source};
+use crate::game::model::{BuildOptions, Error, Game, NodeId, ReadOptions, Source};
 use crate::game::stored::decisions::Decisions;
 use crate::game::stored::profiles::profile_of;
+use crate::game::stored::rules::Rules;
 use crate::game::walk::InGame;
 use crate::game::workspace::Workspace;
 
@@ -29,10 +30,10 @@ impl<'a> Subject<'a> {
                 return Ok(project.filled(&project.edits(&options)?, &options)?.workspace);
             }
         };
-        let own = like.map(|project| project.folder.own.clone()).unwrap_or_default();
-        let text = own.write();
+        let user = like.map(|project| project.folder.user_decisions.clone()).unwrap_or_default();
+        let text = user.write();
         let tree = identified(game, &ReadOptions { decisions: Some(&text), ..options.clone() })?.tree;
-        let decisions = Decisions::with_profile(own, profile_of(&tree))?;
+        let decisions = Decisions::with_profile(user, profile_of(&tree))?;
         Ok(Workspace::new(tree, InGame(game.source()), decisions))
     }
 
@@ -42,11 +43,7 @@ impl<'a> Subject<'a> {
 }
 
 /// The code page that the rules give an asset.
-pub(super) fn code_page_of<'a>(
-    workspace: &'a Workspace,
-    rules: &crate::game::stored::rules::Rules<'a>,
-    id: crate::game::model::NodeId,
-) -> Option<&'a String> {
-    let own = rules.of(&workspace.tree, id).into_iter().rev().find_map(|rule| rule.form.code_page.as_ref());
-    own.or(workspace.decisions.code_page.as_ref())
+pub(super) fn code_page_of<'a>(workspace: &'a Workspace, rules: &Rules<'a>, id: NodeId) -> Option<&'a str> {
+    let ruled = rules.of(&workspace.tree, id).into_iter().rev().find_map(|rule| rule.form.code_page());
+    ruled.or(workspace.decisions.code_page.as_deref())
 }

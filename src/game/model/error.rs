@@ -228,6 +228,7 @@ pub enum Obstacle {
 /// A number that may be a reference, and the lines of `rnc.toml` that give each answer.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Question {
     /// What it may be, and where it lies.
     pub text: String,
@@ -244,6 +245,7 @@ pub struct Question {
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each is named as its field of `BuildOptions`")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Cure {
     UsePadding,
     Relocate,
@@ -373,6 +375,8 @@ impl From<Unfit> for Error {
         let cures = match unfit {
             Unfit::Several(all) => return Self::Several(all.into_iter().map(Self::from).collect()),
             Unfit::Colour { .. } => vec![Cure::Nearest, Cure::NewPalette],
+            Unfit::InFile { fault, .. } => return (*fault).into(),
+            Unfit::PaletteStays(_) => vec![Cure::Nearest],
             Unfit::CodePage => vec![Cure::CodePage],
             Unfit::Other(_) => Vec::new(),
         };

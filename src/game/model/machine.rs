@@ -1,8 +1,8 @@
 //! What differs from one console to the next. Each is one row.
 
-use super::encoding::Encoding::{self, *};
 use crate::Target;
 use crate::assets::{Colours, Layout};
+use crate::media::encoding::Encoding::{self, *};
 use crate::media::rom::{Console, Rom};
 
 pub(crate) struct Machine {

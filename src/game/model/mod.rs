@@ -1,6 +1,5 @@
 //! What every step shares: the tree of a game, and what goes in and comes out of a job.
 
-mod encoding;
 mod error;
 mod hash;
 mod key_choice;
@@ -26,7 +25,7 @@ pub use report::{Change, Index, Report};
 pub use settings::BuildSettings;
 pub use store::{Destination, Entry, Game, Memory, Seekable, Source};
 
-pub(crate) use encoding::Encoding;
+pub(crate) use crate::media::encoding::Encoding;
 pub(crate) use hash::{Hash, path_hash, sha256};
 pub(crate) use machine::Machine;
 pub(crate) use names::{CONVERTED, DECISIONS, EDITABLE, EDITED, MANIFEST, ORIGINALS, UNFINISHED};

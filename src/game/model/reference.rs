@@ -1,6 +1,6 @@
 //! What leads a game to a stream: the fields that must follow when it moves or changes its length.
 
-use super::encoding::Encoding;
+use crate::media::encoding::Encoding;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 

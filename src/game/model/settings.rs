@@ -14,12 +14,16 @@ pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 /// A field that has its default is not set, and is not written.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
 pub struct BuildSettings {
     #[serde(with = "by_name", skip_serializing_if = "is_default")]
+    #[cfg_attr(test, ts(as = "Option<String>"))]
     pub target: Option<Target>,
     #[serde(with = "by_name", skip_serializing_if = "is_default")]
+    #[cfg_attr(test, ts(as = "Option<String>"))]
     pub checksum: Option<Checksum>,
     #[serde(with = "by_name", skip_serializing_if = "is_default")]
+    #[cfg_attr(test, ts(as = "Option<String>"))]
     pub level: Option<Level>,
     #[serde(skip_serializing_if = "is_default")]
     pub relocate: bool,

@@ -3,7 +3,7 @@
 use super::hash::Hash;
 use super::reference::Place;
 use super::stream::Stream;
-use crate::assets::Cut;
+use crate::assets::cut::Cut;
 use crate::media::Growth;
 use crate::media::bundle::Bundle;
 use crate::media::medium::{self, Atlas};
@@ -36,7 +36,7 @@ pub(crate) struct Node {
     /// What its container opens into, in that container's order.
     pub children: Vec<NodeId>,
     pub container: Option<Container>,
-    /// What its cut gives. They lie over its bytes, whatever else those hold.
+    /// Its parts and members. They lie over its bytes, whatever else those hold.
     pub parts: Vec<NodeId>,
     pub cut: Option<Cut>,
     pub len: usize,
@@ -63,8 +63,10 @@ pub(crate) enum Role {
     Piece { piece: Box<medium::Piece>, path: Option<String> },
     /// What a stream unpacks to.
     Payload(Box<Stream>),
-    /// A named stretch that a cut gives.
-    Part,
+    /// A stretch that its parent's cut gives under this name.
+    Part(String),
+    /// The sprite or the string that this row of its parent's table leads to.
+    Member(usize),
 }
 
 /// How a node opens into its children.
@@ -104,7 +106,11 @@ impl Node {
     }
 
     pub fn is_part(&self) -> bool {
-        matches!(self.role, Role::Part)
+        matches!(self.role, Role::Part(_) | Role::Member(_))
+    }
+
+    pub fn is_member(&self) -> bool {
+        matches!(self.role, Role::Member(_))
     }
 
     pub fn has_streams(&self) -> bool {
@@ -117,6 +123,13 @@ impl Node {
 
     pub fn bundle(&self) -> Option<&'static Bundle> {
         if let Some(Container::Bundle(bundle)) = self.container { Some(bundle) } else { None }
+    }
+
+    /// Whether it is a program that has streams among its code or data.
+    pub fn is_program_with_streams(&self, tree: &Tree) -> bool {
+        let is_hunk =
+            |&child: &NodeId| matches!(tree[child].growth(), Growth::Appending(_) | Growth::Barred(_));
+        self.is_medium() && self.children.iter().any(is_hunk)
     }
 
     pub fn stream(&self) -> Option<&Stream> {
@@ -177,7 +190,7 @@ impl Node {
             Role::File { path, .. } => Some(path.to_string_lossy().replace('\\', "/")),
             Role::Piece { path, .. } if self.asset.is_some() => path.clone(),
             Role::Payload(stream) => stream.path.clone(),
-            Role::Piece { .. } | Role::Part => None,
+            Role::Piece { .. } | Role::Part(_) | Role::Member(_) => None,
         }
     }
 }
@@ -189,23 +202,50 @@ impl Tree {
 
     pub fn add(&mut self, parent: NodeId, node: Node) -> NodeId {
         let id = self.nodes.len();
-        match node.role {
-            Role::Part => self.nodes[parent].parts.push(id),
-            _ => self.nodes[parent].children.push(id),
+        if node.is_part() {
+            self.nodes[parent].parts.push(id);
+        } else {
+            self.nodes[parent].children.push(id);
         }
         self.nodes.push(Node { parent, ..node });
         id
     }
 
-    /// The nodes inside `id`, each before its own.
+    /// Takes all parts out, so that other rules can cut the game anew.
+    pub fn forget_parts(&mut self) {
+        for node in &mut self.nodes {
+            node.parts.clear();
+            node.cut = None;
+        }
+    }
+
+    /// The nodes that `id` opens into, at any depth. Each comes before those inside it.
     pub fn descendants(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
-        let inside = |id: NodeId| self[id].parts.iter().chain(&self[id].children).rev().copied();
-        let mut stack: Vec<_> = inside(id).collect();
+        self.below(id, |node| &node.children)
+    }
+
+    /// The parts of `id`, and their parts.
+    pub fn parts_of(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+        self.below(id, |node| &node.parts)
+    }
+
+    /// Every node, with its parts behind it.
+    pub fn with_parts(&self) -> impl Iterator<Item = NodeId> {
+        self.descendants(ROOT).flat_map(|id| [id].into_iter().chain(self.parts_of(id)))
+    }
+
+    fn below(&self, id: NodeId, inside: fn(&Node) -> &Vec<NodeId>) -> impl Iterator<Item = NodeId> {
+        let mut stack: Vec<_> = inside(&self[id]).iter().rev().copied().collect();
         std::iter::from_fn(move || {
             let next = stack.pop()?;
-            stack.extend(inside(next));
+            stack.extend(inside(&self[next]).iter().rev());
             Some(next)
         })
+    }
+
+    /// The node that `id` is, or is a part of.
+    pub fn whole(&self, id: NodeId) -> NodeId {
+        self.ancestors(id).find(|&id| !self[id].is_part()).unwrap_or(ROOT)
     }
 
     /// `id` and what holds it, up to a file of the game.
@@ -240,14 +280,9 @@ impl Tree {
         held
     }
 
-    /// Each node that a user may edit, parts too, and its path in an extract folder.
+    /// Each file and payload that a user may edit, and its path in an extract folder.
     pub fn assets(&self) -> impl Iterator<Item = (NodeId, &str)> {
         self.descendants(ROOT).filter_map(|id| Some((id, self[id].asset.as_deref()?)))
-    }
-
-    /// The same without parts, whose bytes are those of another node.
-    pub fn whole_assets(&self) -> impl Iterator<Item = (NodeId, &str)> {
-        self.assets().filter(|&(id, _)| !self[id].is_part())
     }
 
     pub fn payloads(&self) -> impl Iterator<Item = NodeId> {
@@ -285,11 +320,11 @@ impl Tree {
     /// What messages, manifests and decisions call a node: a file's path in the game, or else that of its asset.
     pub fn name(&self, id: NodeId) -> String {
         let node = &self[id];
-        let own = node.path().to_string_lossy().replace(MAIN_SEPARATOR, "/");
+        let path = node.path().to_string_lossy().replace(MAIN_SEPARATOR, "/");
         match (&node.role, &node.asset) {
-            (Role::File { .. }, _) if node.parent == ROOT => own,
-            (Role::File { .. }, _) if own.is_empty() => self.name(node.parent),
-            (Role::File { .. }, _) => format!("{}/{own}", self.name(node.parent)),
+            (Role::File { .. }, _) if node.parent == ROOT => path,
+            (Role::File { .. }, _) if path.is_empty() => self.name(node.parent),
+            (Role::File { .. }, _) => format!("{}/{path}", self.name(node.parent)),
             (_, Some(asset)) => asset.clone(),
             (Role::Piece { path: Some(path), .. }, None) => format!("{}:{path}", self.name(self.host(id))),
             (Role::Payload(_), None) => format!("{} at {:#x}", self.name(self.holder(id)), self.offset(id)),
@@ -307,7 +342,7 @@ impl Tree {
 
     /// Each file and asset by its name. A file goes before an asset, and what is wrapped before its wrapper.
     pub fn by_name(&self) -> HashMap<String, NodeId> {
-        let assets = self.whole_assets().map(|(id, _)| id);
+        let assets = self.assets().map(|(id, _)| id);
         let files = self.descendants(ROOT).filter(|&id| self[id].is_file());
         assets.chain(files).map(|id| (self.name(id), id)).collect()
     }

@@ -5,13 +5,16 @@ use super::delta::{GROWTH_LIMIT, bad};
 use super::identity::{Finder, Miss};
 use super::mod_file::{EditRecord, Mod, NewFile, NewFileRecord, home};
 use super::settings::Translator;
+use super::stacking::{Wanted, stack};
 use crate::Format;
 use crate::game::model::BuildSettings;
 use crate::game::model::names::is_safe;
-use crate::game::model::{Error, Hash, NodeId, Note, Packing, ROOT, ReadOptions, Report, Tree, sha256};
+use crate::game::model::{
+    Edits, Error, Hash, NodeId, Note, Packing, ROOT, ReadOptions, Report, Tree, sha256,
+};
 use crate::game::stored::decisions::{Decisions, Limits, Listed, Paths};
 use crate::game::stored::rules::Rules;
-use crate::game::walk::Walk;
+use crate::game::walk::{Originals, Walk};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// How many of an asset's equals a message lists.
@@ -27,7 +30,7 @@ pub(crate) struct GivenMod<'a> {
 /// What mods do to one game together.
 #[derive(Default)]
 pub(crate) struct Fitted {
-    pub edits: BTreeMap<NodeId, Vec<u8>>,
+    pub edits: Edits,
     pub new_files: Vec<NewFile>,
     /// With several mods, these have only the settings that are about the whole game.
     pub decisions: Decisions,
@@ -36,14 +39,14 @@ pub(crate) struct Fitted {
 
 /// What a change is to. Letter case does not count in a new file's path.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Subject {
+enum Aim {
     Asset(NodeId),
     NewFile(NodeId, String),
 }
 
 /// One change of a mod that the game does not have yet.
 struct Wish {
-    subject: Subject,
+    aim: Aim,
     name: String,
     delta: usize,
 }
@@ -98,7 +101,7 @@ impl Mod {
             match finder.find(&edit.asset, changes_all_alike) {
                 Ok(nodes) if !served.insert((nodes[0], nodes.len(), edit.becomes)) => {}
                 Ok(nodes) => match edit_wishes(finder.tree, edit, nodes, delta) {
-                    Some(own) => wishes.extend(own),
+                    Some(more) => wishes.extend(more),
                     None => failures.push(missed(finder.tree, edit, &Miss::Different, left_behind)),
                 },
                 Err(miss) => failures.push(missed(finder.tree, edit, &miss, left_behind)),
@@ -135,14 +138,10 @@ impl Mod {
         let path = folder + path;
         let is_there = |id: &&NodeId| {
             tree.holder(**id) == holder
-                && tree[**id].inner_path().is_some_and(|own| own.eq_ignore_ascii_case(&path))
+                && tree[**id].inner_path().is_some_and(|other| other.eq_ignore_ascii_case(&path))
         };
         let Some(there) = finder.named(&path).iter().find(is_there).map(|&id| &tree[id]) else {
-            return Ok(Some(Wish {
-                subject: Subject::NewFile(holder, path.to_lowercase()),
-                name: path,
-                delta,
-            }));
+            return Ok(Some(Wish { aim: Aim::NewFile(holder, path.to_lowercase()), name: path, delta }));
         };
         let hash = sha256(&bps::apply(&self.deltas[delta], &[], GROWTH_LIMIT)?);
         match hash == there.stream().map_or(there.hash, |stream| stream.hash) {
@@ -157,7 +156,7 @@ fn edit_wishes(tree: &Tree, edit: &EditRecord, nodes: &[NodeId], delta: usize) -
     let wish = |&id: &NodeId| {
         let name = tree.name(id);
         let name = name.strip_prefix("files/").unwrap_or(&name).into();
-        (tree[id].hash == edit.asset.sha256).then_some(Wish { subject: Subject::Asset(id), name, delta })
+        (tree[id].hash == edit.asset.sha256).then_some(Wish { aim: Aim::Asset(id), name, delta })
     };
     nodes.iter().filter(|&&id| tree[id].hash != edit.becomes).map(wish).collect()
 }
@@ -183,17 +182,17 @@ fn missed(tree: &Tree, edit: &EditRecord, miss: &Miss, left_behind: &HashSet<Has
 }
 
 /// Takes out of a mod's decisions all that must hold for its own edits alone.
-fn keep_to_own(decisions: &mut Decisions, tree: &Tree, edited: &[NodeId]) -> BuildSettings {
+fn confine_to_edits(decisions: &mut Decisions, tree: &Tree, edited: &[NodeId]) -> BuildSettings {
     let rules = Rules::new(&decisions.asset);
-    let mut own = vec![Vec::new(); decisions.asset.len()];
+    let mut paths_by_rule = vec![Vec::new(); decisions.asset.len()];
     for id in edited.iter().flat_map(|&id| tree.ancestors(id)).filter(|&id| tree[id].asset.is_some()) {
         rules
             .numbers_of(tree, id)
             .into_iter()
-            .for_each(|number| own[number].push(tree[id].short_name().to_owned()));
+            .for_each(|number| paths_by_rule[number].push(tree[id].short_name().to_owned()));
     }
     for (rule, paths) in
-        decisions.asset.iter_mut().zip(own).filter(|(rule, _)| rule.limits != Limits::default())
+        decisions.asset.iter_mut().zip(paths_by_rule).filter(|(rule, _)| rule.limits != Limits::default())
     {
         rule.path = Paths::of(paths);
     }
@@ -203,86 +202,93 @@ fn keep_to_own(decisions: &mut Decisions, tree: &Tree, edited: &[NodeId]) -> Bui
     settings
 }
 
-/// The change that stands for a subject so far.
-struct Chosen<'a> {
-    by: &'a GivenMod<'a>,
-    name: String,
-    bytes: Vec<u8>,
-}
-
-struct Fitter<'a> {
+/// Makes the bytes that mods wish for.
+struct Granter<'a> {
     walk: Walk<'a>,
     max_payload: usize,
     /// What the mods may still add to the game.
     growth_left: usize,
-    chosen: BTreeMap<Subject, Chosen<'a>>,
+    /// Each with the mod that brings it.
+    new_files: BTreeMap<Aim, (&'a GivenMod<'a>, NewFile)>,
     conflicts: Vec<Error>,
 }
 
-impl<'a> Fitter<'a> {
-    /// Makes a mod's changes, and returns the assets for which those stand.
-    fn grant(&mut self, given: &'a GivenMod, wishes: Vec<Wish>) -> Result<Vec<NodeId>, Error> {
-        let asset = |subject: &Subject| if let Subject::Asset(id) = subject { Some(*id) } else { None };
-        let shipped = self.walk.fetch(wishes.iter().filter_map(|wish| asset(&wish.subject)))?;
-        let mut edited = Vec::new();
-        for Wish { subject, name, delta } in wishes {
-            let id = asset(&subject);
+impl<'a> Granter<'a> {
+    /// Takes a mod's new files, and returns its edits.
+    fn grant(&mut self, given: &'a GivenMod, wishes: Vec<Wish>) -> Result<Edits, Error> {
+        let asset = |aim: &Aim| if let Aim::Asset(id) = aim { Some(*id) } else { None };
+        let shipped = self.walk.fetch(wishes.iter().filter_map(|wish| asset(&wish.aim)))?;
+        let mut edits = Edits::new();
+        for Wish { aim, name, delta } in wishes {
+            let id = asset(&aim);
             let old = id.and_then(|id| shipped.get(&id)).map_or(&[][..], Vec::as_slice);
             let is_packed = id.is_some_and(|id| self.walk.tree[id].stream().is_some());
             let most = if is_packed { self.max_payload.saturating_sub(old.len()) } else { usize::MAX };
             let bytes = bps::apply(&given.what.deltas[delta], old, most.min(self.growth_left));
             let bytes = bytes.map_err(Error::at(format!("{}: {name}", given.name)))?;
             self.growth_left = self.growth_left.saturating_sub(bytes.len());
-            match self.chosen.get(&subject) {
-                None => {
-                    self.chosen.insert(subject, Chosen { by: given, name, bytes });
-                    edited.extend(id);
-                }
-                Some(first) if first.bytes == bytes || first.by.wins && !given.wins => {}
-                Some(first) => {
-                    self.conflicts.push(Error::at(name)(Error::Conflict {
-                        mods: [first.by.name, given.name].map(String::from),
-                    }));
+            match aim {
+                Aim::Asset(id) => drop(edits.insert(id, bytes)),
+                Aim::NewFile(holder, _) => {
+                    self.add(given, aim, NewFile { holder, path: name, bytes, is_executable: false })
                 }
             }
         }
-        Ok(edited)
+        Ok(edits)
+    }
+
+    fn add(&mut self, given: &'a GivenMod, aim: Aim, file: NewFile) {
+        match self.new_files.get(&aim) {
+            None => drop(self.new_files.insert(aim, (given, file))),
+            Some((first, same)) if same.bytes == file.bytes || first.overrules(given) => {}
+            Some((first, _)) => self.conflicts.push(first.conflict(given, &file.path)),
+        }
+    }
+}
+
+impl GivenMod<'_> {
+    pub(super) fn overrules(&self, other: &Self) -> bool {
+        self.wins && !other.wins
+    }
+
+    pub(super) fn conflict(&self, other: &Self, asset: &str) -> Error {
+        Error::at(asset)(Error::Conflict { mods: [self.name, other.name].map(String::from) })
     }
 }
 
 /// It fails with each asset that is missing, different or in conflict.
 pub(crate) fn fit(
-    walk: Walk,
+    tree: &mut Tree,
+    originals: &dyn Originals,
     mods: &[GivenMod],
     left_behind: &HashSet<Hash>,
     max_payload: usize,
     report: &mut Report,
 ) -> Result<Fitted, Error> {
-    let tree = walk.tree;
+    let walk = Walk::shipped(tree, originals);
     let wished = mods.iter().map(|given| {
-        let finder = given.what.finder(tree);
+        let finder = given.what.finder(walk.tree);
         let wishes = given.what.wishes(&finder, left_behind).map_err(Error::at(given.name))?;
         Ok((given, finder, wishes))
     });
     let mut wished = Error::gather(wished)?;
     wished.sort_by_key(|(given, ..)| !given.wins);
 
-    let mut fitter = Fitter {
+    let mut granter = Granter {
         walk,
         max_payload,
         growth_left: GROWTH_LIMIT,
-        chosen: BTreeMap::new(),
+        new_files: BTreeMap::new(),
         conflicts: Vec::new(),
     };
-    let mut fitted = Fitted::default();
+    let mut all = Vec::new();
     for (given, finder, wishes) in wished {
         if wishes.is_empty() && !given.what.deltas.is_empty() {
             report.note(given.name, Note::AlreadyApplied);
             continue;
         }
         let translator = Translator { finder: &finder, names: &given.what.contents.names };
-        let mut translated =
-            translator.decisions(walk, &given.what.decisions).map_err(Error::at(given.name))?;
+        let translated = translator.decisions(walk, &given.what.decisions).map_err(Error::at(given.name))?;
         if let Some(about) =
             translated.decisions.about.as_ref().map(ToString::to_string).filter(|about| !about.is_empty())
         {
@@ -291,21 +297,24 @@ pub(crate) fn fit(
         if translated.lacks_some {
             report.note(given.name, Note::OtherImage);
         }
-        let edited = fitter.grant(given, wishes)?;
-        if mods.len() > 1 {
-            let settings = keep_to_own(&mut translated.decisions, tree, &edited);
-            fitted.mod_settings.extend(edited.into_iter().map(|id| (id, settings.clone())));
-        }
-        fitted.decisions = fitted.decisions.absorbing(translated.decisions);
+        all.push(Wanted { by: given, edits: granter.grant(given, wishes)?, decisions: translated.decisions });
     }
-    Error::unless_any(fitter.conflicts)?;
-    for (subject, Chosen { name: path, bytes, .. }) in fitter.chosen {
-        match subject {
-            Subject::Asset(id) => drop(fitted.edits.insert(id, bytes)),
-            Subject::NewFile(holder, _) => {
-                fitted.new_files.push(NewFile { holder, path, bytes, is_executable: false })
+    let new_files = granter.new_files.into_values().map(|(_, file)| file).collect();
+    let mut conflicts = granter.conflicts;
+    let edits = stack(tree, originals, &mut all, &mut conflicts)?;
+    Error::unless_any(conflicts)?;
+
+    let mut fitted = Fitted { edits, new_files, ..Fitted::default() };
+    for Wanted { edits, mut decisions, .. } in all {
+        if mods.len() > 1 {
+            let edited: Vec<_> = edits.into_keys().collect();
+            let settings = confine_to_edits(&mut decisions, tree, &edited);
+            for id in edited {
+                let so_far = fitted.mod_settings.entry(id).or_default();
+                *so_far = so_far.over(&settings);
             }
         }
+        fitted.decisions = fitted.decisions.absorbing(decisions);
     }
     fitted.decisions.settings.new_files = !fitted.new_files.is_empty();
     Ok(fitted)

@@ -8,3 +8,4 @@ mod ips;
 pub(crate) mod mod_file;
 pub(crate) mod patches;
 mod settings;
+mod stacking;

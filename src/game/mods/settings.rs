@@ -1,6 +1,7 @@
 //! Carries an `rnc.toml` from its author's dump to a player's, where the same assets may have other names and places.
 
 use super::identity::{Finder, Identity};
+use crate::assets::Form;
 use crate::game::model::{Error, Hash, Holds, NodeId, Place, Reference, Tree};
 use crate::game::stored::decisions::{AssetRule, Claim, Decisions, Listed, Paths};
 use crate::game::stored::rules::{PARTS, Rules, is_pattern, key_of, rule_path};
@@ -25,13 +26,13 @@ pub(super) fn for_any_dump(
 ) -> Decisions {
     let tree = finder.tree;
     let mut name = |id: NodeId| {
-        let own = match tree[id].renamed_from.as_ref().or(tree[id].asset.as_ref()) {
+        let name = match tree[id].renamed_from.as_ref().or(tree[id].asset.as_ref()) {
             _ if Some(id) == tree.image() => String::new(),
             Some(path) => path.clone(),
             None => tree.label(id),
         };
-        names.insert(own.clone(), Named { node: finder.identify(id), within: tree[tree.holder(id)].hash });
-        own
+        names.insert(name.clone(), Named { node: finder.identify(id), within: tree[tree.holder(id)].hash });
+        name
     };
     let assets: HashMap<_, _> = tree
         .assets()
@@ -63,11 +64,13 @@ pub(super) fn for_any_dump(
         rules.numbers_of(tree, id).into_iter().for_each(|number| holds_for[number].push(id));
     }
     for (rule, ids) in all.asset.iter_mut().zip(holds_for) {
-        let is_of_parts = ids.is_empty()
-            && (rule.form.cut().is_some() || rule.path.all().iter().any(|path| path.contains(PARTS)));
-        if !is_of_parts
-            && (rule.limits.room.is_some() || !rule.path.all().iter().any(|path| is_pattern(path)))
-        {
+        // Parts, and the files that hold streams, keep their names.
+        let is_of_others =
+            rule.form != Form::default() || rule.path.all().iter().any(|path| path.contains(PARTS));
+        let keeps_names = ids.is_empty() && is_of_others;
+        let is_one_by_one =
+            rule.limits.room.is_some() || !rule.path.all().iter().any(|path| is_pattern(path));
+        if is_one_by_one && !keeps_names {
             rule.path = Paths::of(ids.into_iter().map(&mut name).collect());
         }
     }
@@ -142,11 +145,11 @@ impl Translator<'_> {
                 difference: format!("it lacks the reference{place} that the mod relies on"),
             }
         };
-        let own = self.claim(claim, host).ok_or_else(lost)?;
+        let translated = self.claim(claim, host).ok_or_else(lost)?;
         let (Some(at), Some(asset), Some(within), Some(encoding)) =
             (claim.at, &claim.asset, &claim.within, claim.encoding)
         else {
-            return Ok(own);
+            return Ok(translated);
         };
         let tree = self.tree();
         let id = self.node(asset).ok_or_else(lost)?;
@@ -163,18 +166,19 @@ impl Translator<'_> {
             Ok(field.describes(seen.bytes.get(place.at..).unwrap_or_default(), &site))
         })?;
         let is_of_file = matches!(holds, Holds::FileLength | Holds::Sector);
-        if is_of_file && self.node(within).is_some() || is_there.iter().any(|(_, is_there)| *is_there) {
-            Ok(own)
+        let is_same_file = is_of_file && self.node(within).is_some();
+        if is_same_file || is_there.iter().any(|(_, is_there)| *is_there) {
+            Ok(translated)
         } else {
             Err(lost())
         }
     }
 
     pub fn streams(&self, listed: &[Listed]) -> Vec<Listed> {
-        let own = |listed: &Listed| {
+        let translated = |listed: &Listed| {
             Some(Listed { within: self.name_of(self.node(listed.within.as_ref()?)?), ..listed.clone() })
         };
-        listed.iter().filter_map(own).collect()
+        listed.iter().filter_map(translated).collect()
     }
 
     /// It returns whether the rule has kept all its keys.
@@ -202,26 +206,26 @@ impl Translator<'_> {
 
     pub fn decisions(&self, walk: Walk, authors: &Decisions) -> Result<Translated, Error> {
         let tree = self.tree();
-        let mut own = authors.clone();
-        own.confirm = Error::gather(authors.confirm.iter().map(|claim| self.confirmed(walk, claim)))?;
+        let mut translated = authors.clone();
+        translated.confirm = Error::gather(authors.confirm.iter().map(|claim| self.confirmed(walk, claim)))?;
         let has_same_places = !authors.reject.is_empty() && self.has_same_places();
         let host =
             |name: &str| self.node(name).or_else(|| if has_same_places { self.namesake(name) } else { None });
-        own.reject = authors.reject.iter().filter_map(|claim| self.claim(claim, host)).collect();
-        own.stream = self.streams(&authors.stream);
+        translated.reject = authors.reject.iter().filter_map(|claim| self.claim(claim, host)).collect();
+        translated.stream = self.streams(&authors.stream);
         if tree.image().is_none() || self.node("") != tree.image() {
-            own.settings.free.clear();
+            translated.settings.free.clear();
         }
         if tree.image().is_none() {
-            own.settings.checksum = None;
-            own.settings.expand = None;
+            translated.settings.checksum = None;
+            translated.settings.expand = None;
         }
         let addresses = |all: &Decisions| all.reject.len() + all.stream.len() + all.settings.free.len();
-        let mut lacks_some = addresses(&own) < addresses(authors);
-        for rule in &mut own.asset {
+        let mut lacks_some = addresses(&translated) < addresses(authors);
+        for rule in &mut translated.asset {
             lacks_some |= !self.rule(rule);
         }
-        own.asset.retain(|rule| !rule.path.all().is_empty());
-        Ok(Translated { decisions: own, lacks_some })
+        translated.asset.retain(|rule| !rule.path.all().is_empty());
+        Ok(Translated { decisions: translated, lacks_some })
     }
 }

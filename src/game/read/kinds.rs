@@ -20,14 +20,14 @@ const KINDS: &[(&str, Test)] = &[
         )
     }),
     ("midi", |it| it.starts_with(b"MThd")),
-    ("sound-bank", crate::game::containers::is_sound_bank),
+    ("sound-bank", crate::assets::is_sound_bank),
     ("wav", |it| it.starts_with(b"RIFF") && it.get(8..12) == Some(b"WAVE")),
     ("voc", |it| it.starts_with(b"Creative Voice File")),
     ("bmp", |it| it.starts_with(b"BM") && it.get(2..6) == Some(&(it.len() as u32).to_le_bytes())),
     ("pcx", |it| it.len() > 128 && matches!(it, [10, 0 | 2..=5, 1, 1 | 2 | 4 | 8, 0, 0, 0, 0, ..])),
     ("tim", |it| matches!(it, [0x10, 0, 0, 0, 2 | 8 | 9, 0, 0, 0, ..])),
     ("flic", |it| it.len() > 128 && matches!(it[4..6], [0x11 | 0x12, 0xAF])),
-    ("program", is_program),
+    ("program", crate::media::program::has_header),
     ("text", is_text),
     ("palette", |it| it.len() == 768 && it.iter().all(|&byte| byte < 64) && it.iter().any(|&byte| byte > 0)),
 ];
@@ -38,16 +38,6 @@ pub(crate) fn looks_like(payload: &[u8]) -> Option<&'static str> {
 
 fn iff(bytes: &[u8], kinds: &[&[u8; 4]]) -> bool {
     bytes.starts_with(b"FORM") && kinds.iter().any(|kind| bytes.get(8..12) == Some(*kind))
-}
-
-/// For the Amiga, the Atari ST, the PlayStation or DOS.
-fn is_program(bytes: &[u8]) -> bool {
-    let is_dos = matches!(bytes, [b'M', b'Z', _, 0 | 1, ..]);
-    bytes.len() > 28
-        && (is_dos
-            || [&b"\0\0\x03\xF3\0\0\0\0"[..], b"\x60\x1A\0", b"PS-X EXE"]
-                .iter()
-                .any(|start| bytes.starts_with(start)))
 }
 
 /// Games end strings with zeros, and spell accents with bytes over 127. So only most of it must be ASCII.

@@ -30,6 +30,7 @@ version = 1
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
 pub(crate) struct Decisions {
     pub version: Option<u64>,
     pub profile: Option<String>,
@@ -49,18 +50,23 @@ pub(crate) struct Decisions {
     #[serde(skip_serializing_if = "is_default")]
     pub asset: Vec<AssetRule>,
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(test, ts(skip))]
     pub confirm: Vec<Claim>,
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(test, ts(skip))]
     pub reject: Vec<Claim>,
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(test, ts(skip))]
     pub stream: Vec<Listed>,
     #[serde(flatten)]
+    #[cfg_attr(test, ts(skip))]
     pub unknown: BTreeMap<String, toml::Value>,
 }
 
 /// What a mod says of itself.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
 pub(crate) struct About {
     pub title: Option<String>,
     pub author: Option<String>,
@@ -78,6 +84,7 @@ impl Display for About {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "`path` must be a name, or a list of names")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) enum Paths {
     One(String),
     Several(Vec<String>),
@@ -105,6 +112,7 @@ impl Paths {
 /// How a user knows that the game finds a stream.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) enum Moves {
     /// Only by its pointers, so it can leave its neighbours.
     Alone,
@@ -115,6 +123,7 @@ pub(crate) enum Moves {
 /// What holds for the assets that `path` names. A later rule overrides an earlier one.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
 pub(crate) struct AssetRule {
     pub path: Paths,
     /// It holds only for an asset of this length, one that is packed or is not, and one with that asset beside it.
@@ -131,13 +140,12 @@ pub(crate) struct AssetRule {
     pub limits: Limits,
     #[serde(flatten)]
     pub form: Form,
-    #[serde(flatten)]
-    pub unknown: BTreeMap<String, toml::Value>,
 }
 
 /// The keys of a rule that a build reads.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields = nullable))]
 pub(crate) struct Limits {
     pub room: Option<usize>,
     pub most_bytes: Option<usize>,
@@ -227,27 +235,27 @@ impl Decisions {
         let decisions: Self = read(text)?;
         if let Some(key) = decisions.unknown.keys().next() {
             let keys: BTreeMap<toml::Spanned<String>, toml::Value> = read(text)?;
-            let span = keys.into_keys().find(|own| own.get_ref() == key).map(|own| own.span());
+            let span = keys.into_keys().find(|other| other.get_ref() == key).map(|other| other.span());
             return Err(bad_line(text, span, format!("unknown key `{key}`")));
         }
-        if let Some(key) = decisions.asset.iter().find_map(|rule| rule.unknown.keys().next()) {
+        if let Some(key) = decisions.asset.iter().find_map(|rule| rule.form.unknown_key()) {
             return Err(bad(format!("an [[asset]] has the unknown key `{key}`")));
         }
-        decisions.code_pages().try_for_each(|name| check_name(name)).map_err(bad)?;
+        decisions.code_pages().try_for_each(check_name).map_err(bad)?;
         Ok(decisions)
     }
 
-    pub fn code_pages(&self) -> impl Iterator<Item = &String> {
+    pub fn code_pages(&self) -> impl Iterator<Item = &str> {
         let parts =
             self.asset.iter().flat_map(|rule| rule.form.parts.iter().flatten()).map(|part| &part.form);
         let forms = self.asset.iter().map(|rule| &rule.form).chain(parts);
-        forms.filter_map(|form| form.code_page.as_ref()).chain(&self.code_page)
+        forms.filter_map(Form::code_page).chain(self.code_page.as_deref())
     }
 
     /// Reads each `.tbl` file that they name and that `folder` has.
     pub fn read_letters(&mut self, folder: &dyn Source) -> Result<(), Error> {
-        let is_file = |name: &&String| is_table(name) && is_inside(name.as_ref());
-        for name in self.code_pages().filter(is_file).cloned().collect::<Vec<_>>() {
+        let is_file = |name: &&str| is_table(name) && is_inside(name.as_ref());
+        for name in self.code_pages().filter(is_file).map(String::from).collect::<Vec<_>>() {
             if let Some(bytes) = read_if_there(folder, &name, LARGEST_TABLE).map_err(Error::at(&name))? {
                 let text = text_of(&bytes).map_err(|why| bad(format!("{name}: {why}")))?;
                 self.letters.insert(name, text.into());

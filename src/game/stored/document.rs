@@ -1,8 +1,9 @@
 //! Changes the text of an `rnc.toml`, and keeps all that its user wrote, comments too.
 
 use super::decisions::{AssetRule, Decisions, bad};
-use crate::assets::{Form, PaletteRule};
+use crate::assets::PaletteRule;
 use crate::game::model::Error;
+use std::collections::{BTreeMap, HashMap};
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table};
 
 fn document(text: &str) -> Result<DocumentMut, Error> {
@@ -13,13 +14,13 @@ fn document(text: &str) -> Result<DocumentMut, Error> {
 pub(crate) fn rewritten(text: &str, new: &Decisions) -> Result<String, Error> {
     let old = document(&Decisions::parse(text)?.write())?;
     let wanted = document(&new.write())?;
-    let mut own = document(text)?;
+    let mut written = document(text)?;
     // The comments at the end belong to what is there now, so new tables go behind them.
-    let ending = own.trailing().as_str().unwrap_or_default().to_owned();
-    let has_tables = own.iter().any(|(_, item)| !item.is_value());
-    own.retain(|key, _| wanted.contains_key(key));
+    let ending = written.trailing().as_str().unwrap_or_default().to_owned();
+    let has_tables = written.iter().any(|(_, item)| !item.is_value());
+    written.retain(|key, _| wanted.contains_key(key));
     for (key, item) in wanted.iter() {
-        match (own.get_mut(key), old.get(key), item) {
+        match (written.get_mut(key), old.get(key), item) {
             (Some(_), Some(before), _) if words(before) == words(item) => {}
             (
                 Some(Item::ArrayOfTables(tables)),
@@ -33,18 +34,18 @@ pub(crate) fn rewritten(text: &str, new: &Decisions) -> Result<String, Error> {
                 *value = after.clone();
                 *value.decor_mut() = decor;
             }
-            _ => own[key] = item.clone(),
+            _ => written[key] = item.clone(),
         }
     }
-    let mut tables = all_tables(&mut own);
+    let mut tables = all_tables(&mut written);
     for (position, table) in tables.iter_mut().enumerate() {
         table.set_position(Some(position as isize + 1));
     }
     if !has_tables && let Some(first) = tables.first_mut() {
         first.decor_mut().set_prefix(format!("{ending}\n"));
-        own.set_trailing("");
+        written.set_trailing("");
     }
-    Ok(own.to_string())
+    Ok(written.to_string())
 }
 
 fn all_tables(document: &mut DocumentMut) -> Vec<&mut Table> {
@@ -64,10 +65,10 @@ fn words(item: &Item) -> String {
     item.clone().into_value().map(|value| value.to_string()).unwrap_or_default().trim().to_owned()
 }
 
-/// The tables of `after`. Each that is one of `before` keeps the user's own text, which is in `own`.
-fn merged(own: &ArrayOfTables, before: &ArrayOfTables, after: &ArrayOfTables) -> ArrayOfTables {
+/// The tables of `after`. Each that is one of `before` keeps the user's own text, which is in `written`.
+fn merged(written: &ArrayOfTables, before: &ArrayOfTables, after: &ArrayOfTables) -> ArrayOfTables {
     let said = |table: &Table| words(&Item::Table(table.clone()));
-    let mut kept: std::collections::HashMap<_, _> = before.iter().map(said).zip(own.iter()).collect();
+    let mut kept: HashMap<_, _> = before.iter().map(said).zip(written.iter()).collect();
     let table = |table: &Table| {
         let mut table = kept.remove(&said(table)).cloned().unwrap_or_else(|| inlined(table));
         if table.decor().prefix().and_then(|prefix| prefix.as_str()).is_none_or(str::is_empty) {
@@ -92,7 +93,7 @@ pub(crate) struct Guess {
     pub offers: Vec<PaletteRule>,
 }
 
-/// The keys of a rule or a form, each on a line of its own.
+/// The keys of a rule or a form, each on a line of its written.
 pub(crate) fn lines(keys: &impl serde::Serialize) -> Result<String, Error> {
     Ok(inlined(document(&toml::to_string(keys).map_err(bad)?)?.as_table()).to_string())
 }
@@ -103,7 +104,7 @@ pub(crate) fn with_guesses(text: &str, guesses: &[Guess]) -> Result<String, Erro
     for Guess { rule, offers } in guesses {
         longer += &format!("\n[[asset]]\n{}", lines(rule)?);
         for offer in offers {
-            longer += &format!("# {}", lines(&Form { palette: Some(offer.clone()), ..Form::default() })?);
+            longer += &format!("# {}", lines(&BTreeMap::from([("palette", offer)]))?);
         }
     }
     if Decisions::parse(&longer).is_ok() {

@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
-pub(super) const VERSION: u64 = 4;
+pub(super) const VERSION: u64 = 5;
 
 /// Versions 1 and 2 do not say which media open a file. These are all that there were.
 const EARLY_MEDIA: [&str; 7] = ["raw-cd", "dump", "rnca", "amiga", "iso", "fat", "program"];

@@ -1,6 +1,7 @@
 //! Finds the rules of `rnc.toml` that hold for a node.
 
 use super::decisions::{AssetRule, Limits};
+use crate::assets::{Form, kinds::Strings};
 use crate::game::model::{EDITABLE, NodeId, Tree};
 use glob::Pattern;
 use std::collections::HashMap;
@@ -64,11 +65,14 @@ pub(crate) const PARTS: &str = ".parts/";
 /// The path by which rules name a node. A file that holds streams has one too, though it is no asset.
 pub(crate) fn rule_path(tree: &Tree, id: NodeId) -> Option<String> {
     let node = &tree[id];
-    if node.asset.is_some() || !node.has_streams() {
+    if node.asset.is_some() {
         return node.asset.clone();
     }
+    if !node.has_streams() && !node.is_program_with_streams(tree) {
+        return None;
+    }
     let host = tree.host(id);
-    let is_whole_file = tree[host].is_file() && tree.plain_bytes_of(host) == Some(id);
+    let is_whole_file = tree[host].is_file() && tree.plain_bytes_of(host).unwrap_or(host) == id;
     let file = if is_whole_file { host } else { id };
     let name = match tree.label(host) {
         label if is_whole_file && label.is_empty() => tree.name(tree.file_of(file)),
@@ -79,6 +83,14 @@ pub(crate) fn rule_path(tree: &Tree, id: NodeId) -> Option<String> {
     };
     let mut paths = crate::game::model::names::UniquePaths::default();
     Some(paths.file(EDITABLE, name.split('/')))
+}
+
+impl AssetRule {
+    /// Whether it also holds for a file that has streams in it. A pattern such as `*` is seldom meant for one.
+    pub fn is_for_any_file(&self) -> bool {
+        let has_pattern = self.path.all().iter().any(|path| is_pattern(path));
+        !has_pattern || self.form.cut().is_some() || self.form.is::<Strings>()
+    }
 }
 
 pub(crate) struct Rules<'a> {
@@ -114,9 +126,14 @@ impl<'a> Rules<'a> {
             let rule = &self.all[number];
             rule.bytes.is_none_or(|len| len == node.len)
                 && rule.packed.is_none_or(|is_packed| is_packed == node.stream().is_some())
-                && (node.asset.is_some() || rule.form.cut().is_some())
+                && (node.asset.is_some() || rule.is_for_any_file())
         });
         numbers
+    }
+
+    /// How the rules say that a node is read.
+    pub fn form(&self, tree: &Tree, id: NodeId) -> Form {
+        self.of(tree, id).into_iter().fold(Form::default(), |form, rule| form.with(&rule.form))
     }
 
     /// What the rules of a node say to a build.

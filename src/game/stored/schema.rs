@@ -5,7 +5,7 @@ use crate::game::model::is_default;
 use crate::game::model::{Encoding, Hash, Holds};
 use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 /// A path as text with `/` between its parts, or in a system's own units if it is not Unicode.
@@ -95,6 +95,9 @@ pub(crate) struct Conversion {
     pub of: Option<Hash>,
     /// By what follows the asset's name.
     pub files: BTreeMap<String, Hash>,
+    /// The other assets that an edit of it has changed in `files`, such as its palette.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub brought: BTreeSet<String>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! Settles a stream's key, with the help of the other streams of the same job.
 
-use super::landmarks::sound_streams;
 use crate::analyze::recipe::propack_recipe;
+use crate::analyze::scan::sound_streams;
 use crate::game::model::{self, Evidence, KeyChoice};
 use crate::media::bundle;
 use crate::media::medium::{Medium, Opening};

@@ -4,7 +4,7 @@ use crate::analyze::scan::Scanner;
 use crate::analyze::unsigned::Unsigned;
 use crate::format::crc::RangeCrc;
 use crate::game::model::Site;
-use crate::{Error, Format, Header, Method, UnpackOptions};
+use crate::{Error, Format, Method, UnpackOptions};
 
 /// The signature and the method, which stand in front of a header's lengths.
 const SIGNATURE_LEN: usize = 4;
@@ -21,17 +21,6 @@ pub(crate) fn is_whole(bytes: &[u8], sites: &[Site]) -> bool {
 
     let [only @ Site { position: 0, .. }] = sites else { return false };
     bytes.get(only.end()..).is_some_and(|rest| rest.len() - padding(rest) <= FILLER)
-}
-
-/// Each stream that is whole and has a right packed CRC, in order.
-pub(crate) fn sound_streams<'a>(
-    bytes: &'a [u8],
-    options: &UnpackOptions,
-) -> impl Iterator<Item = (usize, Header)> + use<'a> {
-    let mut scanner = Scanner::new(bytes, options);
-    // The scanner takes a stream that needs a key for sound, and goes on behind it.
-    let candidates = std::iter::from_fn(move || scanner.next(&mut |_| Err(Error::KeyNeeded)));
-    candidates.filter(|it| it.payload == Err(Error::KeyNeeded)).filter_map(|it| Some((it.offset, it.header?)))
 }
 
 /// Where the first stream of any form starts, if that is before `end`. A damaged one counts too.

@@ -89,3 +89,28 @@ impl Volume for Program {
         Ok(())
     }
 }
+
+/// Whether it starts as a program does: for the Amiga, the Atari ST, the PlayStation or DOS.
+pub(crate) fn has_header(bytes: &[u8]) -> bool {
+    let is_dos = matches!(bytes, [b'M', b'Z', _, 0 | 1, ..]);
+    bytes.len() > 28
+        && (is_dos
+            || [&b"\0\0\x03\xF3\0\0\0\0"[..], b"\x60\x1A\0", b"PS-X EXE"]
+                .iter()
+                .any(|start| bytes.starts_with(start)))
+}
+
+/// The same, or whether it has 68000 code, which many games load with no header.
+pub(crate) fn has_code(bytes: &[u8]) -> bool {
+    const RETURN: u16 = 0x4E75;
+    /// `jsr`, `bsr`, `lea` and `movem`. No text has these.
+    const COMMON: [u16; 6] = [0x4EB9, 0x6100, 0x41F9, 0x41FA, 0x48E7, 0x4CDF];
+
+    let fewest = (bytes.len() / 4096).max(8);
+    let words = || bytes.as_chunks().0.iter().map(|&word| u16::from_be_bytes(word));
+    let has_many = |opcodes: &[u16]| words().filter(|word| opcodes.contains(word)).count() >= fewest;
+    if has_header(bytes) {
+        return true;
+    }
+    has_many(&[RETURN]) && has_many(&COMMON)
+}

@@ -2,11 +2,12 @@
 //! edited file is taken or refused. So is any `.tbl` file.
 #![no_main]
 
+use rnc::assets::kinds::{KINDS, Palette, Strings, sprites};
 use rnc::assets::letters::Letters;
-use rnc::assets::{Colours, Form, Kind, Layout, Mask, Material, TableRule, detect, sprites};
+use rnc::assets::{
+    Colours, Encoding, Files, Form, Layout, Leniency, Mask, Material, TableRule, detect, splice,
+};
 
-const KINDS: [Kind; 6] =
-    [Kind::Picture, Kind::Sprites, Kind::Palette, Kind::Sound, Kind::Text, Kind::Strings];
 const LAYOUTS: [Layout; 13] = [
     Layout::Iff,
     Layout::Runs,
@@ -31,21 +32,29 @@ fn pick<T: Copy>(all: &[T], number: usize) -> T {
 }
 
 fn form_of([kind, layout, width, depth, tile, mask, skip]: [usize; 7]) -> Form {
-    let kind = pick(&KINDS, kind);
-    let table = TableRule { at: 0, rows: depth, encoding: "u16le".into(), base: 0, row_bytes: None };
-    Form {
-        kind: Some(kind),
-        layout: Some(pick(&LAYOUTS, layout)),
-        width: Some(width),
-        depth: Some(depth % 17),
-        tile: (tile > 0).then_some([tile % 32, tile / 32]),
-        mask: Some(pick(&MASKS, mask)),
-        colours: (kind == Kind::Palette).then(|| pick(&COLOURS, mask)),
-        skip: Some(skip % 8),
-        counted: Some(mask % 2 == 1),
-        table: (kind == Kind::Strings && tile > 0).then_some(table),
-        ..Form::default()
+    let mut form = pick(KINDS, kind).form();
+    let table = TableRule { at: 0, rows: depth, encoding: Encoding::U16Le, base: 0, row_bytes: None };
+    form.set("layout", Some(pick(&LAYOUTS, layout)));
+    form.set("width", Some(width));
+    form.set("depth", Some(depth % 17));
+    form.set("tile", (tile > 0).then_some([tile % 32, tile / 32]));
+    form.set("mask", Some(pick(&MASKS, mask)));
+    form.set("colours", form.is::<Palette>().then(|| pick(&COLOURS, mask)));
+    form.set("skip", Some(skip % 8));
+    form.set("counted", Some(mask % 2 == 1));
+    form.set("table", (form.is::<Strings>() && tile > 0).then_some(table));
+    form
+}
+
+/// The bytes that an asset has with an edited file, if that is taken.
+fn taken_back(asset: &Material, suffix: &str, file: &[u8]) -> Option<Vec<u8>> {
+    let files = Files::from([(suffix.into(), file.into())]);
+    let mut taken = asset.take_back(&files, Leniency { nearest: true, new_palette: false }).ok()?;
+    if !taken.members.is_empty() {
+        taken = asset.form.converter().ok()?.with_members(asset, &taken.members).ok()?;
     }
+    let joined = splice::join(taken.changes.into_iter().map(|change| ((), change)).collect()).ok()?;
+    Some(splice::apply(asset.bytes, joined.iter().map(|(_, change)| change)))
 }
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -60,18 +69,15 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     }
     let table = Letters::named("game.tbl", std::str::from_utf8(other).ok());
     let letters = &table.or_else(|_| Letters::named("cp437", None)).unwrap();
-    let material = Material { index: other, letters, new_letters: letters, ..Material::new(&form, bytes) };
+    let index = Some(Material::new(&form, other));
+    let material = Material { others: &index, letters, new_letters: letters, ..Material::new(&form, bytes) };
 
     let Ok(files) = material.export() else { return };
-    let import = |file: &[u8]| match form.kind {
-        Some(Kind::Sprites) => material.import_sprite(None, file, true).map(|_| bytes.to_vec()),
-        _ => material.import(file, true).map(|imported| imported.bytes),
-    };
-    let _ = import(other);
-    for mut file in files.into_values() {
-        assert_eq!(import(&file).as_deref(), Ok(bytes));
+    for (suffix, mut file) in files {
+        assert_eq!(taken_back(&material, &suffix, &file).as_deref(), Some(bytes));
+        taken_back(&material, &suffix, other);
         let at = keys[2] * keys[4] % file.len().max(1);
         file.splice(at..file.len().min(at + keys[6] / 8), other.iter().copied().take(keys[6] / 8));
-        let _ = import(&file);
+        taken_back(&material, &suffix, &file);
     }
 });

@@ -1,11 +1,67 @@
 //! A payload that is all text, as UTF-8.
 
-use super::letters::Letters;
-use super::{Material, Unfit, unfit};
+use super::{AssetKind, Convert, one_file, only_file};
+use crate::assets::letters::Letters;
+use crate::assets::splice::{self, Splice};
+use crate::assets::{Files, Leniency, Material, Taken, Unfit, unfit};
+use similar::{Algorithm, DiffTag};
 use std::collections::HashMap;
+
+/// A text with more words is not compared word by word, as that can take the square of their number.
+const MOST_WORDS: usize = 40_000;
 
 /// Stands for a zero inside a text, which would make git call it binary.
 const ZERO: &str = "\u{2400}";
+
+settings!(Text { code_page: String });
+
+impl AssetKind for Text {
+    const NAME: &str = "text";
+    const FILE: &str = "text file";
+    const HAS_LETTERS: bool = true;
+}
+
+impl Convert for Text {
+    fn extension(&self) -> Option<&str> {
+        Some("txt")
+    }
+
+    fn export(&self, asset: &Material) -> Result<Files, Unfit> {
+        Ok(one_file("txt", decode(asset.letters, split(asset.bytes).0)?))
+    }
+
+    fn take_back(&self, asset: &Material, files: &Files, _: Leniency) -> Result<Taken, Unfit> {
+        Ok(Taken::of(self.changes(asset, &import(asset, only_file(files))?)))
+    }
+
+    /// Each change is of whole words.
+    fn changes(&self, asset: &Material, new: &[u8]) -> Vec<Splice> {
+        let [before, after] = [asset.bytes, new].map(words);
+        if before.len().max(after.len()) > MOST_WORDS {
+            return splice::between(asset.bytes, new);
+        }
+        let mut changes = Vec::new();
+        let mut at = 0;
+        for step in similar::capture_diff_slices(Algorithm::Myers, &before, &after) {
+            let len: usize = before[step.old_range()].iter().map(|word| word.len()).sum();
+            if step.tag() != DiffTag::Equal {
+                changes.push(Splice::new(at..at + len, after[step.new_range()].concat()));
+            }
+            at += len;
+        }
+        changes
+    }
+
+    fn lines(&self, asset: &Material) -> Option<Vec<String>> {
+        let line = |bytes: &[u8]| asset.letters.escaped(bytes.strip_suffix(b"\r").unwrap_or(bytes));
+        Some(asset.bytes.split(|byte| matches!(byte, b'\n' | 0)).map(line).collect())
+    }
+}
+
+/// Each has the space or the control code that ends it.
+fn words(bytes: &[u8]) -> Vec<&[u8]> {
+    bytes.split_inclusive(|&byte| byte <= b' ').collect()
+}
 
 /// The text, and the zeros that close it.
 fn split(bytes: &[u8]) -> (&[u8], &[u8]) {
@@ -25,10 +81,6 @@ fn decode(letters: &Letters, mut bytes: &[u8]) -> Result<String, Unfit> {
     Ok(text)
 }
 
-pub(super) fn export(letters: &Letters, bytes: &[u8]) -> Result<String, Unfit> {
-    decode(letters, split(bytes).0)
-}
-
 /// The words of a file that a user saved.
 pub(super) fn utf8(file: &[u8]) -> Result<&str, Unfit> {
     match std::str::from_utf8(file) {
@@ -43,7 +95,7 @@ fn plain_end(line: &str) -> String {
 }
 
 /// The lines that stayed keep their bytes, and new ones get the usual end.
-pub(super) fn import(material: &Material, file: &[u8]) -> Result<Vec<u8>, Unfit> {
+fn import(material: &Material, file: &[u8]) -> Result<Vec<u8>, Unfit> {
     let (old, zeros) = split(material.bytes);
     let letters = material.new_letters;
     let line_break = material.letters.encode("\n", false).map_or(b'\n', |code| code[0]);
@@ -71,7 +123,10 @@ pub(super) fn import(material: &Material, file: &[u8]) -> Result<Vec<u8>, Unfit>
         }
     }
     Unfit::unless_any(faults)?;
-    bytes.extend(zeros);
+    // Zeros that only fill the place of a longer text are room for this one.
+    let shipped_zeros = split(material.shipped).1.len();
+    let is_filled = shipped_zeros > 0 && bytes != old;
+    bytes.extend(if is_filled { &zeros[..zeros.len().min(shipped_zeros)] } else { zeros });
     if !material.letters.is_table() && shifts_data(material.bytes, &bytes) {
         return Err(unfit(
             "it is a program or other data, and this edit would shift its bytes. Keep each length, or give it `kind = \"strings\"`",

@@ -3,9 +3,9 @@
 //! The last four bytes say where the head is. It has an entry for each quality of sound, with the places of that
 //! quality's rows and data. A row has a name, the offset of its file in the data, and that file's length.
 
-use super::parts::{Part, PartList, bad_cut};
-use crate::assets::{Form, Kind, Layout};
-use crate::game::model::{Encoding, Error, Holds, Reference};
+use super::cut::{Distance, Part};
+use super::kinds::Sound;
+use super::{Encoding, Form, Layout};
 use crate::media::little_endian;
 use std::ops::Range;
 
@@ -26,13 +26,7 @@ const FILE_AT: usize = 18;
 const FILE_LEN: usize = 26;
 
 pub(crate) fn is_sound_bank(bytes: &[u8]) -> bool {
-    open(bytes).is_ok()
-}
-
-pub(super) fn open(bytes: &[u8]) -> Result<PartList<'_>, Error> {
-    let mut bank = PartList { bytes, parts: Vec::new(), fields: Vec::new() };
-    read(&mut bank).ok_or_else(|| bad_cut("it is no bank of WAV files"))?;
-    Ok(bank)
+    read(bytes).is_some()
 }
 
 fn long(bytes: &[u8], at: usize) -> usize {
@@ -44,45 +38,44 @@ fn stretch(bytes: &[u8], start: usize, len: usize) -> Option<Range<usize>> {
     (end <= bytes.len()).then_some(start..end)
 }
 
-fn follow(bank: &mut PartList, at: usize, holds: Holds, place: Range<usize>) {
-    bank.fields.push((Reference::field(holds, Encoding::U32Le, 0).at(at), place));
-}
-
-fn read(bank: &mut PartList) -> Option<()> {
-    let bytes = bank.bytes;
+/// Its sounds, and the fields that follow them.
+pub(super) fn read(bytes: &[u8]) -> Option<(Vec<Part>, Vec<Distance>)> {
+    let mut parts = Vec::new();
+    let mut fields = Vec::new();
+    let mut follow = |at: usize, span: Range<usize>| {
+        fields.push(Distance { at, encoding: Encoding::U32Le, base: 0, span })
+    };
     let last_field = bytes.len().checked_sub(4)?;
     let head = stretch(bytes, long(bytes, last_field), HEAD_LEN + ENTRIES * ENTRY_LEN)?;
-    follow(bank, last_field, Holds::Address, head.clone());
+    follow(last_field, 0..head.start);
     for (quality, entry) in head.skip(HEAD_LEN).step_by(ENTRY_LEN).enumerate() {
         let rows = stretch(bytes, long(bytes, entry + ROWS_AT), long(bytes, entry + ROWS_LEN));
         let Some(rows) = rows.filter(|rows| !rows.is_empty()) else { continue };
         let data_start = long(bytes, entry + DATA_AT);
-        follow(bank, entry + ROWS_AT, Holds::Address, rows.clone());
-        follow(bank, entry + DATA_AT, Holds::Address, stretch(bytes, data_start, 0)?);
+        follow(entry + ROWS_AT, 0..rows.start);
+        follow(entry + DATA_AT, stretch(bytes, 0, data_start)?);
         let mut data_end = data_start;
         for (number, row) in rows.clone().step_by(ROW_LEN).take(rows.len() / ROW_LEN).enumerate() {
             let start = data_start.checked_add(long(bytes, row + FILE_AT))?;
             let file = stretch(bytes, start, long(bytes, row + FILE_LEN))?;
-            // An offset in the data is the length of the data in front of it.
-            follow(bank, row + FILE_AT, Holds::StreamLength, data_start..start);
-            follow(bank, row + FILE_LEN, Holds::StreamLength, file.clone());
+            follow(row + FILE_AT, data_start..start);
+            follow(row + FILE_LEN, file.clone());
             data_end = data_end.max(file.end);
             if bytes[file.clone()].starts_with(b"RIFF") {
-                let form = Form { kind: Some(Kind::Sound), layout: Some(Layout::Wav), ..Form::default() };
-                bank.parts.push(Part { name: format!("{quality}-{number:04}"), place: file, form });
+                let form = Form::of(&Sound { layout: Some(Layout::Wav), ..Sound::default() });
+                parts.push(Part { name: format!("{quality}-{number:04}"), place: file, form });
             }
         }
         if long(bytes, entry + DATA_LEN) == data_end - data_start {
-            follow(bank, entry + DATA_LEN, Holds::StreamLength, data_start..data_end);
+            follow(entry + DATA_LEN, data_start..data_end);
         }
     }
-    bank.parts.sort_by_key(|part| part.place.start);
-    bank.parts.dedup_by(|next, last| next.place == last.place);
-    let is_apart = bank.parts.is_sorted_by(|a, b| a.place.end <= b.place.start);
-    let is_outside = |field: &Reference| {
-        let behind = bank.parts.partition_point(|part| part.place.end <= field.place.at);
-        bank.parts.get(behind).is_none_or(|part| field.range().end <= part.place.start)
+    parts.sort_by_key(|part| part.place.start);
+    parts.dedup_by(|next, last| next.place == last.place);
+    let is_apart = parts.is_sorted_by(|a, b| a.place.end <= b.place.start);
+    let is_outside = |field: &Distance| {
+        let behind = parts.partition_point(|part| part.place.end <= field.at);
+        parts.get(behind).is_none_or(|part| field.at + 4 <= part.place.start)
     };
-    (is_apart && !bank.parts.is_empty() && bank.fields.iter().all(|(field, _)| is_outside(field)))
-        .then_some(())
+    (is_apart && !parts.is_empty() && fields.iter().all(is_outside)).then_some((parts, fields))
 }

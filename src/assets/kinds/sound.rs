@@ -1,7 +1,9 @@
 //! A game's sound: bare samples of 8 bits, an 8SVX file or a WAV file.
 
-use super::wav::{Spec, Wav};
-use super::{Form, Imported, Layout, Unfit, iff, unfit};
+use super::{AssetKind, Convert, one_file, only_file};
+use crate::assets::splice::{self, Splice};
+use crate::assets::wav::{Spec, Wav};
+use crate::assets::{Files, Layout, Leniency, Material, Remark, Taken, Unfit, iff, unfit};
 use crate::media::big_endian;
 use std::ops::Range;
 
@@ -15,6 +17,14 @@ const PACKING: usize = 15;
 /// What `CHAN` has for two channels.
 const STEREO: usize = 6;
 
+settings!(Sound {
+    layout: Layout,
+    /// The bytes in front of the first sample.
+    skip: usize,
+    rate: u32,
+    signed: bool,
+});
+
 /// Samples of 8 bits and one channel.
 struct Samples {
     place: Range<usize>,
@@ -25,7 +35,7 @@ struct Samples {
 }
 
 impl Samples {
-    fn find(form: &Form, bytes: &[u8]) -> Result<Self, Unfit> {
+    fn find(form: &Sound, bytes: &[u8]) -> Result<Self, Unfit> {
         if form.layout != Some(Layout::Iff) {
             let place = form.skip.unwrap_or(0).min(bytes.len())..bytes.len();
             return Ok(Self {
@@ -70,28 +80,51 @@ impl Samples {
     }
 }
 
-pub(super) fn export(form: &Form, bytes: &[u8]) -> Result<Vec<u8>, Unfit> {
-    if form.layout == Some(Layout::Wav) {
-        return Ok(bytes.into());
-    }
-    let samples = Samples::find(form, bytes)?;
-    Ok(Wav { spec: samples.spec(), data: &samples.flipped(&bytes[samples.place.clone()]) }.write())
+impl AssetKind for Sound {
+    const NAME: &str = "sound";
+    const FILE: &str = "WAV file";
 }
 
-pub(super) fn import(form: &Form, old: &[u8], file: &[u8]) -> Result<Imported, Unfit> {
-    let is_wav = form.layout == Some(Layout::Wav);
-    if is_wav && file == old {
-        return Ok(Imported { bytes: old.into(), remark: None });
+impl Convert for Sound {
+    fn extension(&self) -> Option<&str> {
+        Some("wav")
     }
-    let new = Wav::read(file)?;
-    let (spec, bytes) = if is_wav {
-        // A game that has compressed WAV files takes plain ones too.
-        let spec = Wav::read(old).map_or(Spec { bits: 16, is_float: false, ..new.spec }, |old| old.spec);
-        (spec, Wav { spec, data: &new.converted(spec)? }.write())
-    } else {
-        let samples = Samples::find(form, old)?;
-        (samples.spec(), samples.replaced(old, &samples.flipped(&new.converted(samples.spec())?)))
-    };
-    let remark = (new.spec != spec).then(|| format!("converted from {} to {spec}", new.spec));
-    Ok(Imported { bytes, remark })
+
+    fn export(&self, asset: &Material) -> Result<Files, Unfit> {
+        if self.layout == Some(Layout::Wav) {
+            return Ok(one_file("wav", asset.bytes));
+        }
+        let samples = Samples::find(self, asset.bytes)?;
+        let data = samples.flipped(&asset.bytes[samples.place.clone()]);
+        Ok(one_file("wav", Wav { spec: samples.spec(), data: &data }.write()))
+    }
+
+    fn take_back(&self, asset: &Material, files: &Files, _: Leniency) -> Result<Taken, Unfit> {
+        let (old, file) = (asset.bytes, only_file(files));
+        let is_wav = self.layout == Some(Layout::Wav);
+        if is_wav && file == old {
+            return Ok(Taken::default());
+        }
+        let new = Wav::read(file)?;
+        let (spec, bytes) = if is_wav {
+            // A game that has compressed WAV files takes plain ones too.
+            let spec = Wav::read(old).map_or(Spec { bits: 16, is_float: false, ..new.spec }, |old| old.spec);
+            (spec, Wav { spec, data: &new.converted(spec)? }.write())
+        } else {
+            let samples = Samples::find(self, old)?;
+            (samples.spec(), samples.replaced(old, &samples.flipped(&new.converted(samples.spec())?)))
+        };
+        let mut taken = Taken::of(self.changes(asset, &bytes));
+        if new.spec != spec {
+            taken.remarks.push(Remark::Adapted(format!("converted from {} to {spec}", new.spec)));
+        }
+        Ok(taken)
+    }
+
+    fn changes(&self, asset: &Material, new: &[u8]) -> Vec<Splice> {
+        match self.layout {
+            Some(Layout::Iff) => iff::changes(asset.bytes, new, false),
+            _ => splice::between(asset.bytes, new),
+        }
+    }
 }

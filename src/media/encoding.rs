@@ -8,7 +8,8 @@ const GAME_BOY_BANK: i64 = 0x4000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Encoding {
+#[allow(missing_docs, reason = "each name gives the bits and their order")]
+pub enum Encoding {
     U32Be,
     U32Le,
     U24Be,
@@ -27,6 +28,7 @@ pub(crate) enum Encoding {
 
 use Encoding::*;
 
+#[allow(missing_docs, reason = "it is no part of the API")]
 impl Encoding {
     pub const fn width(self) -> usize {
         match self {
