@@ -191,7 +191,8 @@ impl<'a> PartList<'a> {
     pub fn changes(&self, mut changed: Vec<Splice>, is_rigid: bool) -> Result<Vec<Splice>, Unfit> {
         changed.sort_by_key(|change| change.range.start);
         let keeps_lengths = changed.iter().all(Splice::is_in_place);
-        if !keeps_lengths && (is_rigid || self.ends_in_other_data()) {
+        let is_enclosed = is_rigid || self.ends_in_other_data();
+        if is_enclosed && !keeps_lengths {
             return self.kept_within(changed);
         }
         let shifts = Shifts::of(&changed);

@@ -39,7 +39,7 @@ pub fn is_table(name: &str) -> bool {
 }
 
 fn code_page(name: &str) -> Result<Option<&'static dyn CodePage>, Unfit> {
-    let known = CODE_PAGES.iter().find(|(own, _)| own.eq_ignore_ascii_case(name) || own[2..] == *name);
+    let known = CODE_PAGES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name) || known[2..] == *name);
     let names = || CODE_PAGES.map(|(name, _)| name).join(", ");
     known
         .map(|(_, page)| *page)
@@ -143,12 +143,14 @@ impl Letters {
     pub fn escaped(&self, mut bytes: &[u8]) -> String {
         let mut text = String::new();
         while let Some(&byte) = bytes.first() {
-            let is_plain = |(own, _): &(&str, usize)| {
-                !own.contains(|letter: char| letter == '{' || letter.is_control() && letter != '\n')
+            let is_plain = |(shown, _): &(&str, usize)| {
+                !shown.contains('{') && !shown.contains(|letter: char| letter.is_control() && letter != '\n')
             };
-            let (own, len) =
-                self.first(bytes).filter(is_plain).map_or((escape(byte), 1), |(own, len)| (own.into(), len));
-            text += &own;
+            let (shown, len) = self
+                .first(bytes)
+                .filter(is_plain)
+                .map_or((escape(byte), 1), |(shown, len)| (shown.into(), len));
+            text += &shown;
             bytes = &bytes[len..];
         }
         text

@@ -159,7 +159,8 @@ impl Paints {
             self.direct.encode(colour, &mut word);
             return Some(u16::from_le_bytes(word));
         }
-        let exact = self.palettes.iter().find_map(|palette| palette.iter().position(|&own| own == colour));
+        let exact =
+            self.palettes.iter().find_map(|palette| palette.iter().position(|&known| known == colour));
         let number = match exact {
             None if self.takes_nearest => {
                 (0..self.present().len()).min_by_key(|&nth| distance(self.present()[nth], colour))
@@ -171,7 +172,7 @@ impl Paints {
 
     /// Whether a PNG's palette is still one that we wrote. An editor may have cut it, or filled it up.
     pub(super) fn wrote(&self, palette: &[Rgb]) -> bool {
-        let is_it = |own: &Vec<Rgb>| own.iter().zip(palette).all(|(a, b)| a == b);
+        let is_it = |written: &Vec<Rgb>| written.iter().zip(palette).all(|(a, b)| a == b);
         let is_telling = palette.len() >= self.greys.len().min(3);
         !self.is_direct() && is_telling && self.palettes.iter().chain([&self.greys]).any(is_it)
     }

@@ -18,7 +18,8 @@ pub(super) fn write(image: &Image, paints: &Paints) -> Result<Vec<u8>, Unfit> {
     encoder.set_depth(BitDepth::Eight);
     let has_clear = image.pixels.contains(&CLEAR);
     let clear = if has_clear { spare_number(image, paints.present().len()) } else { None };
-    let data: Vec<u8> = if paints.is_direct() || has_clear && clear.is_none() {
+    let lacks_a_number = has_clear && clear.is_none();
+    let data: Vec<u8> = if paints.is_direct() || lacks_a_number {
         encoder.set_color(ColorType::Rgba);
         image.pixels.iter().flat_map(|&pixel| paints.rgba(pixel)).collect()
     } else {
@@ -148,11 +149,11 @@ impl Png {
                     )));
                 }
             };
-            let own = self.numbers.get(at).map(|&number| u16::from(number));
-            let number = match own {
-                Some(own) if has_our_numbers && usize::from(own) < paints.present().len() => Some(own),
+            let saved = self.numbers.get(at).map(|&number| u16::from(number));
+            let number = match saved {
+                Some(saved) if has_our_numbers && usize::from(saved) < paints.present().len() => Some(saved),
                 // Of several numbers with this colour, a pixel keeps the one that it had.
-                _ => old.get(x, y).into_iter().chain(own).find(|&number| paints.shows(number, colour)),
+                _ => old.get(x, y).into_iter().chain(saved).find(|&number| paints.shows(number, colour)),
             };
             let number = number.or_else(|| *known.entry(colour).or_insert_with(|| paints.number(colour)));
             pixels.push(number.ok_or(Unfit::Colour { colour, x, y })?);

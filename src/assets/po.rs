@@ -31,7 +31,7 @@ pub(super) fn write(entries: impl Iterator<Item = Entry>) -> String {
     let mut text = HEADER.to_owned();
     for entry in entries {
         let [context, original, translation] =
-            [entry.context, entry.original, entry.translation].map(|own| quoted(&own));
+            [entry.context, entry.original, entry.translation].map(|words| quoted(&words));
         text +=
             &format!("\n#. {}\nmsgctxt {context}\nmsgid {original}\nmsgstr {translation}\n", entry.comment);
     }
@@ -99,6 +99,6 @@ fn entries_are_read_as_editors_save_them() {
         #, fuzzy, c-format\nmsgctxt \"2\"\nmsgid \"D\"\nmsgstr \"E\"";
     let entries = read(&format!("{HEADER}{text}")).unwrap();
     let words: Vec<_> =
-        entries.iter().map(|own| (&own.original[..], &own.translation[..], own.is_fuzzy)).collect();
+        entries.iter().map(|entry| (&entry.original[..], &entry.translation[..], entry.is_fuzzy)).collect();
     assert_eq!(words, [("A \"B\"", "C\n", false), ("D", "E", true)]);
 }

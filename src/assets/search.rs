@@ -28,8 +28,8 @@ impl<'a> Sought<'a> {
         let byte_of =
             |text: &str| <[u8; 1]>::try_from(letters.encode(text, false).ok()?).ok().map(|[byte]| byte);
         let fold = |byte: u8| match letters.first(&[byte]) {
-            Some((own, _)) if own.trim_ascii().is_empty() => byte_of(" ").unwrap_or(byte),
-            Some((own, _)) if ignores_case => byte_of(&own.to_uppercase()).unwrap_or(byte),
+            Some((letter, _)) if letter.trim_ascii().is_empty() => byte_of(" ").unwrap_or(byte),
+            Some((letter, _)) if ignores_case => byte_of(&letter.to_uppercase()).unwrap_or(byte),
             _ => byte,
         };
         let words = text.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
@@ -58,8 +58,8 @@ impl<'a> Sought<'a> {
         let mut passed = 0;
         let mut hits = Vec::new();
         for start in memchr::memmem::find_iter(&folded, &self.bytes) {
-            let own: Vec<_> = places.by_ref().skip(start - passed).take(len).collect();
-            hits.push(own[0]..own[len - 1] + 1);
+            let matched: Vec<_> = places.by_ref().skip(start - passed).take(len).collect();
+            hits.push(matched[0]..matched[len - 1] + 1);
             passed = start + len;
         }
         hits

@@ -1,6 +1,6 @@
 //! The one descent through a tree. It opens each node that a visitor wants, on all threads.
 
-use crate::game::containers::{self, Content, Holder};
+use crate::game::containers::{self, Content, OpenContainer};
 use crate::game::model::{Edits, Error, NodeId, ROOT, Role, Seekable, Source, Tree, lock};
 use crate::threads;
 use std::borrow::Cow;
@@ -53,7 +53,7 @@ pub(crate) trait Visitor: Sync {
     fn leave(
         &self,
         _id: NodeId,
-        _holder: Box<dyn Holder + '_>,
+        _holder: Box<dyn OpenContainer + '_>,
         _children: Results<Self::Output>,
     ) -> Result<Self::Output, Error> {
         Ok(Self::Output::default())
@@ -119,9 +119,9 @@ impl<'a> Walk<'a> {
         let see = |bytes: &[u8]| self.enter(Seen { id, bytes, parent }, visitor);
         let is_opened = visitor.must_open(id) || node.children.iter().any(|&child| visitor.wants(child));
         if !is_opened {
-            let holder = containers::unopened(content)?;
-            see(holder.bytes())?;
-            return visitor.leave(id, holder, Vec::new());
+            let container = containers::unopened(content)?;
+            see(container.bytes())?;
+            return visitor.leave(id, container, Vec::new());
         }
         // A CD is too large to hold twice, so a dump is seen before opening rearranges it.
         let is_rearranged = node.media.iter().any(|row| crate::media::rearranges(row));
@@ -130,15 +130,15 @@ impl<'a> Walk<'a> {
             see(&bytes)?;
             content = Content::Bytes(bytes);
         }
-        let holder = containers::open(self.tree, id, content, index)?;
-        let visit_children = || self.children(&node.children, &*holder, visitor);
+        let container = containers::open(self.tree, id, content, index)?;
+        let visit_children = || self.children(&node.children, &*container, visitor);
         let children = if is_rearranged || node.bundle().is_some() {
             visit_children()?
         } else {
-            let (seen, children) = threads::join(|| see(holder.bytes()), visit_children);
+            let (seen, children) = threads::join(|| see(container.bytes()), visit_children);
             seen.and(children)?
         };
-        visitor.leave(id, holder, children)
+        visitor.leave(id, container, children)
     }
 
     /// Shows the visitor a node, and then its parts.
@@ -164,12 +164,12 @@ impl<'a> Walk<'a> {
     fn children<V: Visitor>(
         &self,
         children: &[NodeId],
-        holder: &dyn Holder,
+        container: &dyn OpenContainer,
         visitor: &V,
     ) -> Result<Results<V::Output>, Error> {
         let read = |nth: usize| match self.edits.get(&children[nth]) {
             Some(edit) => Ok(Some(Cow::from(edit))),
-            None => holder.child(nth),
+            None => container.child(nth),
         };
         let visit = |nth: usize| {
             let id = children[nth];
@@ -178,8 +178,13 @@ impl<'a> Walk<'a> {
             let index = index.map(read).transpose()?.flatten();
             match read(nth)? {
                 Some(bytes) => {
-                    let output =
-                        self.descend(id, Content::Bytes(bytes), holder.bytes(), index.as_deref(), visitor)?;
+                    let output = self.descend(
+                        id,
+                        Content::Bytes(bytes),
+                        container.bytes(),
+                        index.as_deref(),
+                        visitor,
+                    )?;
                     Ok(Some((nth, output)))
                 }
                 None => visitor.lose(id).map(|()| None),

@@ -37,12 +37,15 @@ const REMEDIES: Partial<Record<Cure, Remedy>> = {
   moves: editSettings,
 };
 
-function asked(game: Game, { text, bytes: [before, own, behind], confirm, reject }: Question): HTMLElement {
+function asked(
+  game: Game,
+  { text, bytes: [before, digits, behind], confirm, reject }: Question,
+): HTMLElement {
   return el(
     "div",
     "asked",
     el("p", "", `Is this ${text.replaceAll("files/", "")}?`),
-    own && el("code", "", `${before} `, el("mark", "", own), ` ${behind}`),
+    digits && el("code", "", `${before} `, el("mark", "", digits), ` ${behind}`),
     button("Yes, keep it right", () => addLines(game, confirm)),
     button("No, it is chance", () => addLines(game, reject)),
   );

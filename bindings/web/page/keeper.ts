@@ -102,9 +102,9 @@ export class Keeper {
     const stamp = theirs.get(storage.STAMP) as string;
     theirs.delete(storage.STAMP);
     const changed = differences(base, theirs);
-    const own = new Set(this.game.withTied(differences(base, this.game.records)));
+    const changedHere = new Set(this.game.withTied(differences(base, this.game.records)));
     const unlike = new Set(differences(this.game.records, theirs));
-    const clashes = this.game.withTied(changed.filter((name) => own.has(name) && unlike.has(name)));
+    const clashes = this.game.withTied(changed.filter((name) => changedHere.has(name) && unlike.has(name)));
     const choices: [string, string][] = [
       ["mine", "Keep this tab's"],
       ["theirs", "Take the other tab's"],

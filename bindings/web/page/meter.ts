@@ -23,17 +23,17 @@ export const limitOf = ({ overview }: Game) => (overview?.has_disk ? "free space
 export function showMeter(game: Game, item: Item): void {
   const { verdict } = game;
   const edited = isEdited(item);
-  const { bytes, room: own } = sizeOf(game, item);
+  const { bytes, room: roomInPlace } = sizeOf(game, item);
   // A failure of the disk, or of a stream around it, is its failure too.
   const others = game.edited.filter((other) => other.whole !== item.whole);
   const failures = edited
     ? (verdict?.failures ?? []).filter((it) => !others.some((other) => isAbout(other, it)))
     : [];
   const fits = edited && verdict?.failures.length === 0;
-  const hasMoved = fits && (bytes ?? 0) > (own ?? Infinity);
+  const hasMoved = fits && (bytes ?? 0) > (roomInPlace ?? Infinity);
   // The room is what the verdict was reached by.
   const missing = failures.find((it) => it.missing_bytes)?.missing_bytes;
-  const room = hasMoved ? bytes : bytes && missing ? Math.max(0, bytes - missing) : own;
+  const room = hasMoved ? bytes : bytes && missing ? Math.max(0, bytes - missing) : roomInPlace;
   const drafts = game.draftsOf(item).length;
   const old = item.stream_bytes ?? item.shipped?.length ?? 0;
   const scale = 100 / Math.max(1, old, bytes ?? 0, room ?? 0);

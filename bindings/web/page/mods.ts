@@ -12,8 +12,8 @@ export async function openMod(game: Game, file: File): Promise<void> {
   const opened = await attempt(`Opening ${file.name}`, (watch) => read(game.source, game.toml, zip, watch));
   if (!opened) return;
   const mine = carried(game.work, opened.reading);
-  const own = new Set(game.withTied([...mine.keys()]));
-  const isClash = (path: string) => own.has(path) && !same(mine.get(path), opened.edits.get(path));
+  const edited = new Set(game.withTied([...mine.keys()]));
+  const isClash = (path: string) => edited.has(path) && !same(mine.get(path), opened.edits.get(path));
   const clashes = game.withTied([...opened.edits.keys()].filter(isClash));
   if (clashes.length > 0) {
     const what = el("p", "", `It changes ${listed(clashes)}, which you have edited too.`);

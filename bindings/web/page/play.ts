@@ -22,7 +22,7 @@ export async function play(
   if (!outcome) return "";
   const edit: [string, string] | false = canEdit && ["edit", "Open in the workbench"];
   if (outcome instanceof EngineError) {
-    const rivals = outcome.failures.find((failure) => failure.mods)?.mods ?? [];
+    const rivals: string[] = outcome.failures.find((failure) => failure.mods)?.mods ?? [];
     const lines = outcome.failures.map((failure) => el("p", "callout error", sentence(withPlace(failure))));
     const wins = rivals.map((mod): [string, string] => [`/${mod}`, `Let ${mod} win`]);
     const answer = await question(`${name} cannot take this`, lines, [...wins, ["", "Close"], edit]);

@@ -26,7 +26,7 @@ fn bits(counts: &[u32], novelty: f32) -> f32 {
 fn classify(band: &[u16], width: usize, row: usize, classes: &mut [u16]) {
     let len = classes.len();
     let behind = |back: usize| &band[2 * width - back..][..len];
-    let own = behind(0);
+    let here = behind(0);
     let left = behind(1);
     let far = behind(2);
     let up = behind(row);
@@ -42,7 +42,7 @@ fn classify(band: &[u16], width: usize, row: usize, classes: &mut [u16]) {
             | u16::from(up[at] == high[at]) << 2
             | u16::from(far[at] == up[at]) << 1
             | u16::from(left[at] == 0);
-        let differs = |other: &[u16]| u16::from(other[at] != own[at]);
+        let differs = |other: &[u16]| u16::from(other[at] != here[at]);
         let event = differs(left)
             * (1 + differs(up) * (1 + differs(high) * (1 + differs(ahead) * (1 + differs(far)))));
         classes[at] = alike * EVENTS as u16 + event;
@@ -70,13 +70,13 @@ pub(super) fn cost(raster: &Raster, bytes: &[u8], sample: usize, looks_up: bool)
             #[inline(always)]
             || classify(&band, width, row, &mut classes),
         );
-        for ((&class, &left), &own) in classes.iter().zip(&band[2 * width - 1..]).zip(&band[2 * width..]) {
+        for ((&class, &left), &pixel) in classes.iter().zip(&band[2 * width - 1..]).zip(&band[2 * width..]) {
             events[usize::from(class) % events.len()] += 1;
             // Near colours often have near numbers.
             let symbol = if depth > 4 {
-                own.wrapping_sub(left) & highest
+                pixel.wrapping_sub(left) & highest
             } else {
-                (left & highest) << depth | own & highest
+                (left & highest) << depth | pixel & highest
             };
             new_colours[usize::from(symbol) % 256] += u32::from(class % EVENTS as u16 == NONE_ALIKE);
         }

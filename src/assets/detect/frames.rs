@@ -93,10 +93,10 @@ pub fn palette_among(
             // Any bytes could be such colours, so they must fill their stretch.
             let is_telling = !matches!(format, Colours::Rgb | Colours::Bgr15) || stretch.len() < size + 8;
             for at in (stretch.start..=last).step_by(step).take(64).chain([last]) {
-                let own = &bytes[at..][..size];
-                if is_telling && looks_like_palette(own, format, (count / 4).clamp(2, 16)) {
+                let stored = &bytes[at..][..size];
+                if is_telling && looks_like_palette(stored, format, (count / 4).clamp(2, 16)) {
                     let habit = if at == stretch.start || at == last { 0.8 } else { 1.0 };
-                    let is_black = own[..format.width()].iter().all(|&byte| byte == 0);
+                    let is_black = stored[..format.width()].iter().all(|&byte| byte == 0);
                     let doubt = if format == words {
                         1.0
                     } else if format == Colours::Vga {
@@ -104,7 +104,7 @@ pub fn palette_among(
                     } else {
                         2.0
                     };
-                    let misfit = neighbours.misfit(&format.decode_all(own))
+                    let misfit = neighbours.misfit(&format.decode_all(stored))
                         * habit
                         * doubt
                         * if is_black { 0.85 } else { 1.0 };

@@ -122,11 +122,11 @@ pub struct Candidate {
 
 impl Candidate {
     fn read(bytes: &[u8], at: usize, format: Colours, count: usize) -> Option<Self> {
-        let own = bytes.get(at..)?.get(..format.width() * count)?;
-        looks_like_palette(own, format, if count < 256 { 5 * count / 8 } else { 48 }).then(|| Self {
+        let stored = bytes.get(at..)?.get(..format.width() * count)?;
+        looks_like_palette(stored, format, if count < 256 { 5 * count / 8 } else { 48 }).then(|| Self {
             at,
             format,
-            colours: format.decode_all(own),
+            colours: format.decode_all(stored),
         })
     }
 }
@@ -171,7 +171,8 @@ pub fn candidates(bytes: &[u8], words: Colours) -> Vec<Candidate> {
         for run in runs(bytes, 2, 32, |word| words.allows(word)) {
             // Most palettes start with black.
             let may_start = |&at: &usize| {
-                at == run.start || bytes[at..at + 2] == [0, 0] && bytes[at + 2..at + 4] != [0, 0]
+                let is_last_black = bytes[at..at + 2] == [0, 0] && bytes[at + 2..at + 4] != [0, 0];
+                at == run.start || is_last_black
             };
             let read = |at| [32, 16].into_iter().find_map(|count| Candidate::read(bytes, at, words, count));
             found.extend((run.start..=run.end - 32).step_by(2).filter(may_start).take(64).filter_map(read));

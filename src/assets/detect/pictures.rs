@@ -140,7 +140,8 @@ fn may_be_planes(bytes: &[u8], row: usize) -> bool {
 fn may_be_bytes(steps: &Steps, raster: &Raster) -> bool {
     let is_shaded = steps.small > 0.25 && steps.values >= 24;
     let is_large = raster.width >= WIDE && 8 * raster.height >= raster.width;
-    steps.counting < 0.12 && steps.sameness > 0.7 && (is_large || is_shaded)
+    let is_telling = is_large || is_shaded;
+    is_telling && steps.counting < 0.12 && steps.sameness > 0.7
 }
 
 fn keep_best(readings: &mut Vec<Reading>, kept: usize, cost: impl Fn(&Raster) -> f32) {

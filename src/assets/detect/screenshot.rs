@@ -70,13 +70,13 @@ pub struct Sighting {
 #[derive(Clone, Copy)]
 struct Match {
     pattern: u64,
-    own: Point,
+    in_asset: Point,
     seen: Point,
 }
 
 impl Match {
     fn offset(&self) -> (isize, isize) {
-        (self.seen.0 as isize - self.own.0 as isize, self.seen.1 as isize - self.own.1 as isize)
+        (self.seen.0 as isize - self.in_asset.0 as isize, self.seen.1 as isize - self.in_asset.1 as isize)
     }
 }
 
@@ -127,11 +127,11 @@ impl Screenshot {
     fn matches(&self, image: &Image) -> Vec<Match> {
         let mut matches = Vec::new();
         for y in (0..image.height / HEIGHT).map(|nth| nth * HEIGHT) {
-            for own in (0..image.width / WIDTH).map(|nth| (nth * WIDTH, y)) {
-                let Some(pattern) = pattern(&image.pixels, image.width, own) else { continue };
+            for in_asset in (0..image.width / WIDTH).map(|nth| (nth * WIDTH, y)) {
+                let Some(pattern) = pattern(&image.pixels, image.width, in_asset) else { continue };
                 matches.extend(self.places.get(&pattern).into_iter().flatten().map(|&seen| Match {
                     pattern,
-                    own,
+                    in_asset,
                     seen,
                 }));
             }
@@ -142,7 +142,7 @@ impl Screenshot {
     /// Each pixel of a match, as its number and the colour that is seen.
     fn votes(&self, image: &Image, found: Match) -> impl Iterator<Item = (u16, Rgb)> {
         (0..HEIGHT).flat_map(|y| (0..WIDTH).map(move |x| (x, y))).map(move |(x, y)| {
-            let number = image.pixels[(found.own.1 + y) * image.width + found.own.0 + x];
+            let number = image.pixels[(found.in_asset.1 + y) * image.width + found.in_asset.0 + x];
             (number, self.pixels[(found.seen.1 + y) * self.width + found.seen.0 + x])
         })
     }
@@ -159,11 +159,13 @@ impl Screenshot {
             matches.retain(|found| found.offset() == offset);
         } else {
             // Both halves of a tile are found, one above the other.
-            let all: HashSet<_> = matches.iter().map(|found| (found.own, found.offset())).collect();
-            matches.retain(|found| all.contains(&((found.own.0, found.own.1 ^ HEIGHT), found.offset())));
+            let all: HashSet<_> = matches.iter().map(|found| (found.in_asset, found.offset())).collect();
+            matches.retain(|found| {
+                all.contains(&((found.in_asset.0, found.in_asset.1 ^ HEIGHT), found.offset()))
+            });
         }
         let mut colours = elected(matches.iter().flat_map(|&found| self.votes(image, found)));
-        let agrees = |(number, seen): (u16, Rgb)| colours.get(&number).is_none_or(|own| *own == seen);
+        let agrees = |(number, seen): (u16, Rgb)| colours.get(&number).is_none_or(|known| *known == seen);
         matches.retain(|&found| self.votes(image, found).all(agrees));
         let windows = matches.iter().map(|found| found.pattern).collect::<HashSet<_>>().len();
         if windows < FEWEST_WINDOWS {
@@ -207,7 +209,7 @@ impl Sighting {
 
     /// Whether it is clearly a better reading of one picture than `other`.
     pub fn beats(&self, other: &Self) -> bool {
-        let weight = |own: &Self| own.windows * if own.is_one_piece { 2 } else { 1 };
+        let weight = |sighting: &Self| sighting.windows * if sighting.is_one_piece { 2 } else { 1 };
         weight(self) > weight(other) + weight(other) / 16
     }
 

@@ -22,10 +22,10 @@ fn tile_height(strip: &Image) -> Option<usize> {
     let seams: Vec<f32> = (1..rows.len()).map(seam).collect();
     let usual = seams.iter().sum::<f32>() / seams.len() as f32 + 0.1;
     let contrast = |height: usize| {
-        let own: Vec<f32> = seams.iter().skip(height - 1).step_by(height).copied().collect();
-        let mean = own.iter().sum::<f32>() / own.len() as f32;
+        let between_tiles: Vec<f32> = seams.iter().skip(height - 1).step_by(height).copied().collect();
+        let mean = between_tiles.iter().sum::<f32>() / between_tiles.len() as f32;
         let squareness = if height == strip.width { 0.1 } else { 0.0 };
-        ((mean - usual).abs() / usual + squareness) * (own.len() as f32).powf(0.25)
+        ((mean - usual).abs() / usual + squareness) * (between_tiles.len() as f32).powf(0.25)
     };
     let heights = (4..=strip.height / 2)
         .filter(|height| strip.height.is_multiple_of(*height) && *height <= 4 * strip.width);

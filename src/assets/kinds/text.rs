@@ -140,5 +140,7 @@ fn shifts_data(old: &[u8], new: &[u8]) -> bool {
     let is_data = |byte: &u8| matches!(byte, 1..=8 | 14..=25 | 28..=31);
     let is_program = old.starts_with(b"MZ") || old.starts_with(b"\0\0\x03\xF3");
     let is_mixed = is_program || 50 * old.iter().filter(|byte| is_data(byte)).count() > old.len();
-    is_mixed && (old.len() != new.len() || old.iter().zip(new).any(|(old, new)| is_data(old) && old != new))
+    let has_moved =
+        old.len() != new.len() || old.iter().zip(new).any(|(old, new)| is_data(old) && old != new);
+    is_mixed && has_moved
 }

@@ -1,9 +1,10 @@
 //! Decides where the streams of a node go: where the user says, where they are, or where a layout finds room.
 
 use super::arranger::{Arrangement, Arranger};
-use super::layout::{Layout, Spot};
+use super::blocks::Doubts;
+use super::layout::{Spot, Spots};
 use super::pack::Item;
-use super::shape::{Doubts, Shape};
+use super::shape::Shape;
 use super::slot::Surroundings;
 use super::{by_hand, refusal};
 use crate::game::model::{Error, Report};
@@ -19,7 +20,7 @@ pub(super) fn arrange(
     let shape = Shape::of(around, freedom.moves);
     let sent = around.job.request.by_hand;
     if let Some((site, to)) =
-        sent.and_then(|(id, to)| Some((around.links.streams.iter().position(|&own| own == id)?, to)))
+        sent.and_then(|(id, to)| Some((around.links.streams.iter().position(|&stream| stream == id)?, to)))
     {
         let area = arranger.area(&shape, &freedom, Doubts::Unlimiting, true);
         let (area, layout) =
@@ -36,7 +37,7 @@ pub(super) fn arrange(
         return Err(Error::at(around.name(site))(Error::refused(format!("it grew, and {why}"))));
     }
     if too_long.is_empty() {
-        let layout = Layout { spots: vec![Spot::default(); items.len()], end: 0 };
+        let layout = Spots { spots: vec![Spot::default(); items.len()], end: 0 };
         return Ok(arranger.arrangement(shape, &freedom, area, layout));
     }
     let unmovable: Vec<_> =

@@ -1,9 +1,11 @@
 //! Tries layouts for the streams of a node, each with more risk than the one before it.
 
+use super::blocks::{Doubts, Size};
 use super::job::NewStream;
-use super::layout::{Area, Block, Layout, Shortage, Spot, lay_out, nearest_first};
+use super::layout::{Area, Block, Shortage, Spot, Spots, lay_out, nearest_first};
 use super::pack::Item;
-use super::shape::{Doubts, Gap, Shape, Size, Traits};
+use super::rulings::Gap;
+use super::shape::{Shape, Traits};
 use super::slot::Surroundings;
 use super::space;
 use crate::game::model::{Error, Holds, IMAGE_LIMIT};
@@ -64,7 +66,7 @@ pub(super) struct Arranger<'a> {
     squeezed: Vec<Option<NewStream>>,
 }
 
-type Attempt = Result<(Area, Layout), Vec<Shortage>>;
+type Attempt = Result<(Area, Spots), Vec<Shortage>>;
 
 impl<'a> Arranger<'a> {
     pub fn new(around: &'a Surroundings<'a>, items: &'a [Item<'a>]) -> Self {
@@ -168,7 +170,8 @@ impl<'a> Arranger<'a> {
 
         let states_its_length =
             links.references[0].iter().any(|field| field.is_doubt && field.holds == Holds::FileLength);
-        let is_open = shape.is_archive || freedom.moves == Some(Moves::Alone) && !links.is_cartridge();
+        let may_leave = freedom.moves == Some(Moves::Alone) && !links.is_cartridge();
+        let is_open = shape.is_archive() || may_leave;
         let gain = match (freedom.expand, self.around.growth) {
             _ if states_its_length && doubts == Doubts::Avoided => links.len..links.len,
             (Some(size), _) => links.len..size,
@@ -179,21 +182,21 @@ impl<'a> Arranger<'a> {
             (None, _) => links.len..links.len,
         };
         let keeps_its_tail_last =
-            shape.traits[blocks.len() - 1].gap == Gap::Tail && freedom.moves != Some(Moves::Alone);
+            shape.traits[blocks.len() - 1].gap.is == Gap::Tail && freedom.moves != Some(Moves::Alone);
+        let ends_openly = !keeps_its_tail_last && !self.around.has_field(&links.gap(shape.last()));
         Area {
             blocks,
             step: shape.step,
             bank: self.around.bank,
             free,
             gain,
-            takes_strays: !shape.is_archive
-                || !keeps_its_tail_last && !self.around.has_field(&links.gap(links.sites.len() - 1)),
-            is_archive: shape.is_archive,
+            takes_strays: !shape.is_archive() || ends_openly,
+            is_archive: shape.is_archive(),
             shrinks_first: self.around.job.spares_the_disk,
         }
     }
 
-    pub fn arrangement(self, shape: Shape, freedom: &Freedom, area: Area, layout: Layout) -> Arrangement {
+    pub fn arrangement(self, shape: Shape, freedom: &Freedom, area: Area, layout: Spots) -> Arrangement {
         let old_len = self.around.links.len;
         let (len, filler) = match (freedom.expand, self.around.growth) {
             _ if layout.end <= old_len => (old_len, 0),

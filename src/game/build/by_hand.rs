@@ -1,6 +1,6 @@
 //! Moves one stream to where the user says.
 
-use super::layout::{Area, Layout, Spot};
+use super::layout::{Area, Spot, Spots};
 use super::shape::Shape;
 use super::slot::Surroundings;
 use super::space::check_unused;
@@ -14,7 +14,7 @@ pub(super) fn send(
     site: usize,
     to: usize,
     report: &mut Report,
-) -> Result<(Area, Layout), Error> {
+) -> Result<(Area, Spots), Error> {
     let block = &area.blocks[site];
     if !around.links.references[site].iter().any(|field| field.holds.is_pointer() && !field.is_doubt) {
         let cures = vec![Cure::Confirm];
@@ -63,7 +63,7 @@ pub(super) fn send(
     }
     let mut spots = vec![Spot::default(); area.blocks.len()];
     spots[site] = area.spots_alone(&group, start)[0];
-    Ok((area, Layout { spots, end: place.end }))
+    Ok((area, Spots { spots, end: place.end }))
 }
 
 /// An offset of the image as a position in this node, or behind its end.

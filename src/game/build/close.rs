@@ -1,14 +1,13 @@
 //! Closes each node that has changed, from the bottom of the tree up.
 
 use super::checksum::Cartridge;
-use super::job::{Job, Outcome};
+use super::job::{Effects, Job};
 use super::pack::NewPayload;
-use super::{fields, streams, write};
-use crate::game::containers::{Changes, Holder};
+use super::{check, fields, streams, write};
+use crate::game::containers::{Changes, OpenContainer};
 use crate::game::model::{Change, Cure, Error, NodeId, Tree};
 use crate::game::walk::{Results, Visitor};
 use crate::media::{Changed, Growth, Move};
-use std::cell::RefCell;
 use std::collections::{BTreeMap, HashSet};
 
 #[derive(Default)]
@@ -16,20 +15,22 @@ pub(super) struct ClosedNode {
     bytes: Vec<u8>,
     /// The new bytes of its index.
     index: Option<Vec<u8>>,
-    outcome: Outcome,
+    effects: Effects,
+}
+
+/// The new bytes of each of the game's own files that has anything dirty in it.
+pub(super) fn lay_out_and_write(job: &Job) -> Result<(BTreeMap<NodeId, Vec<u8>>, Effects), Error> {
+    Ok(gathered(job.walk.tree, job.walk.run(job)?))
 }
 
 /// The new bytes of some nodes and of their indexes, and all else that closing them gave.
-pub(super) fn gathered(
-    tree: &Tree,
-    closed: Vec<(NodeId, ClosedNode)>,
-) -> (BTreeMap<NodeId, Vec<u8>>, Outcome) {
+fn gathered(tree: &Tree, closed: Vec<(NodeId, ClosedNode)>) -> (BTreeMap<NodeId, Vec<u8>>, Effects) {
     let mut files = BTreeMap::new();
-    let mut all = Outcome::default();
+    let mut all = Effects::default();
     for (id, node) in closed {
         files.entry(id).or_insert(node.bytes);
         files.extend(tree[id].index.zip(node.index));
-        all.absorb(node.outcome);
+        all.absorb(node.effects);
     }
     (files, all)
 }
@@ -55,44 +56,39 @@ impl Visitor for Job<'_> {
     fn leave(
         &self,
         id: NodeId,
-        holder: Box<dyn Holder + '_>,
+        container: Box<dyn OpenContainer + '_>,
         children: Results<ClosedNode>,
     ) -> Result<ClosedNode, Error> {
         let tree = self.walk.tree;
-        let own = &tree[id].children;
+        let inside = &tree[id].children;
         let edited: HashSet<_> =
-            children.iter().filter(|(_, child)| child.outcome.is_edited).map(|(nth, _)| *nth).collect();
-        let (files, mut outcome) =
-            gathered(tree, children.into_iter().map(|(nth, child)| (own[nth], child)).collect());
-        if outcome.is_waiting {
-            return Ok(ClosedNode { outcome, ..ClosedNode::default() });
-        }
+            children.iter().filter(|(_, child)| child.effects.is_edited).map(|(nth, _)| *nth).collect();
+        let (files, mut effects) =
+            gathered(tree, children.into_iter().map(|(nth, child)| (inside[nth], child)).collect());
         if let Some(edit) = self.walk.edits.get(&id) {
-            outcome.is_edited = true;
-            outcome.report.changes.extend(self.plain_edit(id, edit.len())?);
+            effects.is_edited = true;
+            effects.report.changes.extend(self.plain_edit(id, edit.len())?);
         }
         if let Some(field) = self.fields.get(&id).and_then(|fields| fields.first()) {
             if tree[id].container.is_some() && !tree[id].has_streams() {
                 return Err(field.failure(tree, "lies in none of the files there"));
             }
-            outcome.is_edited = true;
+            effects.is_edited = true;
         }
 
-        let placed = RefCell::new(Outcome::default());
-        let placer = |bytes: &mut Vec<u8>, payloads: Changed| {
-            let payload = |(nth, bytes)| NewPayload { id: own[nth], bytes, is_edited: edited.contains(&nth) };
-            self.place(id, bytes, payloads.into_iter().map(payload).collect())
-                .map(|outcome| drop(placed.replace(outcome)))
-        };
-        let changes = Changes {
-            children: numbered(own, files),
-            new_files: self.request.new_files.get(&id).map_or(&[], Vec::as_slice),
-            placer: Some(&placer),
-        };
-        let closed = holder.close(changes)?;
-        outcome.absorb(placed.take());
-        closed.moves.iter().try_for_each(|moved| self.follow_file(id, moved, &mut outcome))?;
-        Ok(ClosedNode { bytes: closed.bytes, index: closed.index, outcome })
+        let new_files = self.request.new_files.get(&id).map_or(&[][..], Vec::as_slice);
+        let mut children = numbered(inside, files);
+        let is_plain = tree[id].has_streams() || children.is_empty();
+        let payloads = if is_plain { std::mem::take(&mut children) } else { Vec::new() };
+        let mut closed = container.close(Changes { children, new_files })?;
+        if is_plain && new_files.is_empty() {
+            let payload =
+                |(nth, bytes)| NewPayload { id: inside[nth], bytes, is_edited: edited.contains(&nth) };
+            effects.absorb(self.place(id, &mut closed.bytes, payloads.into_iter().map(payload).collect())?);
+        }
+        effects.evidence.lengths.insert(id, closed.bytes.len());
+        closed.moves.iter().try_for_each(|moved| self.follow_file(id, moved, &mut effects))?;
+        Ok(ClosedNode { bytes: closed.bytes, index: closed.index, effects })
     }
 }
 
@@ -131,26 +127,26 @@ impl Job<'_> {
     }
 
     /// Writes all that changes in a node of plain bytes: fields, streams, and a ROM's checksum.
-    fn place(&self, id: NodeId, bytes: &mut Vec<u8>, payloads: Vec<NewPayload>) -> Result<Outcome, Error> {
+    fn place(&self, id: NodeId, bytes: &mut Vec<u8>, payloads: Vec<NewPayload>) -> Result<Effects, Error> {
         let tree = self.walk.tree;
         let cartridge = match self.edited_cartridges.get(&id) {
             Some(cartridge) => Some(*cartridge),
             None if self.is_cartridge_to_keep(id) => Cartridge::read(bytes, self.checksum_of(id))?,
             None => None,
         };
-        let mut outcome = Outcome::default();
+        let mut effects = Effects::default();
+        let mut readings = check::readings_in(self, id, bytes);
         let fields = self.fields.get(&id).map_or(&[][..], Vec::as_slice);
         write::write_fields(tree, id, bytes, fields)?;
-        outcome.report.changes.extend(fields.iter().map(|field| fields::change_of(tree, field)));
+        effects.report.changes.extend(fields.iter().map(|field| fields::change_of(tree, field)));
         if !payloads.is_empty() {
-            outcome.absorb(streams::place(self, id, bytes, payloads)?);
+            effects.absorb(streams::place(self, id, bytes, payloads, &mut readings)?);
         }
-        if !outcome.is_waiting
-            && let Some(cartridge) = cartridge
-        {
-            cartridge.finish(bytes, &tree.name(id), &mut outcome.report)?;
+        if let Some(cartridge) = cartridge {
+            cartridge.finish(bytes, &tree.name(id), &mut effects.report)?;
         }
-        Ok(outcome)
+        effects.evidence.read(readings, bytes);
+        Ok(effects)
     }
 
     /// A file that a user edited as bytes is the user's own, checksum and all.
@@ -161,7 +157,7 @@ impl Job<'_> {
     }
 
     /// Reports a file that its medium has moved, and has any reference to its sector follow.
-    fn follow_file(&self, medium: NodeId, moved: &Move, outcome: &mut Outcome) -> Result<(), Error> {
+    fn follow_file(&self, medium: NodeId, moved: &Move, effects: &mut Effects) -> Result<(), Error> {
         let tree = self.walk.tree;
         let name = format!("{}:{}", tree.name(medium), moved.path);
         if let Some(sectors) = moved.sectors {
@@ -171,14 +167,15 @@ impl Job<'_> {
             if let Some(links) =
                 tree[medium].children.iter().find(is_it).and_then(|file| self.links.get(file))
             {
-                outcome.fields.extend(fields::of_sector(self, links, sectors)?);
+                effects.fields.extend(fields::of_sector(self, links, sectors)?);
+                effects.evidence.sectors.insert(links.node, sectors[1]);
             }
-            outcome
+            effects
                 .report
                 .note(&name, crate::game::model::Note::SectorMoved { from: sectors[0], to: sectors[1] });
         }
         let [from, to] = moved.offsets;
-        outcome.report.changes.push(Change::Moved { name, from, to });
+        effects.report.changes.push(Change::Moved { name, from, to });
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! Works out the new value of each reference. A doubtful one that would change becomes a question.
 
 use super::arranger::Arrangement;
-use super::finish::Placement;
+use super::finish::{Copy, Placement};
 use super::job::{Field, Job};
 use super::questions::{Stale, ask};
 use super::refusal;
@@ -83,13 +83,16 @@ fn follower_of_plain_bytes(
 ) -> Option<Follower> {
     let site = links.sites.partition_point(|site| site.position <= pointer.to).checked_sub(1)?;
     let near = &placement.copies[placement.copies.partition_point(|copy| copy.site < site)..];
-    let copy = near.iter().take(4).find(|copy| {
-        let has_it = copy.from.contains(&pointer.to) || pointer.to == links.len && copy.from.end == links.len;
-        let is_row = pointer.field.table.is_some()
-            && arrangement.traits.get(copy.site).is_some_and(|own| own.is_in_order);
-        has_it
-            && (!arrangement.spots[copy.site].has_left() || arrangement.spots[copy.site].is_cleared || is_row)
-    })?;
+    let is_followed = |copy: &&Copy| {
+        let spot = arrangement.spots[copy.site];
+        let is_in_order =
+            arrangement.traits.get(copy.site).is_some_and(|traits| traits.why_in_order.is_some());
+        let is_row = pointer.field.table.is_some() && is_in_order;
+        !spot.has_left() || spot.is_cleared || is_row
+    };
+    // A pointer to the end of the file goes with the last byte.
+    let byte = pointer.to.min(links.len - 1);
+    let copy = near.iter().take(4).filter(|copy| copy.from.contains(&byte)).find(is_followed)?;
     let new = Site::point(copy.to + pointer.to - copy.from.start);
     Some(Follower { site, reference: pointer.field, old: Site::point(pointer.to), new })
 }

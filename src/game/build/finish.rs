@@ -5,6 +5,7 @@ use super::job::NewStream;
 use super::pack::{Item, LONG_PADDING};
 use super::slot::{Slot, Surroundings};
 use crate::game::model::{Certainty, Change, Cure, Error, Holds, Note, Reference, Report, Site};
+use crate::game::references::Links;
 use crate::game::stream::left_behind::{MARK_LEN, mark};
 use crate::{UnpackOptions, threads};
 use std::ops::Range;
@@ -49,10 +50,10 @@ pub(super) fn placement(
 ) -> Result<Placement, Error> {
     let sites: Vec<_> = (0..items.len()).collect();
     let finished = threads::map(&sites, |&site| {
-        let mut own = Report::default();
-        let stream =
-            final_stream(&items[site], site, arrangement, &mut own).map_err(Error::at(around.name(site)))?;
-        Ok((stream, own))
+        let mut notes = Report::default();
+        let stream = final_stream(&items[site], site, arrangement, &mut notes)
+            .map_err(Error::at(around.name(site)))?;
+        Ok((stream, notes))
     });
     let mut placement = Placement {
         len: arrangement.len,
@@ -60,14 +61,25 @@ pub(super) fn placement(
         sites: around.links.sites.clone(),
         ..Placement::default()
     };
-    for (site, (stream, own)) in Error::gather(finished)?.into_iter().enumerate() {
-        report.append(own);
+    for (site, (stream, notes)) in Error::gather(finished)?.into_iter().enumerate() {
+        report.append(notes);
         placement.add(&items[site], site, arrangement, stream, report);
     }
     Ok(placement)
 }
 
 impl Placement {
+    /// Where a byte that lies in no stream is afterwards.
+    pub fn moved(&self, links: &Links, at: usize) -> usize {
+        if let Some(site) = links.header_of(at) {
+            return at + self.sites[site].position - links.sites[site].position;
+        }
+        let behind = links.sites.partition_point(|site| site.position <= at);
+        let near = &self.copies[self.copies.partition_point(|copy| copy.site + 1 < behind)..];
+        let copy = near.iter().take(2).find(|copy| copy.from.contains(&at));
+        copy.map_or(at, |copy| copy.to + at - copy.from.start)
+    }
+
     fn add(
         &mut self,
         item: &Item,
@@ -89,8 +101,9 @@ impl Placement {
         let payload_len = item.new.as_ref().map_or(old.payload_len, |new| new.payload_len);
         self.sites[site] = Site { position, stream_len: bytes.len(), payload_len };
 
-        let moves_its_tail = slot.is_whole
-            && (item.is_unpacked || slot.room_before_tail().is_none_or(|stays| bytes.len() > stays));
+        let passes_its_tail =
+            item.is_unpacked || slot.room_before_tail().is_none_or(|stays| bytes.len() > stays);
+        let moves_its_tail = slot.is_whole && passes_its_tail;
         if moves_its_tail {
             self.move_tail(item, site, report);
         } else if is_in_place {
@@ -128,7 +141,7 @@ impl Placement {
     fn move_block(&mut self, slot: &Slot, site: usize, arrangement: &Arrangement, report: &mut Report) {
         let block = &arrangement.blocks[site];
         let spot = arrangement.spots[site];
-        let along = if spot.has_left() { &block.carried } else { &block.own };
+        let along = if spot.has_left() { &block.carried } else { &block.shifting };
         let slot_end = block.position + block.slot;
         let beside =
             [(along.start..block.position, spot.shift), (slot_end..along.end, spot.shift + spot.growth)];
@@ -136,7 +149,7 @@ impl Placement {
             self.copies.push(Copy { site, to: from.start.saturating_add_signed(shift), from });
         }
         if spot.is_cleared {
-            self.cleared.push(block.own.clone());
+            self.cleared.push(block.shifting.clone());
         } else if let Some(at) = spot.mark {
             self.marks.push((at, mark(block.position, slot.old())));
             let tree = slot.around.job.walk.tree;
@@ -208,31 +221,34 @@ fn final_stream(
 }
 
 fn wanted_len(item: &Item, site: usize, arrangement: &Arrangement, needed: usize) -> Wanted {
-    let own = item.slot.site.stream_len;
+    let old_len = item.slot.site.stream_len;
     let spot = arrangement.spots[site];
     let is_exact = arrangement.traits.get(site).is_some_and(|traits| traits.is_exact);
-    if spot.growth != 0 || spot.has_left() && is_exact {
+    let leaves_with_its_length = spot.has_left() && is_exact;
+    if spot.growth != 0 || leaves_with_its_length {
         let len = arrangement.blocks[site].slot.saturating_add_signed(spot.growth);
         // Streams that lay wall to wall stay so.
-        let is_snug = !spot.has_left() && len - needed < LONG_PADDING.max(own.saturating_sub(needed));
+        let is_snug = !spot.has_left() && len - needed < LONG_PADDING.max(old_len.saturating_sub(needed));
         return Wanted { len: if is_exact || is_snug { len } else { needed }, is_required: is_exact };
     }
-    let is_required = needed < own && (item.slot.must_keep_length() || is_measured(&item.slot, site));
-    let is_padded = is_required || needed < own && item.is_padded_anyway();
-    Wanted { len: if is_padded { own } else { needed }, is_required }
+    if needed >= old_len {
+        return Wanted { len: needed, is_required: false };
+    }
+    let is_required = item.slot.must_keep_length() || is_measured(&item.slot, site);
+    Wanted { len: if is_required || item.is_padded_anyway() { old_len } else { needed }, is_required }
 }
 
 /// Whether something that is not to be rewritten may hang on a stream's length.
 fn is_measured(slot: &Slot, site: usize) -> bool {
     let links = slot.around.links;
-    let is_chained =
-        links.has(site, Holds::Chain) || site + 1 < links.sites.len() && links.has(site + 1, Holds::Chain);
+    let is_chained = (site..links.sites.len()).take(2).any(|site| links.has(site, Holds::Chain));
     let stays = |field: &Reference| {
-        let is_guess = field.is_doubt || field.certainty == Certainty::Guessed;
+        let is_guess = field.certainty == Certainty::Guessed;
         match field.holds {
-            Holds::End | Holds::EndMarker => is_guess,
+            Holds::End | Holds::EndMarker => field.is_doubt || is_guess,
             Holds::FileLength if !links.is_whole => false,
-            Holds::StreamLength | Holds::FileLength => field.is_doubt || is_guess && !slot.settings.relocate,
+            Holds::StreamLength | Holds::FileLength if field.is_doubt => true,
+            Holds::StreamLength | Holds::FileLength => is_guess && !slot.settings.relocate,
             _ => false,
         }
     };

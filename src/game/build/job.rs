@@ -1,7 +1,10 @@
 //! What every step of one build can see.
 
+use super::check::Evidence;
 use super::checksum::Cartridge;
-use crate::game::model::{BuildSettings, Certainty, Checksum, Error, Hash, NodeId, Place, Report, Tree};
+use crate::game::model::{
+    BuildSettings, Certainty, Checksum, Error, Hash, NodeId, Place, Reference, Report, Tree,
+};
 use crate::game::references::{Claims, Links};
 use crate::game::stored::rules::Rules;
 use crate::game::walk::Walk;
@@ -20,7 +23,7 @@ pub(crate) struct PackedSize {
     pub room: Option<usize>,
 }
 
-/// That of each stream that was packed. It is filled even if the build fails.
+/// The length of each stream that a build has packed, and its room, in bytes. It is filled even if the build fails.
 pub(crate) type Sizes = Mutex<HashMap<NodeId, PackedSize>>;
 
 /// What a build is asked for beside the edits.
@@ -83,9 +86,10 @@ pub(super) struct Job<'a> {
     pub rom: Option<NodeId>,
     /// The ROMs whose own bytes were edited, as they were before.
     pub edited_cartridges: HashMap<NodeId, Cartridge>,
-    /// What leads to the streams of each node that was searched for, and the nodes that wait for a search.
+    /// What leads to the streams of each node that was searched for.
     pub links: HashMap<NodeId, Links>,
-    pub waiting: Mutex<Vec<Links>>,
+    /// The sure fields among those, each with its stream, by the node that they lie in.
+    pub references_in: HashMap<NodeId, Vec<(NodeId, Reference)>>,
     /// The fields in each node that the round before asked for.
     pub fields: HashMap<NodeId, Vec<Field>>,
     /// The nodes that this round must close.
@@ -120,7 +124,7 @@ impl<'a> Job<'a> {
             rom,
             edited_cartridges: HashMap::new(),
             links: HashMap::new(),
-            waiting: Mutex::default(),
+            references_in: HashMap::new(),
             fields: HashMap::new(),
             dirty: HashSet::new(),
             spares_the_disk: false,
@@ -175,7 +179,7 @@ impl<'a> Job<'a> {
         are_new
     }
 
-    pub fn should_spare_the_disk(&self, error: &Error) -> bool {
+    pub fn may_help_to_spare_the_disk(&self, error: &Error) -> bool {
         let may_move = self
             .request
             .mod_settings
@@ -183,27 +187,26 @@ impl<'a> Job<'a> {
             .chain([&self.request.settings])
             .any(|settings| settings.relocate);
         let is_full = error.causes().iter().any(|(_, cause)| matches!(cause, Error::DiskFull { .. }));
-        is_full && may_move && !self.spares_the_disk
+        is_full && may_move
     }
 }
 
 /// What closing some nodes gave beside their bytes.
 #[derive(Default)]
-pub(super) struct Outcome {
+pub(super) struct Effects {
     /// They no longer unpack to what they did.
     pub is_edited: bool,
-    /// The game must be searched first, so their bytes mean nothing.
-    pub is_waiting: bool,
     pub report: Report,
     /// The fields in other nodes that must follow.
     pub fields: Vec<Field>,
+    pub evidence: Evidence,
 }
 
-impl Outcome {
+impl Effects {
     pub fn absorb(&mut self, other: Self) {
         self.is_edited |= other.is_edited;
-        self.is_waiting |= other.is_waiting;
         self.report.append(other.report);
         self.fields.extend(other.fields);
+        self.evidence.absorb(other.evidence);
     }
 }

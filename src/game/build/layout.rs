@@ -2,7 +2,7 @@
 //!
 //! There are three ways to make room. A stream moves *alone* to free space, and its old bytes stay. An *archive*
 //! is laid out again in order. A *run* of streams that lie wall to wall shifts, and some get smaller. The last two
-//! differ only in what shifts along, which [`Block::own`] says.
+//! differ only in what shifts along, which [`Block::shifting`] says.
 
 use crate::game::stream::left_behind::MARK_LEN;
 use crate::media::{gaps, merge};
@@ -19,8 +19,8 @@ pub(super) struct Block {
     pub slot: usize,
     pub needs: usize,
     pub least: usize,
-    /// The bytes that shift with it. A block whose own bytes touch those of the next is in one run with it.
-    pub own: Range<usize>,
+    /// The bytes that shift with it. A block whose bytes touch those of the next is in one run with it.
+    pub shifting: Range<usize>,
     /// The bytes that are copied with it if it moves alone.
     pub carried: Range<usize>,
     /// All that leads to it can follow it.
@@ -71,7 +71,7 @@ impl Spot {
 }
 
 #[derive(Debug)]
-pub(super) struct Layout {
+pub(super) struct Spots {
     pub spots: Vec<Spot>,
     /// Where the last byte that was taken from free space ends.
     pub end: usize,
@@ -88,13 +88,14 @@ pub(super) struct Shortage {
     pub out_of_reach: Option<usize>,
 }
 
-pub(super) fn lay_out(area: &Area) -> Result<Layout, Vec<Shortage>> {
+pub(super) fn lay_out(area: &Area) -> Result<Spots, Vec<Shortage>> {
     let mut planner = Planner::new(area);
     let runs = area.runs();
     for run in &runs {
         let grown = planner.grown_in(run);
         // Neither needs anything but the bytes behind it.
-        if !area.shrinks_first && (area.is_archive && !grown.is_empty() || grown == [run.end - 1]) {
+        let pushes_on = if area.is_archive { !grown.is_empty() } else { grown == [run.end - 1] };
+        if pushes_on && !area.shrinks_first {
             _ = planner.shift(run, false);
         }
     }
@@ -105,7 +106,7 @@ pub(super) fn lay_out(area: &Area) -> Result<Layout, Vec<Shortage>> {
 
     let needy: Vec<_> = runs.iter().filter(|run| !planner.grown_in(run).is_empty()).collect();
     let shortages: Vec<_> = needy.into_iter().filter_map(|run| planner.shift(run, true).err()).collect();
-    if shortages.is_empty() { Ok(Layout { spots: planner.spots, end: planner.end }) } else { Err(shortages) }
+    if shortages.is_empty() { Ok(Spots { spots: planner.spots, end: planner.end }) } else { Err(shortages) }
 }
 
 impl Area {
@@ -121,9 +122,9 @@ impl Area {
 
     /// The blocks that can shift together.
     pub fn runs(&self) -> Vec<Range<usize>> {
-        let bank_of = |block: &Block| self.bank.map(|bank| block.own.start / bank);
+        let bank_of = |block: &Block| self.bank.map(|bank| block.shifting.start / bank);
         self.cut(|before, block| {
-            before.own.end == block.own.start
+            before.shifting.end == block.shifting.start
                 && block.can_move
                 && !before.is_anchored
                 && bank_of(before) == bank_of(block)
@@ -171,8 +172,10 @@ impl Area {
         let block = &self.blocks[block];
         let start = block.position.saturating_add_signed(spot.shift);
         let len = block.slot.saturating_add_signed(spot.growth);
-        let is_reached = block.reach.contains(&start) && (!block.is_upper_half || start & 0x8000 != 0);
-        (spot.shift == 0 || is_reached) && self.bank.is_none_or(|bank| start % bank + len <= bank)
+        let is_in_its_half = !block.is_upper_half || start & 0x8000 != 0;
+        let is_reached = block.reach.contains(&start) && is_in_its_half;
+        let is_found = spot.shift == 0 || is_reached;
+        is_found && self.bank.is_none_or(|bank| start % bank + len <= bank)
     }
 
     /// The first place from `from` on that keeps a group's alignment, and lies in one bank and in its reach.
@@ -209,7 +212,9 @@ impl<'a> Planner<'a> {
         let mut taken = gaps(area.free.clone(), area.gain.start);
         for (nth, block) in area.blocks.iter().enumerate() {
             let holds_the_next = area.blocks.get(nth + 1).is_some_and(|next| next.is_tied);
-            taken.push(block.own.start..if holds_the_next { block.carried.end } else { block.own.end });
+            taken.push(
+                block.shifting.start..if holds_the_next { block.carried.end } else { block.shifting.end },
+            );
         }
         let mut free = gaps(taken, area.gain.start);
         free.extend(Some(area.gain.clone()).filter(|gain| !gain.is_empty()));
@@ -270,7 +275,7 @@ impl<'a> Planner<'a> {
         if last.is_anchored || area.blocks.get(run.end).is_some_and(|next| next.is_tied) {
             return 0;
         }
-        let end = last.own.end;
+        let end = last.shifting.end;
         let stretch =
             self.free.binary_search_by_key(&end, |stretch| stretch.start).map(|nth| self.free[nth].len());
         let in_bank = area.bank.map_or(usize::MAX, |bank| end.next_multiple_of(bank) - end);
@@ -280,10 +285,10 @@ impl<'a> Planner<'a> {
     /// The most that a block can give to its run. One that has left gives all its bytes.
     fn spare(&self, block: usize) -> isize {
         let area = self.area;
-        let own = &area.blocks[block];
+        let giver = &area.blocks[block];
         match self.spots[block].has_left() {
-            true => (own.own.len() / area.step * area.step) as isize,
-            false => area.demand(block) - area.growth_for(own, own.least.min(own.needs)),
+            true => (giver.shifting.len() / area.step * area.step) as isize,
+            false => area.demand(block) - area.growth_for(giver, giver.least.min(giver.needs)),
         }
     }
 
@@ -326,7 +331,7 @@ impl<'a> Planner<'a> {
         }
         self.spots[run.clone()].copy_from_slice(&spots);
         self.is_settled[run.clone()].fill(true);
-        let end = area.blocks[run.end - 1].own.end;
+        let end = area.blocks[run.end - 1].shifting.end;
         if net > 0 {
             self.take(end..end + net as usize);
         }

@@ -1,14 +1,10 @@
-//! Makes a game again from its tree and its edits.
-//!
-//! `close` goes up the tree. Wherever streams lie, `streams` takes four steps: `pack` the edits, find the references,
-//! `arrange` a layout, and `write` it.
-//!
-//! A reference can lie in any node, and rewriting it changes that node in turn. So a build goes in rounds, until
-//! one asks for the same fields as the one before it.
+//! Makes a game again from its tree and its edits. [`in_rounds`] has the steps.
 
 mod arrange;
 mod arranger;
+mod blocks;
 mod by_hand;
+mod check;
 mod checksum;
 mod close;
 mod fields;
@@ -18,6 +14,7 @@ mod layout;
 mod pack;
 mod questions;
 mod refusal;
+mod rulings;
 mod shape;
 mod slot;
 mod space;
@@ -26,7 +23,7 @@ mod write;
 
 pub(crate) use job::{NewFiles, Request, Sizes};
 
-use crate::game::model::{Error, NodeId, Report, lock};
+use crate::game::model::{Error, NodeId, Report};
 use crate::game::references::{self, Links, Reach};
 use crate::game::walk::Walk;
 use job::Job;
@@ -43,36 +40,47 @@ pub(crate) struct Built {
 
 pub(crate) fn build(walk: Walk, request: &Request) -> Result<Built, Error> {
     let mut job = Job::new(walk, request)?;
+    match in_rounds(&mut job) {
+        Err(error) if job.may_help_to_spare_the_disk(&error) => {
+            job.spares_the_disk = true;
+            in_rounds(&mut job)
+        }
+        built => built,
+    }
+}
+
+/// A reference can lie in any node, and rewriting it changes that node in turn. So the steps are taken again, until
+/// a round asks for the same fields in other nodes as the one before it.
+fn in_rounds(job: &mut Job) -> Result<Built, Error> {
+    let shipped_fields = check::edits(job)?;
     for _ in 0..MOST_ROUNDS {
         job.mark_dirty();
-        let closed = match walk.run(&job) {
-            Err(error) if job.should_spare_the_disk(&error) => {
-                job.spares_the_disk = true;
-                continue;
-            }
-            closed => closed?,
-        };
-        let (files, outcome) = close::gathered(walk.tree, closed);
-        if outcome.is_waiting {
-            drop(files);
-            find_references(&mut job)?;
-        } else if !job.take_fields(outcome.fields) {
-            return Ok(Built { files, report: outcome.report });
+        let reshaped = streams::pack_edits(job)?;
+        find_references(job, reshaped)?;
+        let (files, effects) = close::lay_out_and_write(job)?;
+        if !job.take_fields(effects.fields) {
+            check::references(job, &shipped_fields, &effects.evidence)?;
+            return Ok(Built { files, report: effects.report });
         }
     }
     Err(Error::refused("its packed tables depend on each other, and no layout suits them all"))
 }
 
-/// Searches the game once for all the nodes that wait for it.
-fn find_references(job: &mut Job) -> Result<(), Error> {
-    let mut waiting: Vec<Links> = std::mem::take(&mut *lock(&job.waiting));
-    waiting.sort_by_key(|links| links.node);
-    waiting.dedup_by_key(|links| links.node);
+/// Searches the game once for what leads to the streams of all these nodes.
+fn find_references(job: &mut Job, mut all: Vec<Links>) -> Result<(), Error> {
+    if all.is_empty() {
+        return Ok(());
+    }
     let claims = &job.request.claims;
-    waiting.iter_mut().for_each(|links| claims.add_to(links));
-    references::search(job.walk, &mut waiting, Reach::Everywhere)?;
-    for mut links in waiting {
+    all.iter_mut().for_each(|links| claims.add_to(links));
+    references::search(job.walk, &mut all, Reach::Everywhere)?;
+    for mut links in all {
         claims.settle(job.walk.tree, &mut links);
+        for (&stream, references) in links.streams.iter().zip(&links.references) {
+            for &field in references.iter().filter(|field| field.encoding.is_some() && !field.is_doubt) {
+                job.references_in.entry(field.place.node).or_default().push((stream, field));
+            }
+        }
         job.links.insert(links.node, links);
     }
     Ok(())

@@ -38,16 +38,16 @@ pub(super) fn pack<'a>(
     let slots = (0..around.links.streams.len()).map(|nth| around.slot(nth));
     let slots: Vec<_> = slots.map(|slot| (slot, payloads.remove(&slot.id))).collect();
     let packed = threads::map_owned(slots, |(slot, payload)| {
-        let mut own = Report::default();
+        let mut notes = Report::default();
         let item = match payload {
-            Some(payload) => Item::packed(slot, payload, &mut own).map_err(Error::at(slot.name()))?,
+            Some(payload) => Item::packed(slot, payload, &mut notes).map_err(Error::at(slot.name()))?,
             None => Item::kept(slot),
         };
-        Ok((item, own))
+        Ok((item, notes))
     });
     let mut items = Vec::new();
-    for (item, own) in Error::gather(packed)? {
-        report.append(own);
+    for (item, notes) in Error::gather(packed)? {
+        report.append(notes);
         items.push(item);
     }
     Ok(items)
@@ -81,9 +81,8 @@ impl<'a> Item<'a> {
             };
             return Ok(Self { slot, new: Some(new), room, is_unpacked: true });
         }
-        let may_move = !slot.is_whole
-            && !slot.settings.keep_length
-            && (slot.settings.relocate || job.request.by_hand.is_some());
+        let is_allowed = slot.settings.relocate || job.request.by_hand.is_some();
+        let may_move = is_allowed && !slot.is_whole && !slot.settings.keep_length;
         let new = slot.pack(&payload.bytes, room, may_move)?;
         if is_packed(&payload.bytes) && !slot.old_payload().is_ok_and(|old| is_packed(&old)) {
             report.note(slot.name(), Note::PackedTwice);
@@ -115,8 +114,10 @@ impl<'a> Item<'a> {
         let behind = slot.behind();
         let still_shrinks = self.new.as_ref().is_some_and(|new| slot.site.stream_len <= new.payload_len);
         // More lies behind these, though not in the same piece.
-        let is_hemmed_in = matches!(slot.around.growth, Growth::Appending(_))
-            || slot.around.links.is_sealed && slot.around.growth.limit(false).is_none();
+        let is_hemmed_in = match slot.around.growth {
+            Growth::Appending(_) => true,
+            growth => slot.around.links.is_sealed && growth.limit(false).is_none(),
+        };
         let is_alone = behind.is_empty() && slot.around.links.sites.len() == 1 && !is_hemmed_in;
         let is_close = padding(&behind[..behind.len().min(LONG_PADDING)]) < LONG_PADDING;
         !slot.is_whole && still_shrinks && !is_alone && is_close
@@ -127,9 +128,8 @@ impl<'a> Item<'a> {
         let Some(new) = &self.new else { return false };
         let site = self.slot.site;
         let is_padded = self.slot.must_keep_length() || self.is_padded_anyway();
-        let keeps_length =
-            new.bytes.len() == site.stream_len || new.bytes.len() < site.stream_len && is_padded;
-        self.is_unpacked || !keeps_length || new.payload_len != site.payload_len
+        let len = if is_padded { new.bytes.len().max(site.stream_len) } else { new.bytes.len() };
+        self.is_unpacked || len != site.stream_len || new.payload_len != site.payload_len
     }
 
     /// A smaller stream with the same payload, if this level finds one that the target can load.

@@ -1,7 +1,7 @@
 //! Asks the user about each number that may be a reference, and that a change would leave stale.
 
 use super::job::Job;
-use crate::game::model::{Error, Holds, NodeId, Question, Reference};
+use crate::game::model::{Error, Holds, NodeId, Question, Reference, Tree};
 use crate::game::stored::text::quoted;
 use std::collections::HashSet;
 
@@ -17,20 +17,20 @@ pub(super) struct Stale {
 }
 
 pub(super) fn bytes_around(bytes: &[u8], field: &Reference) -> [String; 3] {
-    let own = field.range();
+    let number = field.range();
     let hex = |start: usize, end: usize| {
         let shown = bytes.get(start..end.min(bytes.len())).unwrap_or_default();
         shown.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
     };
     [
-        hex(own.start.saturating_sub(AROUND), own.start),
-        hex(own.start, own.end),
-        hex(own.end, own.end + AROUND),
+        hex(number.start.saturating_sub(AROUND), number.start),
+        hex(number.start, number.end),
+        hex(number.end, number.end + AROUND),
     ]
 }
 
-pub(super) fn in_brackets([before, own, behind]: &[String; 3]) -> String {
-    format!("{before} [{own}] {behind}").trim().into()
+pub(super) fn in_brackets([before, number, behind]: &[String; 3]) -> String {
+    format!("{before} [{number}] {behind}").trim().into()
 }
 
 /// Fails with a question for each of `stale`, if there are any. A table and a chain need only one.
@@ -87,12 +87,25 @@ fn question(job: &Job, Stale { field, stream, is_behind }: &Stale, bytes: &[u8])
     let place = tree.outer(field.place);
     let file = tree.name(place.node);
     let bytes = bytes_around(bytes, field);
-    let mut keys = format!("# It may be {what} {}: {}\n", asset.escape_debug(), in_brackets(&bytes));
-    if tree.image() != Some(place.node) {
-        keys += &format!("in = {}\n", quoted(&file));
-    }
-    keys += &format!("at = {:#x}\n", place.at);
+    let keys = format!(
+        "# It may be {what} {}: {}\n{}",
+        asset.escape_debug(),
+        in_brackets(&bytes),
+        place_keys(tree, field)
+    );
     with_answers(format!("{what} {asset} at {:#x} in {file}", place.at), bytes, &keys)
+}
+
+/// The keys of `rnc.toml` that say where a field lies.
+fn place_keys(tree: &Tree, field: &Reference) -> String {
+    let place = tree.outer(field.place);
+    let within =
+        (tree.image() != Some(place.node)).then(|| format!("in = {}\n", quoted(&tree.name(place.node))));
+    format!("{}at = {:#x}\n", within.unwrap_or_default(), place.at)
+}
+
+pub(super) fn lines_to_reject(tree: &Tree, field: &Reference) -> String {
+    format!("[[reject]]\n{}", place_keys(tree, field))
 }
 
 fn with_answers(text: String, bytes: [String; 3], keys: &str) -> Question {

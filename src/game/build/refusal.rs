@@ -1,8 +1,10 @@
 //! Says why a stream finds no room, and what would help. Advice is given only if a trial with it works.
 
 use super::arranger::{Arranger, Freedom};
+use super::blocks::Doubts;
 use super::layout::{Area, Shortage};
-use super::shape::{Doubts, Gap, Shape};
+use super::rulings::Gap;
+use super::shape::Shape;
 use super::slot::Surroundings;
 use super::{questions, space};
 use crate::game::model::{Cure, Error, IMAGE_LIMIT, Obstacle, Reference};
@@ -59,8 +61,8 @@ pub(super) fn without_moving(arranger: &mut Arranger, freedom: &Freedom, sites: 
             false => freedom.rooms[site].min(around.links.sites[site].stream_len),
         };
         let mut error = items[site].too_long(room, advice.cures);
-        if let Error::TooLong { obstacle: own, lines, .. } = &mut error {
-            *own = obstacle.map(Box::new);
+        if let Error::TooLong { obstacle: told, lines, .. } = &mut error {
+            *told = obstacle.map(Box::new);
             *lines = advice.lines;
         }
         Error::at(around.name(site))(error)
@@ -106,7 +108,7 @@ fn in_place(arranger: &Arranger, shape: &Shape, site: usize) -> Advice {
         advice.cures.push(Cure::UsePadding);
     } else if more <= slot.rest_of_bank()
         && slot.unused_behind(more) == more
-        && shape.traits[site].gap == Gap::Unknown
+        && shape.traits[site].gap.is == Gap::Unknown
     {
         let condition = format!("Only if the game does not use the {more} bytes behind this stream");
         advice.add_rule(Cure::Room, arranger.around, site, &condition, &format!("room = {needs}"));
@@ -139,16 +141,18 @@ fn diagnose(
     if let Some(lost) = shortage.out_of_reach {
         return too_narrow(around, &shape, lost).unwrap_or(Obstacle::NoSpace { size });
     }
-    if shape.is_archive && around.growth.limit(true).is_some() {
+    if shape.is_archive() && around.growth.limit(true).is_some() {
         let last = shortage.run.end - 1;
         if area.blocks.get(last + 1).is_some_and(|next| !next.can_move) {
             offer_pointers(around, last + 1, advice);
             return Obstacle::FixedNeighbour { name: around.name(last + 1) };
         }
         if works(arranger, &with(Moves::InOrder), site) {
-            let condition =
-                "Only if the game has no other address of the bytes between and behind these streams";
-            advice.add_rule(Cure::Moves, around, site, condition, "moves = \"in-order\"");
+            let because = shape.traits[last].gap.because;
+            let condition = format!(
+                "Other data lies behind these streams. {because}\n# Only if the game has no other address of the bytes between and behind these streams"
+            );
+            advice.add_rule(Cure::Moves, around, site, &condition, "moves = \"in-order\"");
             return Obstacle::UnknownBytes { offset: around.outer(around.links.sites[last].end()) };
         }
     }
@@ -164,15 +168,19 @@ fn diagnose(
         );
         return Obstacle::NoPointer;
     }
-    let is_ordered = shape.traits[site].is_in_order || !area.blocks[site].can_leave;
+    let is_ordered = shape.traits[site].why_in_order.is_some() || !area.blocks[site].can_leave;
     let alone = with(Moves::Alone);
-    if works(arranger, &alone, site)
-        || is_ordered
+    let helps_with_space = |arranger: &mut Arranger| {
+        is_ordered
             && !works(arranger, &with_any_space(freedom), site)
             && works(arranger, &with_any_space(&alone), site)
-    {
-        let condition = "Only if the game finds this stream by its pointers alone, and takes more bytes at the end of its file";
-        advice.add_rule(Cure::Moves, around, site, condition, "moves = \"alone\"");
+    };
+    if works(arranger, &alone, site) || helps_with_space(arranger) {
+        let because = shape.traits[site].why_in_order.unwrap_or(shape.file.because);
+        let condition = format!(
+            "{because}\n# Only if the game finds this stream by its pointers alone, and takes more bytes at the end of its file"
+        );
+        advice.add_rule(Cure::Moves, around, site, &condition, "moves = \"alone\"");
         if is_ordered {
             return Obstacle::InOrder;
         }

@@ -32,12 +32,9 @@ impl<'a> Surroundings<'a> {
         let bank = sure().find_map(|field| field.encoding?.bank()).or(links.machine.bank);
         let is_crossed =
             |bank: &usize| links.sites.iter().any(|site| site.position % bank + site.stream_len > *bank);
-        let is_in_header = |at: usize| {
-            let next = links.sites.partition_point(|site| site.position <= at);
-            next < links.sites.len() && links.start(next) <= at
-        };
-        let own = sure().filter(|field| field.place.node == links.node && !is_in_header(field.place.at));
-        let fields = merge(own.map(|field| field.range()).collect());
+        let inside = sure()
+            .filter(|field| field.place.node == links.node && links.header_of(field.place.at).is_none());
+        let fields = merge(inside.map(|field| field.range()).collect());
 
         let mut in_use: Vec<_> = (0..links.sites.len()).map(|site| links.start(site)).collect();
         in_use.extend(
@@ -72,7 +69,8 @@ impl<'a> Surroundings<'a> {
         let id = self.links.streams[nth];
         let site = self.links.sites[nth];
         let stream = tree[id].stream().expect("only a stream has a site");
-        let is_file = self.links.is_whole && (stream.is_whole || tree[self.links.node].is_listed_file());
+        let is_file = stream.is_whole || tree[self.links.node].is_listed_file();
+        let follows_file = is_file && self.links.is_whole && self.growth.limit(false).is_some();
         let next = self.in_use.get(self.in_use.partition_point(|&start| start <= site.position));
         Slot {
             around: self,
@@ -83,8 +81,7 @@ impl<'a> Surroundings<'a> {
             settings: self.job.settings_of(id),
             limits: self.job.request.rules.limits(tree, id),
             next: next.copied().unwrap_or(self.bytes.len()),
-            is_whole: matches!(self.growth, Growth::Program(_))
-                || is_file && self.growth.limit(false).is_some(),
+            is_whole: follows_file || matches!(self.growth, Growth::Program(_)),
         }
     }
 }
@@ -119,9 +116,9 @@ impl<'a> Slot<'a> {
     }
 
     fn packing(&self) -> Packing {
-        let own = self.stream.packing;
-        let window = self.limits.window.or(own.window).filter(|&window| window > 0);
-        Packing { key: self.limits.key.or(own.key), window, ..own }
+        let shipped = self.stream.packing;
+        let window = self.limits.window.or(shipped.window).filter(|&window| window > 0);
+        Packing { key: self.limits.key.or(shipped.key), window, ..shipped }
     }
 
     pub fn pack_options(&self) -> PackOptions {
@@ -160,7 +157,8 @@ impl<'a> Slot<'a> {
             payload.is_ok_and(|payload| sha256(&payload) == self.node.hash)
         };
         match (key, Keys::find(self.old(), &self.stream.reading())) {
-            (Some(key), Ok(keys)) if keys.contains(key) && (key != 0 || keys.count() == 1) => Ok(()),
+            (Some(0), Ok(keys)) if keys.contains(0) && keys.count() == 1 => Ok(()),
+            (Some(key @ 1..), Ok(keys)) if keys.contains(key) => Ok(()),
             (Some(key @ 1..), _) if gives_the_payload(key) => Ok(()),
             (Some(key), keys) => Err(Error::WrongKey { key, keys: KeyChoice::any_of(keys?) }),
             (None, keys) => Err(Error::KeyNotChosen { keys: KeyChoice::any_of(keys?) }),
@@ -187,15 +185,19 @@ impl<'a> Slot<'a> {
 
     /// The most that it may take where it is, if there is a limit.
     pub fn room(&self) -> Result<Option<usize>, Error> {
-        let own = self.site.stream_len;
-        let granted = self.limits.room.or(self.stream.room).unwrap_or(own);
+        let old_len = self.site.stream_len;
+        let granted = self.limits.room.or(self.stream.room).unwrap_or(old_len);
         let growth = self.around.growth;
         let room = match (growth, growth.limit(self.settings.relocate)) {
-            (Growth::Program(limits), _) => limits.resizable.is_none().then_some(own),
+            (Growth::Program(limits), _) => limits.resizable.is_none().then_some(old_len),
             (_, Some(most)) if self.is_whole => self.room_of_file(most, granted),
             _ => Some(self.room_among_others(granted)?),
         };
-        Ok(if self.settings.keep_length { Some(room.map_or(own, |room| room.min(own))) } else { room })
+        Ok(if self.settings.keep_length {
+            Some(room.map_or(old_len, |room| room.min(old_len)))
+        } else {
+            room
+        })
     }
 
     fn room_of_file(&self, most: usize, granted: usize) -> Option<usize> {
@@ -206,11 +208,11 @@ impl<'a> Slot<'a> {
     }
 
     fn room_among_others(&self, room: usize) -> Result<usize, Error> {
-        let own = self.site.stream_len;
-        if room > own + self.behind().len() {
-            return Err(Error::RoomPastEnd { room, most: own + self.behind().len() });
+        let old_len = self.site.stream_len;
+        if room > old_len + self.behind().len() {
+            return Err(Error::RoomPastEnd { room, most: old_len + self.behind().len() });
         }
-        let most = own + self.unused_behind(room.saturating_sub(own));
+        let most = old_len + self.unused_behind(room.saturating_sub(old_len));
         if room > most {
             return Err(Error::RoomTaken { room, most });
         }

@@ -7,14 +7,14 @@ use crate::media::merge;
 use crate::media::rom::Rom;
 use std::ops::Range;
 
-/// Fails if `range` holds a reference, or a stream other than the one of the site `own`.
+/// Fails if `range` holds a reference, or a stream other than the one of the site `moving`.
 pub(super) fn check_unused(
     around: &Surroundings,
-    own: Option<usize>,
+    moving: Option<usize>,
     range: &Range<usize>,
 ) -> Result<(), Error> {
     let overlaps = |other: &Range<usize>| other.start < range.end && range.start < other.end;
-    let what = match stream_in(around, own, range) {
+    let what = match stream_in(around, moving, range) {
         Some(at) => format!("the stream at {:#x}", around.outer(at)),
         None if around.has_field(range) => "a table or a pointer".into(),
         None if Rom::recognise(around.bytes).is_some_and(|rom| overlaps(&rom.header())) => {
@@ -28,17 +28,17 @@ pub(super) fn check_unused(
 }
 
 /// Where the first stream in `range` starts, though it be damaged.
-fn stream_in(around: &Surroundings, own: Option<usize>, range: &Range<usize>) -> Option<usize> {
+fn stream_in(around: &Surroundings, moving: Option<usize>, range: &Range<usize>) -> Option<usize> {
     let links = around.links;
     let extent = |site: usize| links.start(site)..links.sites[site].end();
     let overlaps = |site: &usize| extent(*site).start < range.end && range.start < extent(*site).end;
     let first_near = links.sites.partition_point(|site| site.end() <= range.start);
-    let mut near = (first_near..links.sites.len()).take(2).filter(|&site| Some(site) != own);
+    let mut near = (first_near..links.sites.len()).take(2).filter(|&site| Some(site) != moving);
     if let Some(site) = near.find(overlaps) {
         return Some(links.sites[site].position);
     }
     let bytes = around.bytes;
-    let from = own.filter(overlaps).map_or(range.start, |site| extent(site).end).min(bytes.len());
+    let from = moving.filter(overlaps).map_or(range.start, |site| extent(site).end).min(bytes.len());
     let len = range.end.min(bytes.len()).checked_sub(from)?;
     let format = around.slot(0).stream.packing.format;
     Some(from + first_stream(&bytes[from..], len, format)?)

@@ -1,6 +1,6 @@
 //! A zip or another bundle, as the container of its files.
 
-use super::container::{Changes, Closed, Content, Holder};
+use super::container::{Changes, Closed, Content, OpenContainer};
 use crate::game::model::{Error, NodeId, Seekable, Tree, lock};
 use crate::media::bundle::{Bundle, Input, Member};
 use std::borrow::Cow;
@@ -54,7 +54,7 @@ impl Members {
     }
 }
 
-impl Holder for Members {
+impl OpenContainer for Members {
     fn child(&self, nth: usize) -> Result<Option<Cow<'_, [u8]>>, Error> {
         let file = &self.files[nth];
         let mut bytes = lock(&file.bytes);

@@ -2,11 +2,11 @@
 
 use crate::game::model::{Error, Seekable};
 use crate::media::bundle::Member;
-use crate::media::{Changed, Move, TAKES_NO_FILES};
+use crate::media::{Changed, Move};
 use std::borrow::Cow;
 
 /// An opened container. Its children are numbered in its own order.
-pub(crate) trait Holder: Sync {
+pub(crate) trait OpenContainer: Sync {
     /// The bytes of a child, unless an edit of the container has taken it away.
     fn child(&self, nth: usize) -> Result<Option<Cow<'_, [u8]>>, Error>;
 
@@ -16,21 +16,11 @@ pub(crate) trait Holder: Sync {
     fn close(self: Box<Self>, changes: Changes) -> Result<Closed, Error>;
 }
 
-/// Packs new payloads, and writes them into the bytes that had their streams. Only a build can.
-pub(crate) type Placer<'a> = &'a dyn Fn(&mut Vec<u8>, Changed) -> Result<(), Error>;
-
 #[derive(Default)]
 pub(crate) struct Changes<'a> {
     /// In the order of the children.
     pub children: Changed,
     pub new_files: &'a [Member],
-    pub placer: Option<Placer<'a>>,
-}
-
-impl Changes<'_> {
-    pub(super) fn refuse_new_files(&self) -> Result<(), Error> {
-        if self.new_files.is_empty() { Ok(()) } else { Err(TAKES_NO_FILES.into()) }
-    }
 }
 
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! A disk, a CD, a dump or a program, as the container of its pieces.
 
-use super::container::{Changes, Closed, Holder};
+use super::container::{Changes, Closed, OpenContainer};
 use crate::game::model::{Error, NodeId, Tree};
 use crate::media::medium::{Medium, Opening};
 use std::borrow::Cow;
@@ -20,7 +20,7 @@ pub(super) fn open<'a>(
     }
 }
 
-impl Holder for Medium<'_> {
+impl OpenContainer for Medium<'_> {
     fn child(&self, nth: usize) -> Result<Option<Cow<'_, [u8]>>, Error> {
         Ok(Some(self.read(nth)))
     }

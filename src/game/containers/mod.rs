@@ -6,7 +6,7 @@ mod medium;
 mod streams;
 
 pub(crate) use bundle::read_bundle;
-pub(crate) use container::{Changes, Content, Holder};
+pub(crate) use container::{Changes, Content, OpenContainer};
 
 use crate::game::model::{Container, Error, NodeId, Tree};
 
@@ -16,7 +16,7 @@ pub(crate) fn open<'a>(
     id: NodeId,
     content: Content<'a>,
     index: Option<&[u8]>,
-) -> Result<Box<dyn Holder + 'a>, Error> {
+) -> Result<Box<dyn OpenContainer + 'a>, Error> {
     Ok(match &tree[id].container {
         Some(Container::Bundle(format)) => Box::new(bundle::Members::open(tree, id, format, content)?),
         Some(Container::Medium(_)) => Box::new(medium::open(tree, id, content.into_bytes()?, index)?),
@@ -25,6 +25,6 @@ pub(crate) fn open<'a>(
 }
 
 /// Holds a node's bytes without opening them.
-pub(crate) fn unopened(content: Content<'_>) -> Result<Box<dyn Holder + '_>, Error> {
+pub(crate) fn unopened(content: Content<'_>) -> Result<Box<dyn OpenContainer + '_>, Error> {
     Ok(Box::new(streams::Streams::none(content.into_bytes()?)))
 }

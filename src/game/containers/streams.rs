@@ -1,7 +1,8 @@
 //! Plain bytes, as the container of the streams that lie in them.
 
-use super::container::{Changes, Closed, Holder};
+use super::container::{Changes, Closed, OpenContainer};
 use crate::game::model::{Error, NodeId, Stream, Tree};
+use crate::media::TAKES_NO_FILES;
 use std::borrow::Cow;
 
 pub(super) struct Streams<'a> {
@@ -19,7 +20,7 @@ impl<'a> Streams<'a> {
     }
 }
 
-impl Holder for Streams<'_> {
+impl OpenContainer for Streams<'_> {
     fn child(&self, nth: usize) -> Result<Option<Cow<'_, [u8]>>, Error> {
         let stream = self.streams[nth];
         let Some(packed) = stream.within(&self.bytes) else { return Ok(None) };
@@ -30,12 +31,11 @@ impl Holder for Streams<'_> {
         &self.bytes
     }
 
+    /// Only a build can put new streams into its bytes.
     fn close(self: Box<Self>, changes: Changes) -> Result<Closed, Error> {
-        changes.refuse_new_files()?;
-        let mut bytes = self.bytes.into_owned();
-        if let Some(place) = changes.placer {
-            place(&mut bytes, changes.children)?;
+        if !changes.new_files.is_empty() {
+            return Err(TAKES_NO_FILES.into());
         }
-        Ok(Closed::of(bytes))
+        Ok(Closed::of(self.bytes.into_owned()))
     }
 }

@@ -31,10 +31,10 @@ fn find_in(game: Game, tree: &Tree) -> Result<HashMap<NodeId, PathBuf>, Error> {
     };
     let listing = Listing::new(entries);
     let find = |(nth, &id): (usize, &NodeId)| {
-        let own = if tree.is_folder { None } else { image.get(nth) };
+        let of_image = if tree.is_folder { None } else { image.get(nth) };
         // A user's index has the name of that user's image.
         let namesake = || listing.find(&image.first()?.path.with_extension(tree[id].path().extension()?));
-        Some((id, own.or_else(namesake).or_else(|| listing.find(tree[id].path()))?.path.clone()))
+        Some((id, of_image.or_else(namesake).or_else(|| listing.find(tree[id].path()))?.path.clone()))
     };
     Ok(tree[ROOT].children.iter().enumerate().filter_map(find).collect())
 }
@@ -63,8 +63,8 @@ impl<'a> Copies<'a> {
     }
 
     fn is_right(&self, id: NodeId, node: &Node, bytes: &[u8]) -> bool {
-        let is_right =
-            bytes.len() == node.len && (lock(&self.checked).contains(&id) || sha256(bytes) == node.hash);
+        let has_its_hash = |bytes: &[u8]| lock(&self.checked).contains(&id) || sha256(bytes) == node.hash;
+        let is_right = bytes.len() == node.len && has_its_hash(bytes);
         lock(&self.checked).extend(is_right.then_some(id));
         is_right
     }

@@ -139,7 +139,7 @@ pub fn diff(old: Option<Subject>, new: Subject, options: &ReadOptions) -> Result
     let news = entries(&after);
     let partners = partners(&olds, &news);
     let taken: HashSet<_> = partners.iter().flatten().copied().collect();
-    // An earlier release left the old bytes of a stream that moved without a mark.
+    // A stream that has moved may leave its old bytes behind with no mark.
     let were: HashSet<_> = olds.iter().map(|entry| (&entry.name, entry.hash)).collect();
     let added = news
         .iter()
@@ -159,9 +159,8 @@ pub fn diff(old: Option<Subject>, new: Subject, options: &ReadOptions) -> Result
             (None, _) => How::Added,
             (_, None) => How::Removed,
             (Some(old), Some(new)) if old.hash != new.hash => How::Changed,
-            (Some(old), Some(new)) if old.name != new.name && (is_named_alike || old.place != new.place) => {
-                How::Moved
-            }
+            (Some(old), Some(new)) if old.name == new.name => return None,
+            (Some(old), Some(new)) if is_named_alike || old.place != new.place => How::Moved,
             _ => return None,
         };
         let texts =

@@ -16,7 +16,7 @@ fn folder_of(tree: &Tree, id: NodeId) -> String {
     let around = tree.ancestors(id).filter(|&id| Some(id) != tree.outermost_image());
     around
         .filter_map(|id| tree[id].inner_path())
-        .fold(String::new(), |inner, own| format!("{own}{STREAMS}/{inner}"))
+        .fold(String::new(), |inner, outer| format!("{outer}{STREAMS}/{inner}"))
 }
 
 impl<'a> Homes<'a> {

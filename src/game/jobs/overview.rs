@@ -147,9 +147,8 @@ pub fn from_toml(text: &str) -> Result<Value, Error> {
 pub fn role(bytes: &[u8]) -> Option<&'static str> {
     let names = zip::names(bytes);
     let has = |ending: &str| names.iter().any(|name| name.to_lowercase().ends_with(ending));
-    let is_patch = bytes.starts_with(b"BPS1")
-        || bytes.starts_with(b"PATCH") && bytes.windows(3).any(|it| it == b"EOF")
-        || has(".bps");
+    let is_ips = bytes.starts_with(b"PATCH") && bytes.windows(3).any(|it| it == b"EOF");
+    let is_patch = is_ips || bytes.starts_with(b"BPS1") || has(".bps");
     (has(CONTENTS) || has(MANIFEST)).then_some("mod").or(is_patch.then_some("patch"))
 }
 

@@ -43,7 +43,7 @@ fn extension(path: &Path) -> String {
 }
 
 fn bundle_named(path: &Path) -> Option<&'static Bundle> {
-    BUNDLES.iter().find(|bundle| bundle.extensions.iter().any(|(own, _)| *own == extension(path)))
+    BUNDLES.iter().find(|bundle| bundle.extensions.iter().any(|(known, _)| *known == extension(path)))
 }
 
 fn refusal(name: &Path, why: impl std::fmt::Display) -> Error {
@@ -110,7 +110,8 @@ impl Output<'_> {
         let is_wanted =
             self.wanted.is_some_and(|wanted| wanted.id == outer.id) && extension(self.name) != "adz";
         let (path, bytes) = files.swap_remove(0);
-        if is_wanted || says_nothing && built_as.write.is_some() {
+        let stays_as_built = says_nothing && built_as.write.is_some();
+        if is_wanted || stays_as_built {
             return Ok(Package::Files(vec![changed(self.name, bytes)]));
         }
         let mut bytes = Cursor::new(bytes);
@@ -119,7 +120,7 @@ impl Output<'_> {
             let inner = outer
                 .extensions
                 .iter()
-                .find(|(own, _)| *own == extension(path.as_ref()))
+                .find(|(known, _)| *known == extension(path.as_ref()))
                 .map_or("", |(_, inner)| inner);
             files[0].0 = Path::new(&path).with_extension(inner).to_string_lossy().into();
         } else if self.wanted.is_some_and(|wanted| !wanted.is_wrapper) {
@@ -193,9 +194,9 @@ fn beside(files: Vec<Member>, report: &Report, name: &Path) -> Vec<OutputFile> {
     if let Some(cue) = &report.cue {
         return with_cue_sheet(files, cue, name);
     }
-    let named = |(nth, (own, bytes)): (usize, Member)| {
-        let is_unchanged = report.unchanged.iter().any(|path| path == Path::new(&own));
-        OutputFile { path: if nth == 0 { name.into() } else { like(name, &own) }, bytes, is_unchanged }
+    let named = |(nth, (built, bytes)): (usize, Member)| {
+        let is_unchanged = report.unchanged.iter().any(|path| path == Path::new(&built));
+        OutputFile { path: if nth == 0 { name.into() } else { like(name, &built) }, bytes, is_unchanged }
     };
     files.into_iter().enumerate().map(named).collect()
 }
@@ -213,14 +214,14 @@ fn with_cue_sheet(files: Vec<Member>, cue: &Cue, name: &Path) -> Vec<OutputFile>
         data.file_name().unwrap_or_default().to_string_lossy().into_owned(),
     )]);
     let mut written = Vec::from_iter(files.next().map(|(_, bytes)| changed(data, bytes)));
-    for (listed, (own, bytes)) in listed.zip(files.skip(1)) {
+    for (listed, (track, bytes)) in listed.zip(files.skip(1)) {
         let [whole, _] = track_paths(&sheet, listed);
-        let own = Path::new(&own).file_name().unwrap_or_default();
+        let track = Path::new(&track).file_name().unwrap_or_default();
         // A track that was found beside the sheet, and not where that says, stays beside it.
         if !listed.split('/').all(is_safe) {
-            renamed.entry(listed).or_insert(own.to_string_lossy().into());
+            renamed.entry(listed).or_insert(track.to_string_lossy().into());
         }
-        written.push(OutputFile { path: whole.with_file_name(own), bytes, is_unchanged: true });
+        written.push(OutputFile { path: whole.with_file_name(track), bytes, is_unchanged: true });
     }
     written.push(changed(sheet, cue.renamed(|path| renamed.get(path).cloned())));
     written

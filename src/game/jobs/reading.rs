@@ -101,10 +101,10 @@ fn drop_unused_indexes(surveyed: &mut Surveyed, all: &[Links]) {
 fn record(links: Links, tree: &mut Tree, report: &mut Report) {
     if tree[tree.host(links.node)].is_file() {
         let place = tree.name(links.node);
-        let index = |own: &references::Described| Index {
+        let index = |table: &references::Described| Index {
             place: place.clone(),
-            description: own.words.clone(),
-            streams: own.streams,
+            description: table.words.clone(),
+            streams: table.streams,
         };
         report.indexes.extend(links.indexes.iter().map(index));
     }
@@ -121,7 +121,7 @@ fn report_directories(tree: &Tree, report: &mut Report) {
     let has_directory = |id: NodeId| {
         crate::media::rows()
             .iter()
-            .any(|row| row.index.is_some() && tree[id].media.iter().any(|own| own == row.id))
+            .any(|row| row.index.is_some() && tree[id].media.iter().any(|opened| opened == row.id))
     };
     for id in tree.descendants(ROOT).filter(|&id| has_directory(id)) {
         let Some(index) = tree[id].index else { continue };
@@ -160,7 +160,8 @@ pub(super) fn fingerprint(
     keep: Keep,
 ) -> Result<(), Error> {
     let is_named = |id: &NodeId| match tree[*id].piece() {
-        Some(piece) => tree[*id].asset.is_some() || !piece.part.is_numbered && rule_path(tree, *id).is_some(),
+        Some(_) if tree[*id].asset.is_some() => true,
+        Some(piece) => !piece.part.is_numbered && rule_path(tree, *id).is_some(),
         None => true,
     };
     let wanted: Vec<_> = tree.descendants(ROOT).filter(is_named).collect();
@@ -170,15 +171,15 @@ pub(super) fn fingerprint(
         if seen.bytes.len() != tree[seen.id].len {
             return Err(Error::refused("it changed while it was read"));
         }
-        let mut own = Fingerprint { hash: sha256(seen.bytes), ..Fingerprint::default() };
-        keep(tree, seen, own.hash)?;
+        let mut print = Fingerprint { hash: sha256(seen.bytes), ..Fingerprint::default() };
+        keep(tree, seen, print.hash)?;
         if let Some(stream) = tree[seen.id].stream() {
             let bytes = &seen.parent[stream.site(0).range()];
-            own.of_stream = sha256(bytes);
-            own.window = crate::narrow_window(bytes, &stream.reading())?;
+            print.of_stream = sha256(bytes);
+            print.window = crate::narrow_window(bytes, &stream.reading())?;
         }
         tracker.advance(seen.bytes.len())?;
-        Ok(own)
+        Ok(print)
     };
     let originals = InGame(source);
     let walk = Walk::shipped(tree, &originals);

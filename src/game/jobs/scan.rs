@@ -91,7 +91,7 @@ pub(super) fn no_streams(report: &Report) -> Error {
     let mut signature = None;
     for Notice { note, .. } in &report.notices {
         match note {
-            Note::OtherSignature { signature: own } => signature = signature.or(Some(*own)),
+            Note::OtherSignature { signature: found } => signature = signature.or(Some(*found)),
             Note::OtherPacker(_) => return Error::refused(note),
             _ => {}
         }

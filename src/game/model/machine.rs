@@ -161,7 +161,7 @@ impl Machine {
     }
 
     pub fn usual_bases(&self, encoding: Encoding) -> &'static [i64] {
-        self.addresses.iter().find(|(own, _)| *own == encoding).map_or(&[0], |(_, bases)| bases)
+        self.addresses.iter().find(|(way, _)| *way == encoding).map_or(&[0], |(_, bases)| bases)
     }
 }
 

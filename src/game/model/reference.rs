@@ -161,6 +161,11 @@ impl Reference {
         self.holds == holds && !self.is_doubt
     }
 
+    /// Whether the game can surely tell from it where its stream ends.
+    pub fn gives_length(&self) -> bool {
+        self.is(Holds::StreamLength) || self.is(Holds::End)
+    }
+
     fn unit(&self) -> usize {
         self.unit.max(1) as usize
     }

@@ -183,13 +183,13 @@ pub(crate) fn is_for(patch: &[u8], source: &[u8]) -> bool {
 
 pub(crate) fn apply(patch: &[u8], source: &[u8], most_growth: usize) -> Result<Vec<u8>, Error> {
     let patch = Patch::parse(patch).ok_or_else(damaged)?;
-    let own = (source.len(), crc32fast::hash(source));
-    if own != (patch.source_len, patch.source_crc) {
-        let difference = match own == (patch.target_len, patch.target_crc) {
+    let given = (source.len(), crc32fast::hash(source));
+    if given != (patch.source_len, patch.source_crc) {
+        let difference = match given == (patch.target_len, patch.target_crc) {
             true => "it has this patch already".into(),
             false => format!(
                 "it has {} bytes and CRC-32 {:08x}, and the patch is for {} and {:08x}",
-                own.0, own.1, patch.source_len, patch.source_crc
+                given.0, given.1, patch.source_len, patch.source_crc
             ),
         };
         return Err(Error::WrongRelease { difference });

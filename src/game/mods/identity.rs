@@ -75,9 +75,9 @@ impl<'a> Finder<'a> {
             finder.order.insert(id, nth);
             for ending in endings(&tree.label(id)) {
                 if node.hash != Hash::default() {
-                    let own = finder.equals.entry((ending.clone(), node.hash)).or_default();
-                    own.unedited.push(id);
-                    own.all.push(id);
+                    let alike = finder.equals.entry((ending.clone(), node.hash)).or_default();
+                    alike.unedited.push(id);
+                    alike.all.push(id);
                 }
                 if let Some(&origin) = origins.get(&node.hash) {
                     finder.equals.entry((ending.clone(), origin)).or_default().all.push(id);
@@ -98,7 +98,7 @@ impl<'a> Finder<'a> {
     }
 
     fn equals(&self, ending: &str, hash: Hash) -> [&[NodeId]; 2] {
-        self.equals.get(&(ending.into(), hash)).map_or([&[], &[]], |own| [&own.unedited, &own.all])
+        self.equals.get(&(ending.into(), hash)).map_or([&[], &[]], |alike| [&alike.unedited, &alike.all])
     }
 
     pub fn identify(&self, id: NodeId) -> Identity {
@@ -153,7 +153,8 @@ impl<'a> Finder<'a> {
                 && !ending.is_empty()
                 && all.iter().all(|&id| inner(id) == inner(all[0]))
         };
-        if changes_all_alike && (count > 1 && all.len() <= count) || is_on_each_disk() {
+        let are_all_meant = changes_all_alike && count > 1 && all.len() <= count;
+        if are_all_meant || is_on_each_disk() {
             return Ok(all);
         }
         Err(Miss::Ambiguous(all))

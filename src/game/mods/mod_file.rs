@@ -8,7 +8,7 @@ use super::settings::{self, Named};
 use crate::Format;
 use crate::game::model::is_default;
 use crate::game::model::{
-    DECISIONS, Edits, Error, Hash, NodeId, ROOT, Tree, sha256, unzip, without_top_folder, zip,
+    DECISIONS, Edits, Error, Hash, NodeId, Packing, ROOT, Tree, sha256, unzip, without_top_folder, zip,
 };
 use crate::game::stored::decisions::Decisions;
 use crate::game::stored::schema::PackingRecord;
@@ -162,9 +162,10 @@ pub(crate) fn write(
             becomes: sha256(new),
         });
         deltas.push(bps::make(old, new));
-        if let Some(packing) = tree[id].stream().map(|stream| stream.packing)
-            && (packing.key.is_some() || ![Format::Standard, Format::Old].contains(&packing.format))
-        {
+        let is_unusual = |packing: &Packing| {
+            packing.key.is_some() || ![Format::Standard, Format::Old].contains(&packing.format)
+        };
+        if let Some(packing) = tree[id].stream().map(|stream| stream.packing).filter(is_unusual) {
             contents.settings.get_or_insert(packing.into());
         }
     }

@@ -123,11 +123,11 @@ pub(crate) fn apply(patch: &[u8], game: Game, to: &dyn Destination) -> Result<Re
         ImageFiles { files: entries, cue: report.cue } = with_image(source, path, &entries)?;
         let image = &entries[0].path;
         let bytes = source.read(image, IMAGE_LIMIT)?;
-        let own = patches.keys().find(|path| is_for(&patches[*path], &bytes)).cloned();
-        if let (Some(bundle), None) = (bundle::recognise(&bytes), &own) {
+        let of_image = patches.keys().find(|path| is_for(&patches[*path], &bytes)).cloned();
+        if let (Some(bundle), None) = (bundle::recognise(&bytes), &of_image) {
             return apply_inside(patch, image, &bytes, bundle, to);
         }
-        patches = for_image(patches, own, image)?;
+        patches = for_image(patches, of_image, image)?;
     } else if patches.contains_key(Path::new("")) {
         return Err(bad("this patch is for one file, and the game is a folder: name that file"));
     }
@@ -162,17 +162,17 @@ pub(crate) fn apply(patch: &[u8], game: Game, to: &dyn Destination) -> Result<Re
     Ok(report)
 }
 
-/// A user's image may have another name than the author's, and its index with it. `own` is known to be the image's.
-fn for_image(patches: Patches, own: Option<PathBuf>, image: &Path) -> Result<Patches, Error> {
+/// A user's image may have another name than the author's, and its index with it. `of_image` is known to be the image's.
+fn for_image(patches: Patches, of_image: Option<PathBuf>, image: &Path) -> Result<Patches, Error> {
     let namesake = patches.keys().find(|path| *path == image);
     let alike = patches.keys().find(|path| patches.len() == 1 || path.extension() == image.extension());
-    let Some(own) = own.or(namesake.or(alike).cloned()) else {
+    let Some(of_image) = of_image.or(namesake.or(alike).cloned()) else {
         return Err(bad("this patch is for a folder, and the game is one file: name its folder"));
     };
     let renamed = |path: PathBuf| {
-        if path == own {
+        if path == of_image {
             image.into()
-        } else if path.file_stem() == own.file_stem() {
+        } else if path.file_stem() == of_image.file_stem() {
             image.with_extension(path.extension().unwrap_or_default())
         } else {
             path
@@ -218,16 +218,16 @@ fn apply_inside(
     let mut members = read_bundle(bundle, &mut Cursor::new(bytes))?;
     let name = |name: &str| if name.is_empty() { path.to_owned() } else { name.into() };
     let image = members.iter().max_by_key(|(_, bytes)| (is_for(patch, bytes), bytes.len()));
-    let image = image.map(|(own, _)| name(own)).unwrap_or_default();
+    let image = image.map(|(member, _)| name(member)).unwrap_or_default();
     let files = Memory::new();
-    members.iter_mut().for_each(|(own, bytes)| files.insert(name(own), std::mem::take(bytes)));
+    members.iter_mut().for_each(|(member, bytes)| files.insert(name(member), std::mem::take(bytes)));
 
     let is_of_files = patch.starts_with(b"PK") && members.len() > 1;
     let patched = Memory::new();
     let report =
         apply(patch, if is_of_files { Game::Folder(&files) } else { Game::Image(&files, &image) }, &patched)?;
-    for (own, bytes) in &mut members {
-        *bytes = patched.remove(name(own)).or_else(|| files.remove(name(own))).unwrap_or_default();
+    for (member, bytes) in &mut members {
+        *bytes = patched.remove(name(member)).or_else(|| files.remove(name(member))).unwrap_or_default();
     }
     let added = patched.into_files().into_iter();
     members.extend(added.map(|(path, bytes)| (path.to_string_lossy().replace('\\', "/"), bytes)));

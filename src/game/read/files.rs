@@ -71,7 +71,7 @@ impl Relations {
         let mut relations = Self::default();
         for (nth, path) in paths.iter().enumerate() {
             let has =
-                |extension: &str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
+                |extension: &str| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension));
             let kind = index_files().find(|index| has(index.extension));
             if kind.is_none() && !has("cue") {
                 continue;

@@ -24,12 +24,12 @@ struct Namer<'a> {
 }
 
 /// The folder of what lies in a file or a payload. Its name is taken only if it is needed.
-struct Folder<'a> {
+struct Whereabouts<'a> {
     beside: &'a str,
     path: Option<String>,
 }
 
-impl Folder<'_> {
+impl Whereabouts<'_> {
     fn path(&mut self, paths: &mut UniquePaths) -> String {
         self.path.get_or_insert_with(|| paths.beside(self.beside, STREAMS)).clone()
     }
@@ -70,13 +70,13 @@ impl Namer<'_> {
             named.push((id, self.paths.file(folder, parts.iter().map(AsRef::as_ref))));
         }
         let is_image = parent == ROOT && !tree.is_folder;
-        for (nth, (id, own)) in named.into_iter().enumerate() {
+        for (nth, (id, name)) in named.into_iter().enumerate() {
             let path = (is_image && nth == 0).then(|| EDITABLE.into());
-            self.file(id, Folder { beside: &own, path }, !is_image);
+            self.file(id, Whereabouts { beside: &name, path }, !is_image);
         }
     }
 
-    fn file(&mut self, id: NodeId, mut folder: Folder, is_editable: bool) {
+    fn file(&mut self, id: NodeId, mut folder: Whereabouts, is_editable: bool) {
         let node = &self.game.tree[id];
         match node.bundle() {
             Some(bundle) if bundle.is_wrapper => self.file(node.children[0], folder, is_editable),
@@ -93,10 +93,10 @@ impl Namer<'_> {
     }
 
     /// Names the streams and plain files of a file or a payload, and then what lies in those.
-    fn host(&mut self, id: NodeId, mut folder: Folder) {
+    fn host(&mut self, id: NodeId, mut folder: Whereabouts) {
         let tree = &self.game.tree;
-        let own = |inner: &NodeId| tree.host(*inner) == id;
-        let nodes: Vec<_> = [id].into_iter().chain(tree.descendants(id)).filter(own).collect();
+        let is_hosted = |inner: &NodeId| tree.host(*inner) == id;
+        let nodes: Vec<_> = [id].into_iter().chain(tree.descendants(id)).filter(is_hosted).collect();
         let holders: Vec<_> = nodes.iter().copied().filter(|&node| tree[node].has_streams()).collect();
         let is_one_stream = tree[id].is_file()
             && tree.plain_bytes_of(id).is_some_and(|plain| self.game.lone_streams.contains(&plain));
@@ -112,13 +112,13 @@ impl Namer<'_> {
         for file in nodes.into_iter().filter(|file| self.game.plain_files.contains(file)).collect::<Vec<_>>()
         {
             let path = folder.path(&mut self.paths);
-            let own = self.game.tree[file].piece_path().unwrap_or_default();
-            self.game.tree[file].asset = Some(self.paths.file(&path, member_parts(own)));
+            let on_disk = self.game.tree[file].piece_path().unwrap_or_default();
+            self.game.tree[file].asset = Some(self.paths.file(&path, member_parts(on_disk)));
         }
         for holder in holders {
             for payload in self.game.tree[holder].children.clone() {
-                let own = self.game.tree[payload].asset_path().to_owned();
-                self.host(payload, Folder { beside: &own, path: None });
+                let asset = self.game.tree[payload].asset_path().to_owned();
+                self.host(payload, Whereabouts { beside: &asset, path: None });
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Completes the tree of a manifest. That lists a disk's streams by their offsets, and not the pieces they lie in.
 
 use super::unfold::{fold_if_empty, unfold};
-use crate::game::containers::Holder;
+use crate::game::containers::OpenContainer;
 use crate::game::model::{Container, Error, Node, NodeId, Place, ROOT, Role, Tree, lock};
 use crate::game::walk::{Originals, Results, Visitor, Walk};
 use crate::media::medium::Opening;
@@ -20,7 +20,8 @@ pub(crate) fn restore(
 ) -> Result<(), Error> {
     let is_medium = |id: &NodeId| {
         let node = &tree[*id];
-        !node.media.is_empty() && (node.has_streams() || plain.contains_key(id))
+        let holds_assets = node.has_streams() || plain.contains_key(id);
+        holds_assets && !node.media.is_empty()
     };
     let mut waiting: HashSet<_> = tree.descendants(ROOT).filter(is_medium).collect();
     while !waiting.is_empty() {
@@ -74,7 +75,7 @@ impl Visitor for Unfolder<'_> {
         self.around.contains(&id)
     }
 
-    fn leave(&self, id: NodeId, holder: Box<dyn Holder + '_>, _: Results<()>) -> Result<(), Error> {
+    fn leave(&self, id: NodeId, container: Box<dyn OpenContainer + '_>, _: Results<()>) -> Result<(), Error> {
         if !self.media.contains(&id) {
             return Ok(());
         }
@@ -82,7 +83,7 @@ impl Visitor for Unfolder<'_> {
         let index = node.index.and_then(|index| self.indexes.get(&index)).map(Vec::as_slice);
         let mut scratch = Tree::new(false, self.walk.tree.is_flat);
         scratch.add(ROOT, Node::file("", false));
-        let bytes = holder.close(Default::default())?.bytes;
+        let bytes = container.close(Default::default())?.bytes;
         unfold_deep(
             &mut scratch,
             PIECES,

@@ -30,8 +30,8 @@ pub(super) fn unfold<'a>(
     tree[id].container = Some(Container::Medium(Arc::new(medium.atlas())));
     for piece in &medium.pieces {
         let path = match (tree[id].piece_path(), &piece.part.path) {
-            (Some(outer), Some(own)) => Some(format!("{outer}/{own}")),
-            (outer, own) => own.as_deref().or(outer).map(String::from),
+            (Some(outer), Some(inner)) => Some(format!("{outer}/{inner}")),
+            (outer, inner) => inner.as_deref().or(outer).map(String::from),
         };
         tree.add(id, Node::new(Role::Piece { piece: Box::new(piece.clone()), path }, piece.part.len()));
     }

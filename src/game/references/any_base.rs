@@ -1,7 +1,7 @@
 //! Finds the seeds of tables whose base is no usual one: three rows that differ as the places of three streams do.
 
 use super::haystack::{Filter, Haystack};
-use super::rows::{Shape, site_at};
+use super::rows::{RowForm, site_at};
 use crate::game::model::{Encoding, Site};
 
 const LONGEST_ROW: usize = 64;
@@ -64,7 +64,7 @@ pub(super) struct SeedSearch<'a> {
 }
 
 impl SeedSearch<'_> {
-    pub fn run(&self, encoding: Encoding, grow: &mut dyn FnMut(usize, Shape)) {
+    pub fn run(&self, encoding: Encoding, grow: &mut dyn FnMut(usize, RowForm)) {
         let len = self.haystack.len();
         let mut numbers = Vec::new();
         for range in &self.haystack.ranges {
@@ -80,7 +80,7 @@ impl SeedSearch<'_> {
                         self.try_rows(
                             &numbers[row..],
                             start + row,
-                            Shape { encoding, base: 0, stride },
+                            RowForm { encoding, base: 0, stride },
                             grow,
                         );
                     }
@@ -91,7 +91,7 @@ impl SeedSearch<'_> {
 
     /// Tries each field of the first row of `numbers`, which lies at `at`.
     #[inline(always)]
-    fn try_rows(&self, numbers: &[u32], at: usize, shape: Shape, grow: &mut dyn FnMut(usize, Shape)) {
+    fn try_rows(&self, numbers: &[u32], at: usize, shape: RowForm, grow: &mut dyn FnMut(usize, RowForm)) {
         let distances = self.distances;
         let row = |nth: usize| numbers.get(nth * shape.stride..).unwrap_or_default();
         for (column, ((&first, &second), &third)) in
@@ -107,7 +107,7 @@ impl SeedSearch<'_> {
             for from in distances.starts(step) {
                 let base = i64::from(first) - self.sites[from].position as i64;
                 if site_at(self.sites, i64::from(third) - base).is_some() {
-                    grow(at + column, Shape { base, ..shape });
+                    grow(at + column, RowForm { base, ..shape });
                 }
             }
         }

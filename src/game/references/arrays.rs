@@ -16,9 +16,9 @@ const MARGIN_BITS: usize = 14;
 
 /// For each stream that has a row, the number of that row.
 #[derive(PartialEq)]
-pub(super) struct Order(Vec<(usize, usize)>);
+pub(super) struct RowOrder(Vec<(usize, usize)>);
 
-impl Order {
+impl RowOrder {
     pub fn of_streams(count: usize) -> Self {
         Self((0..count).map(|site| (site, site)).collect())
     }
@@ -56,7 +56,7 @@ pub(super) fn is_telling(way: &Reference, sites: &[Site]) -> bool {
 pub(super) fn through(
     haystack: &Haystack,
     sites: &[Site],
-    order: &Order,
+    order: &RowOrder,
     (anchor, sighted): (usize, Reference),
 ) -> Vec<Vec<(usize, Reference)>> {
     let Some(&(_, anchor_row)) = order.0.iter().find(|(site, _)| *site == anchor) else { return Vec::new() };

@@ -159,30 +159,31 @@ impl Claims {
     }
 }
 
-/// Adds what a manifest has and the search did not find. Users of earlier versions wrote that by hand.
+/// Adds what a manifest has and the search did not find. A user may have written a single one by hand.
 fn take_recorded(tree: &Tree, links: &mut Links) {
     let mut groups = BTreeMap::<_, Vec<(usize, Reference)>>::new();
     for (site, &id) in links.streams.iter().enumerate() {
         let Some(stream) = tree[id].stream() else { continue };
         links.header_bytes = links.header_bytes.max(stream.header_bytes);
-        for recorded in stream.references.iter().filter(|own| !own.is_doubt && !links.is_claimed(own)) {
+        for recorded in stream.references.iter().filter(|field| !field.is_doubt && !links.is_claimed(field)) {
             let key = (recorded.holds, recorded.place.node, recorded.encoding, recorded.base);
             groups.entry(key).or_default().push((site, *recorded));
         }
     }
     for ((holds, ..), mut group) in groups {
-        // An earlier search wrote several alike, and today's search knows better.
-        if holds == Holds::Address && group.len() > 1 && is_earlier_guess(links, &group) {
+        // Several alike were written by a search, which has now seen the edits too.
+        if holds == Holds::Address && group.len() > 1 && is_overruled(links, &group) {
             continue;
         }
-        group.retain(|&(site, _)| {
-            holds != Holds::Chain || !links.has(site, holds) && !links.has(site, Holds::Address)
-        });
-        let is_by_hand = holds == Holds::Chain || holds == Holds::Address && group.len() == 1;
+        if holds == Holds::Chain {
+            group.retain(|&(site, _)| !links.has(site, holds) && !links.has(site, Holds::Address));
+        }
+        let is_by_hand = matches!((holds, group.len()), (Holds::Chain, _) | (Holds::Address, 1));
         let certainty = if is_by_hand { Certainty::Confirmed } else { Certainty::Guessed };
         for (site, recorded) in group {
-            let is_same = |found: &Reference| {
-                found.holds == holds && (holds == Holds::Chain || found.place == recorded.place)
+            let is_same = |found: &Reference| match holds {
+                Holds::Chain => found.holds == holds,
+                _ => found.holds == holds && found.place == recorded.place,
             };
             links.references[site].retain(|found| !is_same(found));
             links.add(site, Reference { certainty, ..recorded });
@@ -190,12 +191,10 @@ fn take_recorded(tree: &Tree, links: &mut Links) {
     }
 }
 
-/// Whether some recorded addresses only count, or are written in a way that this machine does not have.
-fn is_earlier_guess(links: &Links, group: &[(usize, Reference)]) -> bool {
-    let positions: Vec<_> = group.iter().map(|(site, _)| links.sites[*site].position).collect();
-    let is_counting = positions.windows(3).all(|three| three[1] - three[0] == three[2] - three[1]);
+/// Whether the search has looked at some recorded addresses, and does not believe them.
+fn is_overruled(links: &Links, group: &[(usize, Reference)]) -> bool {
     let is_doubted = |(site, recorded): &(usize, Reference)| {
         links.references[*site].iter().any(|found| found.place == recorded.place && found.table.is_some())
     };
-    group.len() > 2 && is_counting || links.is_cartridge() || group.iter().any(is_doubted)
+    links.is_cartridge() || group.iter().any(is_doubted)
 }

@@ -1,7 +1,7 @@
 //! Turns what was sighted in one node into the tables and arrays of another, or of itself.
 
 use super::any_base::{Distances, SeedSearch};
-use super::arrays::{self, Order};
+use super::arrays::{self, RowOrder};
 use super::columns::Row;
 use super::haystack::Haystack;
 use super::links::{Described, Links, Pointer, file_of, stem_of};
@@ -43,9 +43,9 @@ impl Searched<'_> {
         let tables = self.tables(links, distances, sighted, effort);
         let mut orders = Vec::new();
         for table in &tables {
-            orders.extend([Order::of_table(table), Order::of_table(table).without_repeats()]);
+            orders.extend([RowOrder::of_table(table), RowOrder::of_table(table).without_repeats()]);
         }
-        orders.push(Order::of_streams(links.sites.len()));
+        orders.push(RowOrder::of_streams(links.sites.len()));
         orders.dedup();
         let mut arrays = Vec::new();
         for (needle, at) in sighted.iter().filter(|(needle, _)| needle.purpose == Purpose::Array) {

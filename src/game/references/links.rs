@@ -85,13 +85,23 @@ impl Links {
             header_bytes,
             indexes: Vec::new(),
             is_whole: !is_hunk && is_whole(bytes, &sites),
-            is_sealed: header_bytes > 0,
+            is_sealed: Self::is_sealed(tree, node),
             is_bullfrog: bytes.starts_with(b"BULLFROG"),
             ends_with_stream: sites.last().is_some_and(|last| ends_the_file(bytes, last.end())),
             claimed: HashSet::new(),
             weak_tables: HashSet::new(),
             sites,
         }
+    }
+
+    pub fn is_sealed(tree: &Tree, node: NodeId) -> bool {
+        tree[node].piece().is_some_and(|piece| piece.part.header_len > 0)
+    }
+
+    /// The stream whose header has this byte.
+    pub fn header_of(&self, at: usize) -> Option<usize> {
+        let next = self.sites.partition_point(|site| site.position <= at);
+        (next < self.sites.len() && self.start(next) <= at).then_some(next)
     }
 
     pub fn is_cartridge(&self) -> bool {

@@ -11,14 +11,14 @@ pub(super) fn site_at(sites: &[Site], position: i64) -> Option<usize> {
 
 /// How each row holds its address.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Shape {
+pub(super) struct RowForm {
     pub encoding: Encoding,
     pub base: i64,
     pub stride: usize,
 }
 
 pub(super) struct Table {
-    pub shape: Shape,
+    pub shape: RowForm,
     pub rows: Vec<Row>,
     /// What else each row holds.
     pub columns: Vec<Column>,
@@ -35,7 +35,7 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub fn new(shape: Shape, rows: Vec<Row>, has_usual_base: bool) -> Self {
+    pub fn new(shape: RowForm, rows: Vec<Row>, has_usual_base: bool) -> Self {
         Self {
             shape,
             streams: rows.iter().map(|row| row.site).collect::<HashSet<_>>().len(),
@@ -90,7 +90,7 @@ impl Table {
     }
 
     pub fn in_words(&self) -> String {
-        let Shape { encoding, base, stride } = self.shape;
+        let RowForm { encoding, base, stride } = self.shape;
         let base = match base {
             0 => String::new(),
             ..0 => format!(", base -{:#x}", base.unsigned_abs()),

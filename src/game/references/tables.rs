@@ -6,7 +6,7 @@
 use super::columns::{ColumnSearch, Row};
 use super::haystack::Haystack;
 use super::links::{Links, Pointer};
-use super::rows::{Shape, Table, site_at};
+use super::rows::{RowForm, Table, site_at};
 use crate::game::model::{Certainty, Encoding, Holds, Reference, Site};
 use std::collections::{HashMap, HashSet};
 
@@ -36,7 +36,7 @@ pub(super) struct TableSearch<'a> {
     links: &'a Links,
     sites: &'a [Site],
     /// The rows that were already walked.
-    walked: HashSet<(usize, Shape)>,
+    walked: HashSet<(usize, RowForm)>,
     /// How many more rows may be looked at.
     steps: usize,
     found: Vec<Table>,
@@ -51,7 +51,7 @@ impl<'a> TableSearch<'a> {
     /// Bullfrog's two layouts need no evidence, as the signature of the `.DAT` vouches for them.
     pub fn try_bullfrog(&mut self) {
         for (at, stride) in [(4, 10), (0, 4)] {
-            let mut table = self.walk(at, Shape { encoding: Encoding::U32Le, base: 0, stride }, usize::MAX);
+            let mut table = self.walk(at, RowForm { encoding: Encoding::U32Le, base: 0, stride }, usize::MAX);
             if table.streams < self.sites.len() {
                 continue;
             }
@@ -75,13 +75,13 @@ impl<'a> TableSearch<'a> {
                 strides.push(encoding.width());
             }
             for stride in strides {
-                self.grow(row.at, Shape { encoding, base, stride }, chance);
+                self.grow(row.at, RowForm { encoding, base, stride }, chance);
             }
         }
     }
 
     /// `chance` is how often a field of this shape holds an address by accident.
-    pub fn grow(&mut self, seed: usize, shape: Shape, chance: f64) {
+    pub fn grow(&mut self, seed: usize, shape: RowForm, chance: f64) {
         if self.steps == 0 || self.walked.contains(&(seed, shape)) {
             return;
         }
@@ -98,7 +98,7 @@ impl<'a> TableSearch<'a> {
         }
     }
 
-    fn site_in_row(&self, at: usize, shape: Shape) -> Option<usize> {
+    fn site_in_row(&self, at: usize, shape: RowForm) -> Option<usize> {
         let number = self.haystack.read(shape.encoding, at)?;
         // A zero is the first stream's address only right before the second's.
         if number == 0
@@ -111,7 +111,13 @@ impl<'a> TableSearch<'a> {
     }
 
     /// The rows from `first` on in one direction, until more than `most_misses` in a row lead to no stream.
-    fn rows_from(&mut self, first: Option<usize>, step: isize, shape: Shape, most_misses: usize) -> Vec<Row> {
+    fn rows_from(
+        &mut self,
+        first: Option<usize>,
+        step: isize,
+        shape: RowForm,
+        most_misses: usize,
+    ) -> Vec<Row> {
         let mut rows = Vec::new();
         let mut misses = 0;
         for at in std::iter::successors(first, |at| at.checked_add_signed(step)) {
@@ -126,7 +132,7 @@ impl<'a> TableSearch<'a> {
         rows
     }
 
-    fn walk(&mut self, seed: usize, shape: Shape, most_misses: usize) -> Table {
+    fn walk(&mut self, seed: usize, shape: RowForm, most_misses: usize) -> Table {
         let stride = shape.stride as isize;
         let mut rows = self.rows_from(seed.checked_sub(shape.stride), -stride, shape, most_misses);
         rows.reverse();
@@ -279,7 +285,7 @@ impl<'a> TableSearch<'a> {
     /// How a table holds the address of any byte. One that falls short of its streams leads to what lies in front
     /// of them, so its other rows count from the base that it falls short of.
     fn plain_address(&self, table: &Table, all: &[Table]) -> Reference {
-        let Shape { encoding, base, .. } = table.shape;
+        let RowForm { encoding, base, .. } = table.shape;
         let later_rows = table.rows.iter().filter(|row| row.site > 0);
         let gap = later_rows.map(|row| self.links.gap_before(row.site)).min().unwrap_or(0) as i64;
         let others =

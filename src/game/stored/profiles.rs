@@ -25,7 +25,7 @@ fn named(name: &str) -> Result<Decisions, Error> {
     if name == NONE {
         return Ok(Decisions::default());
     }
-    let Some((_, profile)) = PARSED.iter().find(|(own, _)| *own == name) else {
+    let Some((_, profile)) = PARSED.iter().find(|(known, _)| *known == name) else {
         let names = PROFILES.map(|(name, _)| name).join(", ");
         return Err(bad(format!("the profile {name:?} is not one of {names}, {NONE}")));
     };
@@ -54,10 +54,10 @@ impl Decisions {
     /// These over a profile: the one that they name, or else `recognised`. What was guessed comes under both.
     pub fn with_profile(mut self, recognised: Option<&str>) -> Result<Self, Error> {
         let profile = self.profile.as_deref().or(recognised).map(named).transpose()?.unwrap_or_default();
-        let (guessed, own): (Vec<_>, Vec<_>) = self.asset.into_iter().partition(|rule| rule.guessed);
+        let (guessed, user_rules): (Vec<_>, Vec<_>) = self.asset.into_iter().partition(|rule| rule.guessed);
         let built_in =
             profile.asset.into_iter().map(|rule| AssetRule { is_of_profile: true, ..rule }).collect();
-        self.asset = [guessed, built_in, own].concat();
+        self.asset = [guessed, built_in, user_rules].concat();
         self.settings.target = self.settings.target.or(profile.settings.target);
         self.code_page = self.code_page.or(profile.code_page);
         self.letters = profile.letters.into_iter().chain(self.letters).collect();

@@ -101,7 +101,7 @@ fn stream(tree: &Tree, id: NodeId) -> Option<StreamRecord> {
         settings: stream.packing.into(),
         possible_keys: stream.possible_keys.as_ref().map(|keys| keys.in_words.clone()),
         header_bytes: stream.header_bytes,
-        references: stream.references.iter().map(|own| reference(tree, tree.holder(id), own)).collect(),
+        references: stream.references.iter().map(|field| reference(tree, tree.holder(id), field)).collect(),
         opened_as: node.media.clone(),
         streams: streams(tree, id),
     })

@@ -124,9 +124,10 @@ impl<'a> Rules<'a> {
         numbers.dedup();
         numbers.retain(|&number| {
             let rule = &self.all[number];
+            let is_for_its_role = node.asset.is_some() || rule.is_for_any_file();
             rule.bytes.is_none_or(|len| len == node.len)
                 && rule.packed.is_none_or(|is_packed| is_packed == node.stream().is_some())
-                && (node.asset.is_some() || rule.is_for_any_file())
+                && is_for_its_role
         });
         numbers
     }

@@ -129,14 +129,14 @@ impl<'a> KeyRing<'a> {
         Ok(choice)
     }
 
-    fn by_votes(&self, own: &Keys) -> Option<Vec<u16>> {
+    fn by_votes(&self, fitting: &Keys) -> Option<Vec<u16>> {
         let votes = self.votes();
-        let candidates = own.count();
-        let own_vote = usize::from(votes.voters.contains(own));
+        let candidates = fitting.count();
+        let own_vote = usize::from(votes.voters.contains(fitting));
         let support = |key: &u16| votes.by_key.get(key).map_or(0, |votes| votes - own_vote);
         let mut keys: Vec<_> = match candidates <= MOST_OF_A_VOTER {
-            true => own.iter().collect(),
-            false => votes.favourites.iter().copied().filter(|&key| own.contains(key)).collect(),
+            true => fitting.iter().collect(),
+            false => votes.favourites.iter().copied().filter(|&key| fitting.contains(key)).collect(),
         };
         let most = keys.iter().map(support).max()?;
         // If each file had a key of its own, a wrong key would gather this many votes on average.

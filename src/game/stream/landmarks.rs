@@ -24,8 +24,8 @@ pub(crate) fn is_whole(bytes: &[u8], sites: &[Site]) -> bool {
 }
 
 /// Where the first stream of any form starts, if that is before `end`. A damaged one counts too.
-pub(crate) fn first_stream(bytes: &[u8], end: usize, own: Format) -> Option<usize> {
-    let signed = [Format::Standard, own].into_iter().filter_map(|format| {
+pub(crate) fn first_stream(bytes: &[u8], end: usize, format_of_game: Format) -> Option<usize> {
+    let signed = [Format::Standard, format_of_game].into_iter().filter_map(|format| {
         let mut scanner = Scanner::new(bytes, &UnpackOptions::new().format(format).max_payload(usize::MAX));
         let candidates = std::iter::from_fn(|| scanner.next(&mut |_| Err(Error::KeyNeeded)));
         let mut near = candidates.take_while(|next| next.offset < end);

@@ -41,8 +41,8 @@ pub(super) fn decode(form: &Sprites, [width, height]: [usize; 2], bytes: &[u8]) 
         let (pixels, _) = unpack(bytes, width, height).ok_or_else(does_not_fit)?;
         return Ok(Image { width, height, pixels });
     }
-    let own = &bytes[..stored_len(form, [width, height], bytes)?];
-    Ok(raster(form, width, height)?.read(own).left_part(width))
+    let planes = &bytes[..stored_len(form, [width, height], bytes)?];
+    Ok(raster(form, width, height)?.read(planes).left_part(width))
 }
 
 /// The bytes for `image`. With the `old` ones of a sprite of its size, only its changed pixels differ.
@@ -56,8 +56,8 @@ pub(super) fn encode(form: &Sprites, image: &Image, old: Option<&[u8]>) -> Resul
     if old.is_none() && raster.has_mask() {
         stored.pixels.fill(CLEAR);
     }
-    for (row, own) in stored.pixels.chunks_mut(raster.width).zip(image.rows()) {
-        row[..own.len()].copy_from_slice(own);
+    for (row, painted) in stored.pixels.chunks_mut(raster.width).zip(image.rows()) {
+        row[..painted.len()].copy_from_slice(painted);
     }
     raster.write(&mut bytes, &stored)?;
     Ok(bytes)

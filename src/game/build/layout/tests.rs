@@ -9,7 +9,7 @@ fn area(needs: &[usize]) -> Area {
             slot: 100,
             needs,
             least: needs,
-            own: position..position + 100,
+            shifting: position..position + 100,
             carried: position..position + 100,
             can_move: true,
             can_leave: true,
@@ -107,12 +107,12 @@ fn no_layout_overlaps_or_breaks_a_limit() {
     let (mut state, mut laid_out) = (1, 0);
     for _ in 0..5000 {
         let area = random_area(&mut state);
-        let Ok(Layout { spots, .. }) = lay_out(&area) else { continue };
+        let Ok(Spots { spots, .. }) = lay_out(&area) else { continue };
         laid_out += 1;
         let usable = area
             .blocks
             .iter()
-            .map(|block| block.own.clone())
+            .map(|block| block.shifting.clone())
             .chain(area.free.clone())
             .chain([area.gain.clone()]);
         let usable = merge(usable.collect());
@@ -123,15 +123,16 @@ fn no_layout_overlaps_or_breaks_a_limit() {
             assert!(place.len() >= block.least && spot.shift % area.step as isize == 0, "{area:?}");
             assert!(spot.shift == 0 || block.can_move && block.reach.contains(&start), "{area:?}");
             assert!(!spot.has_left() || block.can_leave, "{area:?}");
-            assert!(!block.is_anchored || spot.has_left() || place.end == block.own.end, "{area:?}");
+            assert!(!block.is_anchored || spot.has_left() || place.end == block.shifting.end, "{area:?}");
             assert!(!block.is_tied || places[nth - 1].end == start, "{area:?}");
             places.push(place);
         }
         places.extend(spots.iter().filter_map(|spot| spot.mark).map(|mark| mark..mark + MARK_LEN));
         places.sort_by_key(|place| place.start);
         assert!(places.is_sorted_by(|a, b| a.end <= b.start), "{area:?}");
-        let is_usable =
-            |place: &Range<usize>| usable.iter().any(|own| own.start <= place.start && place.end <= own.end);
+        let is_usable = |place: &Range<usize>| {
+            usable.iter().any(|stretch| stretch.start <= place.start && place.end <= stretch.end)
+        };
         assert!(places.iter().all(is_usable), "{area:?}");
     }
     assert!(laid_out > 2500, "{laid_out}");
