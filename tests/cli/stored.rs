@@ -64,3 +64,19 @@ fn version_3_keeps_its_edited_text_and_the_first_mod_format_gives_the_same() {
         dir.assert_has("story", b"Die Kobolde sind m\x81de.\n");
     }
 }
+
+#[test]
+fn version_4_keeps_its_edited_parts_and_strings() {
+    let (dir, manifest) = stored("manifest-4-folder");
+    assert_eq!(manifest["version"], 4);
+    let built_then = crate::sandbox::tree(&project("tests/data/manifest-4-built"));
+    for job in ["status work", "convert work", "revert work LOGO.RAW"] {
+        dir.ok(job);
+        dir.ok("build work -f -o out");
+        for (path, bytes) in &built_then {
+            let payload = |bytes: Vec<u8>| rnc::unpack(&bytes).unwrap_or(bytes);
+            let now = dir.read(std::path::Path::new("out").join(path));
+            assert!(payload(now) == payload(bytes.clone().unwrap()), "{} after {job}", path.display());
+        }
+    }
+}

@@ -1,5 +1,6 @@
 //! Reads the manifest of an extract folder: the facts of the original.
 
+use super::earlier;
 use super::schema::{
     Conversions, Document, FileRecord, GameKind, Name, PlainRecord, ReferenceRecord, StoredHolds,
     StreamRecord,
@@ -15,9 +16,6 @@ use std::fmt::Display;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 pub(super) const VERSION: u64 = 5;
-
-/// Versions 1 and 2 do not say which media open a file. These are all that there were.
-const EARLY_MEDIA: [&str; 7] = ["raw-cd", "dump", "rnca", "amiga", "iso", "fat", "program"];
 
 /// What a manifest says beside the tree.
 #[derive(Clone, Default)]
@@ -67,7 +65,8 @@ pub(super) fn document(bytes: &[u8]) -> Result<Document, Error> {
 
 impl Manifest {
     pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
-        let document = document(bytes)?;
+        let mut document = document(bytes)?;
+        earlier::upgrade(&mut document);
         for (asset, conversion) in &document.converted {
             for suffix in conversion.files.keys() {
                 inside(format!("{asset}{suffix}"))?;
@@ -79,11 +78,9 @@ impl Manifest {
         let mut tree = Tree::new(document.kind == GameKind::Folder, document.flat);
         tree.folders =
             document.folders.iter().map(|folder| inside(folder.path())).collect::<Result<_, _>>()?;
-        let mut loader =
-            Loader { tree, version: document.version, plain_files: HashMap::new(), references: Vec::new() };
+        let mut loader = Loader { tree, plain_files: HashMap::new(), references: Vec::new() };
         loader.files(ROOT, document.files)?;
         loader.resolve_references()?;
-        loader.add_implied_media();
         let facts = Facts {
             source: document.source.as_ref().map(Name::path),
             source_hash: document.source_sha256,
@@ -114,17 +111,12 @@ impl Manifest {
 
 struct Loader {
     tree: Tree,
-    version: u64,
     plain_files: HashMap<NodeId, Vec<(String, Node)>>,
     /// They can name a node that comes later.
     references: Vec<(NodeId, Vec<ReferenceRecord>)>,
 }
 
 impl Loader {
-    fn media(&self, recorded: Vec<String>) -> Vec<String> {
-        if self.version < 3 && recorded.is_empty() { EARLY_MEDIA.map(String::from).into() } else { recorded }
-    }
-
     fn files(&mut self, parent: NodeId, files: Vec<FileRecord>) -> Result<(), Error> {
         let mut by_path = HashMap::new();
         let mut indexes = Vec::new();
@@ -148,7 +140,12 @@ impl Loader {
         let path = if parent == ROOT { inside(file.path.path())? } else { file.path.path() };
         let holds_assets = !file.streams.is_empty() || !file.plain.is_empty();
         let bundle = BUNDLES.iter().find(|bundle| file.opened_as == [bundle.id]);
-        if bundle.is_some() == file.members.is_empty() || bundle.is_some() && holds_assets {
+        let is_sound = if bundle.is_some() {
+            !file.members.is_empty() && !holds_assets
+        } else {
+            file.members.is_empty()
+        };
+        if !is_sound {
             return Err(bad(format!("{} does not have what its medium holds", path.display())));
         }
         let (copy, asset) = match file.copy.map(inside).transpose()? {
@@ -164,7 +161,7 @@ impl Loader {
             renamed_from: file.renamed_from,
             looks_like: file.looks_like,
             container: bundle.map(Container::Bundle),
-            media: if bundle.is_some() { Vec::new() } else { self.media(file.opened_as) },
+            media: if bundle.is_some() { Vec::new() } else { file.opened_as },
             media_names: file.media,
             ..Node::new(Role::File { path, is_executable: file.executable, copy }, file.bytes)
         };
@@ -217,7 +214,7 @@ impl Loader {
                 asset: Some(inside(record.payload)?),
                 renamed_from: record.renamed_from,
                 looks_like: record.looks_like,
-                media: self.media(record.opened_as),
+                media: record.opened_as,
                 ..Node::new(Role::Payload(stream.into()), record.payload_bytes)
             };
             let id = self.tree.add(parent, node);
@@ -257,28 +254,5 @@ impl Loader {
             }
         }
         Ok(())
-    }
-
-    /// Earlier versions did not call these media so: one whose directory is a file, and those that are implied.
-    fn add_implied_media(&mut self) {
-        let tree = &mut self.tree;
-        let files = tree[ROOT].children.clone();
-        let by_path: HashMap<_, _> = files.iter().map(|&id| (tree[id].path().to_owned(), id)).collect();
-        for id in files {
-            if self.version >= 4 || tree[id].children.len() < 2 || !tree[id].has_streams() {
-                continue;
-            }
-            for row in crate::media::rows() {
-                let directory =
-                    row.index.as_ref().map(|index| tree[id].path().with_extension(index.extension));
-                let index = directory.and_then(|path| by_path.get(&path).copied());
-                if self.version < 3 && index.is_some_and(|index| index != id) {
-                    tree[id].index = index;
-                    tree[id].media.push(row.id.into());
-                } else if row.is_implied {
-                    tree[id].media.push(row.id.into());
-                }
-            }
-        }
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod decisions;
 pub(crate) mod document;
+mod earlier;
 pub(crate) mod manifest;
 mod packing;
 pub(crate) mod profiles;

@@ -104,7 +104,7 @@ pub(crate) struct Conversion {
 #[serde(untagged)]
 pub(crate) enum StoredHolds {
     Quantity(Holds),
-    /// Version 2 lists the fields of a medium too, which that medium now keeps right by itself.
+    /// Only `earlier` sees these.
     OfMedium(String),
 }
 
