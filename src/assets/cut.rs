@@ -1,7 +1,7 @@
 //! Cuts some bytes into named parts, and turns new parts into changes of those bytes.
 
 use super::splice::{Shifts, Splice};
-use super::{Encoding, Form, PartRule, TableRule, Unfit, sound_bank, unfit};
+use super::{Encoding, Form, PartRule, TableRule, Unfit, chunks, sound_bank, unfit};
 use crate::analyze::scan::sound_streams;
 use crate::media::program::has_code;
 use crate::media::rom::Rom;
@@ -23,6 +23,7 @@ pub enum Cut {
     Places(Vec<PartRule>),
     Table(TableRule),
     SoundBank,
+    Chunks,
 }
 
 pub struct Part {
@@ -39,8 +40,23 @@ pub(super) struct Distance {
     pub span: Range<usize>,
 }
 
+/// What a format says of its parts.
+#[derive(Default)]
+pub(super) struct Split {
+    pub parts: Vec<Part>,
+    pub fields: Vec<Distance>,
+    /// A part of an odd length has one more byte behind it.
+    pub pads_to_even: bool,
+    /// Where bytes start that the format does not account for, so that they must not shift.
+    pub other_data: Option<usize>,
+}
+
 pub struct PartList<'a> {
     bytes: &'a [u8],
+    pads_to_even: bool,
+    other_data: Option<usize>,
+    /// Its fields are offsets, so its parts can lie anywhere.
+    has_table: bool,
     pub parts: Vec<Part>,
     by_name: HashMap<String, usize>,
     fields: Vec<Distance>,
@@ -60,15 +76,24 @@ pub(super) fn bad_cut(reason: impl std::fmt::Display) -> Unfit {
 
 impl Cut {
     pub fn open<'a>(&self, bytes: &'a [u8]) -> Result<PartList<'a>, Unfit> {
-        let (parts, fields) = match self {
-            Self::Places(rules) => (at_places(rules, bytes.len())?, Vec::new()),
+        let Split { parts, fields, pads_to_even, other_data } = match self {
+            Self::Places(rules) => Split { parts: at_places(rules, bytes.len())?, ..Split::default() },
             Self::Table(table) => by_table(table, bytes)?,
             Self::SoundBank => {
                 sound_bank::read(bytes).ok_or_else(|| bad_cut("it is no bank of WAV files"))?
             }
+            Self::Chunks => chunks::read(bytes).ok_or_else(|| bad_cut("it is no file of several chunks"))?,
         };
         let by_name = parts.iter().enumerate().map(|(nth, part)| (part.name.clone(), nth)).collect();
-        Ok(PartList { bytes, parts, by_name, fields })
+        Ok(PartList {
+            bytes,
+            pads_to_even,
+            other_data,
+            has_table: matches!(self, Self::Table(_)),
+            parts,
+            by_name,
+            fields,
+        })
     }
 
     /// Its parts only lie over the bytes. They may overlap, and keep their lengths.
@@ -128,7 +153,7 @@ impl Distance {
 }
 
 /// Each row starts a part, which reaches to the next one. Rows that are equal share a part.
-fn by_table(table: &TableRule, bytes: &[u8]) -> Result<(Vec<Part>, Vec<Distance>), Unfit> {
+fn by_table(table: &TableRule, bytes: &[u8]) -> Result<Split, Unfit> {
     let offsets = offsets(table, bytes).map_err(bad_cut)?;
     let mut starts: Vec<_> = offsets.iter().enumerate().map(|(row, &start)| (start, row)).collect();
     starts.sort_unstable();
@@ -147,7 +172,7 @@ fn by_table(table: &TableRule, bytes: &[u8]) -> Result<(Vec<Part>, Vec<Distance>
         base: table.base,
         span: 0..start,
     };
-    Ok((parts, offsets.into_iter().enumerate().map(field).collect()))
+    Ok(Split { parts, fields: offsets.into_iter().enumerate().map(field).collect(), ..Split::default() })
 }
 
 /// Where some bytes would like to start, and how many they are.
@@ -190,16 +215,39 @@ impl<'a> PartList<'a> {
     /// The changes that give some parts of a table new bytes, and keep all its fields right.
     pub fn changes(&self, mut changed: Vec<Splice>, is_rigid: bool) -> Result<Vec<Splice>, Unfit> {
         changed.sort_by_key(|change| change.range.start);
-        let keeps_lengths = changed.iter().all(Splice::is_in_place);
+        let resized = changed.iter().find(|change| !change.is_in_place());
         let is_enclosed = is_rigid || self.ends_in_other_data();
-        if is_enclosed && !keeps_lengths {
-            return self.kept_within(changed);
+        match resized {
+            Some(_) if is_enclosed && self.has_table => return self.kept_within(changed),
+            Some(first) if is_enclosed || self.other_data.is_some_and(|start| first.range.start < start) => {
+                return Err(unfit(
+                    "other data lies behind it, and nothing that is known leads there: keep its length",
+                ));
+            }
+            _ => {}
         }
+        let lengths: HashMap<_, _> =
+            changed.iter().map(|change| (change.range.clone(), change.bytes.len())).collect();
+        let mut changed: Vec<_> = changed.into_iter().map(|change| self.padded(change)).collect();
         let shifts = Shifts::of(&changed);
         for field in &self.fields {
-            changed.push(field.holding(shifts.moved(field.span.end) - shifts.moved(field.span.start))?);
+            // The length of a part leaves out its padding.
+            let of_part = lengths.get(&field.span).copied();
+            changed.push(
+                field.holding(
+                    of_part.unwrap_or(shifts.moved(field.span.end) - shifts.moved(field.span.start)),
+                )?,
+            );
         }
         Ok(changed)
+    }
+
+    fn padded(&self, mut change: Splice) -> Splice {
+        if self.pads_to_even && !change.is_in_place() && self.other_data != Some(change.range.start) {
+            change.range.end = self.bytes.len().min(change.range.end + change.range.len() % 2);
+            change.bytes.resize(change.bytes.len().next_multiple_of(2), 0);
+        }
+        change
     }
 
     fn ends_in_other_data(&self) -> bool {

@@ -37,6 +37,8 @@ pub enum Layout {
     Wav,
     /// Dungeon Keeper's bank of WAV files.
     SoundBank,
+    /// A file of chunks, as IFF and RIFF are.
+    Chunks,
     /// Strings, one behind another.
     List,
     /// Strings among code or data.
@@ -205,8 +207,10 @@ impl Form {
 
     /// The table of a list of strings leads to those, and any other leads to parts.
     pub fn cut(&self) -> Option<Cut> {
-        if self.get("layout") == Some(Layout::SoundBank) {
-            return Some(Cut::SoundBank);
+        match self.get("layout") {
+            Some(Layout::SoundBank) => return Some(Cut::SoundBank),
+            Some(Layout::Chunks) => return Some(Cut::Chunks),
+            _ => {}
         }
         if let Some(table) = self.get("table").filter(|_| !self.is::<Strings>()) {
             return Some(Cut::Table(table));

@@ -4,6 +4,7 @@
 //! The front ends of this project share this module. It is no part of the API that releases keep.
 #![allow(missing_docs)]
 
+mod chunks;
 mod colours;
 pub mod cut;
 pub mod detect;

@@ -3,7 +3,7 @@
 //! The last four bytes say where the head is. It has an entry for each quality of sound, with the places of that
 //! quality's rows and data. A row has a name, the offset of its file in the data, and that file's length.
 
-use super::cut::{Distance, Part};
+use super::cut::{Distance, Part, Split};
 use super::kinds::Sound;
 use super::{Encoding, Form, Layout};
 use crate::media::little_endian;
@@ -39,7 +39,7 @@ fn stretch(bytes: &[u8], start: usize, len: usize) -> Option<Range<usize>> {
 }
 
 /// Its sounds, and the fields that follow them.
-pub(super) fn read(bytes: &[u8]) -> Option<(Vec<Part>, Vec<Distance>)> {
+pub(super) fn read(bytes: &[u8]) -> Option<Split> {
     let mut parts = Vec::new();
     let mut fields = Vec::new();
     let mut follow = |at: usize, span: Range<usize>| {
@@ -77,5 +77,9 @@ pub(super) fn read(bytes: &[u8]) -> Option<(Vec<Part>, Vec<Distance>)> {
         let behind = parts.partition_point(|part| part.place.end <= field.at);
         parts.get(behind).is_none_or(|part| field.at + 4 <= part.place.start)
     };
-    (is_apart && !parts.is_empty() && fields.iter().all(is_outside)).then_some((parts, fields))
+    (is_apart && !parts.is_empty() && fields.iter().all(is_outside)).then_some(Split {
+        parts,
+        fields,
+        ..Split::default()
+    })
 }

@@ -73,7 +73,7 @@ fn ways_on(error: &Error, doing: Doing) -> String {
     }
     ways.dedup();
     let below = if doing == Doing::Build && !error.lines().is_empty() {
-        ". The lines below are for rnc.toml"
+        ". The lines below are for rnc.toml: take the # off the indented ones that are true"
     } else {
         ""
     };
@@ -105,9 +105,15 @@ fn advice(error: &Error, doing: Doing) -> String {
         Error::NotLoadable { .. } | Error::BadAsset { .. } if !cures.is_empty() => format!(": {cures}"),
         Error::Unfinished => ": run `rnc convert` on it, which finishes that job".into(),
         Error::Conflict { .. } => ": say which wins with --prefer".into(),
-        Error::Leftover { .. } if doing == Doing::Apply => ". To reject them, open the mod with `rnc extract --mod`, and build it".into(),
-        Error::Leftover { .. } if doing == Doing::Replace => ". Name each address with --pointer. To reject a number, use `rnc extract` and `rnc build`".into(),
-        Error::Leftover { .. } => ". If they are chance, add the lines below to rnc.toml. For one of the references, write `confirm` in place of `reject`".into(),
+        Error::Leftover { .. } if doing == Doing::Apply => {
+            ". To answer, open the mod with `rnc extract --mod`, and build it".into()
+        }
+        Error::Leftover { .. } if doing == Doing::Replace => {
+            ". Name each address with --pointer. To reject a number, use `rnc extract` and `rnc build`".into()
+        }
+        Error::Leftover { .. } => {
+            ". Add the lines below to rnc.toml, and take the # off one answer for each".into()
+        }
         Error::Stray => ", or add it as a new file with --new-files".into(),
         Error::Unopened { .. } if doing != Doing::Build => ". --flat reads it as plain bytes".into(),
         Error::NoStreams { signature: Some(signature), .. } => {

@@ -10,6 +10,8 @@ const CODE: usize = 0x3E9;
 const DATA: usize = 0x3EA;
 const BSS: usize = 0x3EB;
 pub(super) const RELOCATIONS: usize = 0x3EC;
+/// The same with numbers of 16 bits. In a program, the loader takes both for that.
+const SHORT_RELOCATIONS: [usize; 2] = [0x3FC, 0x3F7];
 const SYMBOLS: usize = 0x3F0;
 const DEBUG: usize = 0x3F1;
 pub(super) const END: usize = 0x3F2;
@@ -31,6 +33,7 @@ pub(super) struct Hunk {
     pub bytes: Range<usize>,
     /// The offsets to correct, for each hunk that they point into.
     pub relocations: Vec<(usize, Range<usize>)>,
+    pub short_relocations: Vec<(usize, Range<usize>)>,
 }
 
 struct Longs<'a> {
@@ -49,6 +52,17 @@ impl Longs<'_> {
         self.skip(1).map(|long| big_endian(self.file, long.start, 4))
     }
 
+    fn short_relocations(&mut self) -> Option<Vec<(usize, Range<usize>)>> {
+        let word = |at: usize| self.file.get(at..at + 2).map(|word| big_endian(word, 0, 2));
+        let mut all = Vec::new();
+        while let count @ 1.. = word(self.at)? {
+            all.push((word(self.at + 2)?, self.at + 4..self.at + 4 + 2 * count));
+            self.at += 4 + 2 * count;
+        }
+        self.at = (self.at + 2).next_multiple_of(4).min(self.file.len());
+        Some(all)
+    }
+
     fn hunk(&mut self, memory: usize) -> Option<Hunk> {
         let kind = self.next()?;
         let len = self.next()?;
@@ -57,7 +71,8 @@ impl Longs<'_> {
             BSS => self.skip(0)?,
             _ => return None,
         };
-        let mut hunk = Hunk { memory, len, kind, bytes, relocations: Vec::new() };
+        let mut hunk =
+            Hunk { memory, len, kind, bytes, relocations: Vec::new(), short_relocations: Vec::new() };
         loop {
             let before = self.at;
             match self.next().map(|kind| kind & VALUE) {
@@ -65,6 +80,9 @@ impl Longs<'_> {
                     while let count @ 1.. = self.next()? {
                         hunk.relocations.push((self.next()?, self.skip(count)?));
                     }
+                }
+                Some(kind) if SHORT_RELOCATIONS.contains(&kind) => {
+                    hunk.short_relocations.extend(self.short_relocations()?)
                 }
                 Some(SYMBOLS) => {
                     while let name_len @ 1.. = self.next()? {
@@ -97,6 +115,13 @@ pub(super) fn parse(file: &[u8]) -> Option<(Vec<Hunk>, usize)> {
 
 struct Program(Vec<Hunk>);
 
+/// One that has no short relocations.
+pub(super) fn open_long(file: &[u8]) -> Option<Opened> {
+    parse(file)
+        .filter(|(hunks, _)| hunks.iter().all(|hunk| hunk.short_relocations.is_empty()))
+        .and_then(|_| open(file))
+}
+
 pub(super) fn open(file: &[u8]) -> Option<Opened> {
     let (hunks, end) = parse(file)?;
     // Overlays, and data behind the last hunk, are found by offsets in the file.
@@ -115,8 +140,9 @@ pub(super) fn open(file: &[u8]) -> Option<Opened> {
     };
     let mut parts: Vec<_> = hunks.iter().map(part).collect();
     for hunk in &hunks {
-        for (target, offsets) in &hunk.relocations {
-            let offsets = offsets.clone().step_by(4).map(|at| big_endian(file, at, 4));
+        let long = hunk.relocations.iter().map(|list| (list, 4));
+        for ((target, offsets), width) in long.chain(hunk.short_relocations.iter().map(|list| (list, 2))) {
+            let offsets = offsets.clone().step_by(width).map(|at| big_endian(file, at, width));
             let inside = offsets.filter(|offset| offset.saturating_add(4) <= hunk.bytes.len());
             parts.get_mut(*target)?.pointers.extend(inside.map(|offset| hunk.bytes.start + offset));
         }

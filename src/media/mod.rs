@@ -6,6 +6,7 @@
 mod amiga;
 pub(crate) mod archive;
 pub(crate) mod bundle;
+pub(crate) mod chunks;
 pub(crate) mod cue;
 pub(crate) mod cut;
 mod dump;
@@ -41,7 +42,8 @@ const MEDIA: &[Row] = &[
     Row::volume("iso", iso::open),
     Row::volume("fat", |bytes, _| fat::open(bytes)),
     Row::volume("program", |bytes, _| program::open(bytes)),
-    Row::volume("hunks", |bytes, _| hunks::open(bytes)),
+    Row::volume("hunks", |bytes, _| hunks::open_long(bytes)),
+    Row::volume("short-hunks", |bytes, _| hunks::open(bytes)),
     Row { is_implied: true, ..Row::volume("sky-alone", |bytes, _| sky::open_alone(bytes)) },
 ];
 

@@ -226,14 +226,26 @@ impl Rom {
         }) as u32
     }
 
+    /// The addresses at which a Mega Drive sees a cartridge's save memory in place of its ROM.
+    pub fn save_memory(&self, rom: &[u8]) -> Option<std::ops::Range<usize>> {
+        /// `RA` announces it, and its first and last address follow.
+        const ANNOUNCED_AT: usize = 0x1B0;
+        const USUAL: std::ops::Range<usize> = 0x20_0000..0x21_0000;
+
+        if self.console != Console::MegaDrive || !rom[ANNOUNCED_AT..].starts_with(b"RA") {
+            return None;
+        }
+        let [first, last] = [4, 8].map(|field| big_endian(rom, ANNOUNCED_AT + field, 4));
+        let is_sound = MEGA_DRIVE_HEADER_END < first && first <= last && last < 16 << 20;
+        Some(if is_sound { first & !1..(last | 1) + 1 } else { USUAL })
+    }
+
     /// The most that the cartridge can address without other hardware or other code.
     pub fn largest(&self, rom: &[u8]) -> usize {
-        /// `RA` announces save memory, which lies from 2 MiB on.
-        const MEGA_DRIVE_SAVE_MEMORY: usize = 0x1B0;
-
         match self.console {
-            Console::MegaDrive if rom[MEGA_DRIVE_SAVE_MEMORY..].starts_with(b"RA") => 2 << 20,
-            Console::MegaDrive => 4 << 20,
+            Console::MegaDrive => {
+                self.save_memory(rom).map_or(usize::MAX, |memory| memory.start).min(4 << 20)
+            }
             // A LoROM address has one more bank bit than its first 2 MiB need, but save memory may lie there.
             Console::Snes if self.header == LOROM => 3 << 20,
             Console::Snes => 4 << 20,

@@ -187,11 +187,11 @@ fn every_layout_builds_right_or_is_refused() {
     }
 }
 
-/// A ROM with a table, and with the fourth stream's address in its code too. That stream has grown.
+/// A ROM with a table, and with the fourth stream's address among other data too. That stream has grown.
 fn with_a_lone_pointer() -> (Sandbox, Vec<u8>) {
     let mut rom = crate::relocation::rom(0);
     let address = big(&rom, 0x40C);
-    rom[0x800..0x806].copy_from_slice(&[&[0x41, 0xF9][..], &(address as u32).to_be_bytes()].concat());
+    rom[0x802..0x806].copy_from_slice(&(address as u32).to_be_bytes());
     let (dir, new) = (Sandbox::with(&[("rom", &rom)]), noise(1, 9000, 256));
     dir.ok("extract rom -o work");
     dir.write(format!("work/files/{address:08x}.bin"), &new);
@@ -203,8 +203,12 @@ fn a_leftover_stops_the_build_until_it_is_rejected_or_confirmed() {
     let (dir, new) = with_a_lone_pointer();
     let settings = "relocate = true\nexpand = 0x10000\n";
     dir.write("work/rnc.toml", settings);
-    let message = dir.refuses("build work -o out").says("at 0x802 in rom").stderr;
-    let tables = &message[message.find("[[reject]]").unwrap()..];
+    let refusal =
+        dir.refuses("build work -o out").says("at 0x802 in rom").says("# For: ").says("# Against: ");
+    assert!(refusal.stderr.find("[[confirm]]").unwrap() < refusal.stderr.find("[[reject]]").unwrap());
+    dir.append("work/rnc.toml", &refusal.stderr[refusal.stderr.find("\n#").unwrap()..]);
+    dir.refuses("build work -o out").says("at 0x802 in rom");
+    let tables = refusal.answers("[[reject]]");
     dir.write("work/rnc.toml", format!("{settings}{tables}"));
     dir.ok("build work -o out").says("1 guessed reference");
     assert_eq!(big(&dir.read("out"), 0x802), big(&dir.read("rom"), 0x802));

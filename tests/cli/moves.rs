@@ -83,11 +83,9 @@ fn each_game_is_right_or_refused() {
             let run = || dir.command(&format!("build work --relocate -f {build}")).output().unwrap();
             let mut outcome = run();
             // In these games, each number that is asked about is a reference.
-            if let Some((_, lines)) = String::from_utf8_lossy(&outcome.stderr).split_once("[[reject]]") {
-                dir.append(
-                    "work/rnc.toml",
-                    format!("[[confirm]]{}", lines.replace("[[reject]]", "[[confirm]]")),
-                );
+            let confirmed = crate::sandbox::answers(&String::from_utf8_lossy(&outcome.stderr), "[[confirm]]");
+            if !confirmed.is_empty() {
+                dir.append("work/rnc.toml", confirmed);
                 outcome = run();
             }
             dir.write(&path, &old[nth]);

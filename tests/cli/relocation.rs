@@ -101,8 +101,7 @@ fn a_stream_moves_alone_and_leaves_its_old_bytes() {
 
 #[test]
 fn a_lone_pointer_counts_once_it_is_confirmed() {
-    let mut old = rom_of(&[shipped(&texts()[0], PackOptions::new())], 9000);
-    old[TABLE - 2..TABLE].copy_from_slice(&[0x41, 0xF9]);
+    let old = rom_of(&[shipped(&texts()[0], PackOptions::new())], 9000);
     let (dir, new) = (Sandbox::with(&[("rom", &old)]), [noise(1, 3000, 64)]);
     dir.ok("extract rom -o work");
     dir.write("work/files/00001000.bin", &new[0]);

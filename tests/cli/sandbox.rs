@@ -39,6 +39,12 @@ pub fn tree(folder: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
     entries.map(|it| (it.path().strip_prefix(folder).unwrap().into(), fs::read(it.path()).ok())).collect()
 }
 
+pub fn answers(refusal: &str, kind: &str) -> String {
+    let lines: Vec<_> = refusal.lines().map(|line| line.strip_prefix("#   ")).collect();
+    let tables = lines.split(Option::is_none).filter(|table| table.first() == Some(&Some(kind)));
+    tables.flatten().flatten().map(|line| format!("{line}\n")).collect()
+}
+
 pub struct Printed {
     pub stdout: String,
     pub stderr: String,
@@ -50,6 +56,11 @@ impl Printed {
         let Self { stdout, stderr } = &self;
         assert!(stdout.contains(text) || stderr.contains(text), "no {text:?} in:\n{stdout}{stderr}");
         self
+    }
+
+    /// The answers of one kind that a refusal offers, as a user would take them into `rnc.toml`.
+    pub fn answers(&self, kind: &str) -> String {
+        answers(&self.stderr, kind)
     }
 
     pub fn json(&self) -> Vec<Value> {

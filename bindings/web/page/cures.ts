@@ -37,17 +37,23 @@ const REMEDIES: Partial<Record<Cure, Remedy>> = {
   moves: editSettings,
 };
 
-function asked(
-  game: Game,
-  { text, bytes: [before, digits, behind], confirm, reject }: Question,
-): HTMLElement {
+function asked(game: Game, question: Question): HTMLElement {
+  const [before, digits, behind] = question.bytes;
+  const reasons = (label: string, all: string[]) => all.length > 0 && el("p", "", el("strong", "", label), all.join(" "));
+  const answer = (label: string, lines: string, risk: string) =>
+    el("p", "", button(label, () => addLines(game, lines)), el("span", "faint", ` ${risk}`));
+  const answers = [
+    answer("Yes, keep it right", question.confirm, question.risks[0]),
+    answer("No, it is chance", question.reject, question.risks[1]),
+  ];
   return el(
     "div",
     "asked",
-    el("p", "", `Is this ${text.replaceAll("files/", "")}?`),
+    el("p", "", `Is this ${question.text.replaceAll("files/", "")}?`),
     digits && el("code", "", `${before} `, el("mark", "", digits), ` ${behind}`),
-    button("Yes, keep it right", () => addLines(game, confirm)),
-    button("No, it is chance", () => addLines(game, reject)),
+    reasons("For: ", question.for_it),
+    reasons("Against: ", question.against_it),
+    ...(question.is_likely ? answers : answers.reverse()),
   );
 }
 
@@ -56,8 +62,7 @@ export function callout(game: Game, remark: Remark, tone: string, isPlaced = tru
   const { tables, questions } = remark;
   if (questions) {
     const why = el("p", "", "Streams must move, and some numbers in the game may point at them.");
-    const all = questions.length > 1 && button("They are all chance", () => addLines(game, tables ?? ""));
-    return el("div", `callout ${tone}`, why, ...questions.map((it) => asked(game, it)), all);
+    return el("div", `callout ${tone}`, why, ...questions.map((it) => asked(game, it)));
   }
   const remedies = new Set(
     remark.cures.flatMap((cure) => (cure in REMEDIES ? [REMEDIES[cure] as Remedy] : [])),

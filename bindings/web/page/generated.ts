@@ -117,7 +117,7 @@ text: [string, string, string], };
 /**
  * The values of the key `layout`, which several kinds share. Each kind passes over those of the others.
  */
-export type Layout = "rows" | "planes" | "whole-planes" | "interleaved" | "words" | "megadrive" | "snes" | "gameboy" | "iff" | "runs" | "wav" | "sound-bank" | "list" | "scattered";
+export type Layout = "rows" | "planes" | "whole-planes" | "interleaved" | "words" | "megadrive" | "snes" | "gameboy" | "iff" | "runs" | "wav" | "sound-bank" | "chunks" | "list" | "scattered";
 
 export type Line = { asset: string, state: State,
 /**
@@ -258,6 +258,22 @@ text: string,
  * The bytes in front of it, its own and those behind it, in hex. A chain has none.
  */
 bytes: [string, string, string],
+/**
+ * What speaks for its being a reference, in sentences.
+ */
+for_it: Array<string>,
+/**
+ * What speaks for chance.
+ */
+against_it: Array<string>,
+/**
+ * Whether [`Self::confirm`] is the likelier answer.
+ */
+is_likely: boolean,
+/**
+ * What the player would see if it were wrongly confirmed, and if it were wrongly rejected.
+ */
+risks: [string, string],
 /**
  * It is a reference.
  */

@@ -14,9 +14,6 @@ use crate::media::{Growth, merge};
 use crate::{Level, threads};
 use std::ops::Range;
 
-/// What an erased ROM holds.
-const ROM_FILLER: u8 = 0xFF;
-
 /// How many neighbours are packed again at once. It is fixed, so that the result is the same on any machine.
 const BATCH: usize = 4;
 
@@ -80,7 +77,7 @@ impl<'a> Arranger<'a> {
         let may_move = edited().any(|item| item.slot.settings.relocate);
         Ok(Freedom {
             rooms,
-            free: if may_move { space::granted(self.around)? } else { Vec::new() },
+            free: if may_move { space::usable(self.around)? } else { Vec::new() },
             expand: space::expanded(self.around)?,
             moves: edited().find_map(|item| item.slot.limits.moves),
         })
@@ -170,7 +167,7 @@ impl<'a> Arranger<'a> {
 
         let states_its_length =
             links.references[0].iter().any(|field| field.is_doubt && field.holds == Holds::FileLength);
-        let may_leave = freedom.moves == Some(Moves::Alone) && !links.is_cartridge();
+        let may_leave = freedom.moves == Some(Moves::Alone) && !links.has_fixed_addresses();
         let is_open = shape.is_archive() || may_leave;
         let gain = match (freedom.expand, self.around.growth) {
             _ if states_its_length && doubts == Doubts::Avoided => links.len..links.len,
@@ -200,7 +197,7 @@ impl<'a> Arranger<'a> {
         let old_len = self.around.links.len;
         let (len, filler) = match (freedom.expand, self.around.growth) {
             _ if layout.end <= old_len => (old_len, 0),
-            (Some(size), _) => (size, ROM_FILLER),
+            (Some(size), _) => (size, space::ROM_FILLER),
             (None, Growth::Appending(_)) => (layout.end.next_multiple_of(4), 0),
             (None, _) => (layout.end, 0),
         };

@@ -126,6 +126,9 @@ impl Shape<'_> {
     }
 
     fn stays_in_archive(&self, site: usize) -> bool {
+        if !self.links.lengths.is_empty() {
+            return true;
+        }
         if !self.is_archive() || self.moves == Some(Moves::Alone) {
             return false;
         }
@@ -159,12 +162,13 @@ impl Shape<'_> {
 
     /// The positions that a field can lead to.
     pub fn reach_of(&self, site: usize, field: &Reference) -> Range<usize> {
-        let is_its_bank =
-            |other: &Reference| other.holds == Holds::Bank && other.place.at.abs_diff(field.place.at) <= 32;
+        let has_upper_part = self.links.references[site]
+            .iter()
+            .any(|other| other.holds.is_upper_part() && other.place.at.abs_diff(field.place.at) <= 32);
         // Two bytes leave the bank to something that we do not know.
         let bank = match field.holds {
-            Holds::AddressInBank if !self.links.references[site].iter().any(is_its_bank) => {
-                Some(field.unit.max(1) as usize)
+            Holds::AddressInBank | Holds::LowerHalf if !has_upper_part => {
+                return self.same_upper_part(site, field);
             }
             Holds::Address if field.width() == 2 && field.unit == 0 => {
                 self.around.bank.or(self.links.machine.bank)
@@ -178,14 +182,26 @@ impl Shape<'_> {
         reach.start.max(same_bank.start)..reach.end.min(same_bank.end)
     }
 
+    /// The positions for which the bank or the upper half of an address stays as it is, however that is rounded.
+    fn same_upper_part(&self, site: usize, field: &Reference) -> Range<usize> {
+        const HALF_OF_LOWER: usize = 0x8000;
+
+        let position = self.links.sites[site].position;
+        let (len, base) =
+            if field.unit == 0 { (HALF_OF_LOWER, field.base) } else { (field.unit as usize, 0) };
+        let into = (position as i64 + base).rem_euclid(len as i64) as usize;
+        position.saturating_sub(into)..position + len - into
+    }
+
     fn reach(&self, site: usize, doubts: Doubts) -> Range<usize> {
-        let places_it = |field: &&Reference| field.holds.is_pointer() || field.holds == Holds::Bank;
-        let counts = |field: &&Reference| !field.is_doubt || doubts != Doubts::Unlimiting;
-        let reaches = self.links.references[site]
-            .iter()
-            .filter(places_it)
-            .filter(counts)
-            .map(|field| self.reach_of(site, field));
+        let reach = |field: &Reference| match (field.is_doubt, doubts) {
+            (true, Doubts::Unlimiting) => None,
+            (true, Doubts::Avoided) if field.holds.is_upper_part() => Some(self.same_upper_part(site, field)),
+            _ => {
+                (field.holds.is_pointer() || field.holds.is_upper_part()).then(|| self.reach_of(site, field))
+            }
+        };
+        let reaches = self.links.references[site].iter().filter_map(reach);
         reaches.fold(0..usize::MAX, |all, one| all.start.max(one.start)..all.end.min(one.end))
     }
 

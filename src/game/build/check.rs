@@ -223,7 +223,7 @@ pub(super) fn references(job: &Job, in_edits: &[Reading], now: &Evidence) -> Res
     let overwritten = in_edits.iter().filter(is_overwritten).map(|Reading { stream, field, .. }| {
         let at = tree.outer(field.place);
         let reason = format!(
-            "an edit has overwritten the number at {:#x}, by which the game finds or reads {}. If the game does not, add this to rnc.toml:\n{}",
+            "an edit has overwritten the number at {:#x}, by which the game finds or reads {}. If the game does not, add these lines to rnc.toml, without their #:\n{}",
             at.at,
             tree.name(*stream),
             lines_to_reject(tree, field).trim_end()

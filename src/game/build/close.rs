@@ -68,6 +68,7 @@ impl Visitor for Job<'_> {
         if let Some(edit) = self.walk.edits.get(&id) {
             effects.is_edited = true;
             effects.report.changes.extend(self.plain_edit(id, edit.len())?);
+            effects.fields.extend(fields::of_plain_file(self, id, edit.len())?);
         }
         if let Some(field) = self.fields.get(&id).and_then(|fields| fields.first()) {
             if tree[id].container.is_some() && !tree[id].has_streams() {

@@ -7,7 +7,7 @@ use super::questions::{Stale, ask};
 use super::refusal;
 use super::slot::Surroundings;
 use crate::game::model::{Certainty, Change, Error, Holds, NodeId, Note, Reference, Report, Site, Tree};
-use crate::game::references::{Links, Pointer};
+use crate::game::references::{Length, Links, Pointer};
 
 /// A reference, and what it describes before and after.
 struct Follower {
@@ -39,7 +39,9 @@ pub(super) fn following(
             _ if reference.is_doubt => {
                 stale.push(Stale { field: reference, stream, is_behind: old.stream_len == 0 })
             }
-            Holds::Chain if reference.certainty == Certainty::Guessed => guessed_chain.push(site),
+            Holds::Chain if reference.certainty == Certainty::Guessed && links.counted_gaps.is_empty() => {
+                guessed_chain.push(site)
+            }
             Holds::Chain => {}
             _ => fields.push(
                 field(stream, &reference, [old, new])
@@ -48,6 +50,9 @@ pub(super) fn following(
         }
     }
     ask(around.job, stale)?;
+    for length in &links.lengths {
+        fields.extend(of_length(links, length, placement)?);
+    }
     if let Some(&first) = guessed_chain.first() {
         report.note(around.name(first), Note::ChainGuessed { streams: guessed_chain.len() });
     }
@@ -102,6 +107,58 @@ fn field(owner: NodeId, reference: &Reference, [old, new]: [Site; 2]) -> Option<
     Some(Field { owner, place, old: reference.bytes(&old)?, new: reference.bytes(&new)?, certainty })
 }
 
+/// The field of a chunk whose body has another length now.
+fn of_length(
+    links: &Links,
+    Length { field: reference, of }: &Length,
+    placement: &Placement,
+) -> Result<Option<Field>, Error> {
+    let start_of = |at: usize| {
+        links.sites.binary_search_by_key(&at, |site| site.position).map(|site| placement.sites[site].position)
+    };
+    let end_of =
+        |at: usize| links.sites.binary_search_by_key(&at, Site::end).map(|site| placement.sites[site].end());
+    let start = start_of(of.start).unwrap_or_else(|_| placement.moved(links, of.start));
+    let end = start_of(of.end).or(end_of(of.end)).unwrap_or_else(|_| placement.moved(links, of.end - 1) + 1);
+    if end - start == of.len() {
+        return Ok(None);
+    }
+    let length = Reference { holds: Holds::FileLength, base: 0, ..*reference };
+    let too_long = || Error::refused("one of its chunks would be too long for the field that has its length");
+    field(links.node, &length, [of.len(), end - start].map(Site::point)).map(Some).ok_or_else(too_long)
+}
+
+/// The fields that hold the length of a file which is not packed.
+pub(super) fn of_plain_file(job: &Job, file: NodeId, new_len: usize) -> Result<Vec<Field>, Error> {
+    let references = job.lengths_of_files.get(&file).map_or(&[][..], Vec::as_slice);
+    of_number(job, file, references.iter(), [job.walk.tree[file].len, new_len])
+}
+
+/// The fields that follow one number of an asset.
+fn of_number<'a>(
+    job: &Job,
+    asset: NodeId,
+    references: impl Iterator<Item = &'a Reference> + Clone,
+    numbers: [usize; 2],
+) -> Result<Vec<Field>, Error> {
+    let doubts = references.clone().filter(|reference| reference.is_doubt);
+    ask(job, doubts.map(|&field| Stale { field, stream: asset, is_behind: false }).collect())?;
+    let too_narrow = |reference: &Reference| {
+        let place = job.walk.tree.outer(reference.place);
+        Error::refused(format!(
+            "the number at {:#x} in {} must become {}, and cannot hold that",
+            place.at,
+            job.walk.tree.name(place.node),
+            numbers[1]
+        ))
+    };
+    references
+        .map(|reference| {
+            field(asset, reference, numbers.map(Site::point)).ok_or_else(|| too_narrow(reference))
+        })
+        .collect()
+}
+
 fn too_narrow(around: &Surroundings, site: usize, reference: &Reference, new: &Site) -> Error {
     let most = reference.encoding.map_or(0, |encoding| encoding.values().end - 1);
     let excess = reference.value(new).map_or(0, |value| value.abs_diff(most) as usize);
@@ -117,14 +174,12 @@ fn too_narrow(around: &Surroundings, site: usize, reference: &Reference, new: &S
 
 /// The fields that hold the sector of a file which has moved on its CD.
 pub(super) fn of_sector(job: &Job, links: &Links, sectors: [usize; 2]) -> Result<Vec<Field>, Error> {
-    let stream = links.streams[0];
-    let references = || links.references[0].iter().filter(|reference| reference.holds == Holds::Sector);
-    let doubts = references().filter(|reference| reference.is_doubt);
-    ask(job, doubts.map(|&field| Stale { field, stream, is_behind: false }).collect())?;
-    let too_narrow = || Error::refused("the reference to its sector cannot hold the new one");
-    references()
-        .map(|reference| field(stream, reference, sectors.map(Site::point)).ok_or_else(too_narrow))
-        .collect()
+    of_number(
+        job,
+        links.streams[0],
+        links.references[0].iter().filter(|reference| reference.holds == Holds::Sector),
+        sectors,
+    )
 }
 
 pub(super) fn change_of(tree: &Tree, field: &Field) -> Change {

@@ -252,7 +252,7 @@ fn is_measured(slot: &Slot, site: usize) -> bool {
             _ => false,
         }
     };
-    is_chained || links.references[site].iter().any(stays)
+    is_chained || !links.lengths.is_empty() || links.references[site].iter().any(stays)
 }
 
 /// `new` at exactly `len` bytes, and what the user should hear of it.

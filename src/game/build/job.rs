@@ -5,7 +5,7 @@ use super::checksum::Cartridge;
 use crate::game::model::{
     BuildSettings, Certainty, Checksum, Error, Hash, NodeId, Place, Reference, Report, Tree,
 };
-use crate::game::references::{Claims, Links};
+use crate::game::references::{Claims, Links, is_file};
 use crate::game::stored::rules::Rules;
 use crate::game::walk::Walk;
 use crate::media::bundle::Member;
@@ -90,6 +90,8 @@ pub(super) struct Job<'a> {
     pub links: HashMap<NodeId, Links>,
     /// The sure fields among those, each with its stream, by the node that they lie in.
     pub references_in: HashMap<NodeId, Vec<(NodeId, Reference)>>,
+    /// The fields that hold the length of each plain file that was edited.
+    pub lengths_of_files: HashMap<NodeId, Vec<Reference>>,
     /// The fields in each node that the round before asked for.
     pub fields: HashMap<NodeId, Vec<Field>>,
     /// The nodes that this round must close.
@@ -125,6 +127,7 @@ impl<'a> Job<'a> {
             edited_cartridges: HashMap::new(),
             links: HashMap::new(),
             references_in: HashMap::new(),
+            lengths_of_files: HashMap::new(),
             fields: HashMap::new(),
             dirty: HashSet::new(),
             spares_the_disk: false,
@@ -147,6 +150,18 @@ impl<'a> Job<'a> {
             .settings
             .checksum
             .filter(|&checksum| checksum == Checksum::Untouched || self.rom == Some(id))
+    }
+
+    /// The plain files whose edits have another length, and that no search has been made for.
+    pub fn resized_files(&self) -> Vec<NodeId> {
+        let tree = self.walk.tree;
+        let resized =
+            self.walk.edits.iter().filter(|&(&id, bytes)| bytes.len() != tree[id].len).map(|(&id, _)| id);
+        resized
+            .filter(|&id| {
+                is_file(tree, id) && tree[id].container.is_none() && !self.lengths_of_files.contains_key(&id)
+            })
+            .collect()
     }
 
     pub fn mark_dirty(&mut self) {

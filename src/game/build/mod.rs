@@ -53,10 +53,11 @@ pub(crate) fn build(walk: Walk, request: &Request) -> Result<Built, Error> {
 /// a round asks for the same fields in other nodes as the one before it.
 fn in_rounds(job: &mut Job) -> Result<Built, Error> {
     let shipped_fields = check::edits(job)?;
+    let mut resized = job.resized_files();
     for _ in 0..MOST_ROUNDS {
         job.mark_dirty();
         let reshaped = streams::pack_edits(job)?;
-        find_references(job, reshaped)?;
+        find_references(job, reshaped, &std::mem::take(&mut resized))?;
         let (files, effects) = close::lay_out_and_write(job)?;
         if !job.take_fields(effects.fields) {
             check::references(job, &shipped_fields, &effects.evidence)?;
@@ -66,14 +67,16 @@ fn in_rounds(job: &mut Job) -> Result<Built, Error> {
     Err(Error::refused("its packed tables depend on each other, and no layout suits them all"))
 }
 
-/// Searches the game once for what leads to the streams of all these nodes.
-fn find_references(job: &mut Job, mut all: Vec<Links>) -> Result<(), Error> {
-    if all.is_empty() {
+/// Searches the game once for what leads to the streams of all these nodes, and for the lengths of some plain files.
+fn find_references(job: &mut Job, mut all: Vec<Links>, plain: &[NodeId]) -> Result<(), Error> {
+    if all.is_empty() && plain.is_empty() {
         return Ok(());
     }
     let claims = &job.request.claims;
     all.iter_mut().for_each(|links| claims.add_to(links));
-    references::search(job.walk, &mut all, Reach::Everywhere)?;
+    for (file, field) in references::search(job.walk, &mut all, plain, Reach::Everywhere)? {
+        job.lengths_of_files.entry(file).or_default().extend(claims.judged(field));
+    }
     for mut links in all {
         claims.settle(job.walk.tree, &mut links);
         for (&stream, references) in links.streams.iter().zip(&links.references) {

@@ -24,14 +24,17 @@ impl Advice {
     fn add_rule(&mut self, cure: Cure, around: &Surroundings, site: usize, condition: &str, key: &str) {
         let path = quoted(around.slot(site).node.short_name());
         self.cures.push(cure);
-        self.lines += &format!("[[asset]]\n# {condition}\npath = {path}\n{key}\n");
+        self.lines += &format!(
+            "\n# {condition}:\n{}",
+            questions::commented(&format!("[[asset]]\npath = {path}\n{key}"))
+        );
     }
 }
 
 /// For the streams that are too long, and may not move.
 pub(super) fn without_moving(arranger: &mut Arranger, freedom: &Freedom, sites: &[usize]) -> Error {
     let around = arranger.around;
-    let freedom = &Freedom { free: space::granted(around).unwrap_or_default(), ..freedom.clone() };
+    let freedom = &Freedom { free: space::usable(around).unwrap_or_default(), ..freedom.clone() };
     let shortages = match arranger.search(freedom) {
         Ok(attempt) => attempt.err().unwrap_or_default(),
         Err(error) => return error,
@@ -245,21 +248,22 @@ fn offer_pointers(around: &Surroundings, site: usize, advice: &mut Advice) {
         let around_it = questions::bytes_around(around.bytes, field);
         let encoding = field.encoding.map(|encoding| encoding.name()).unwrap_or_default();
         let base = if field.base < 0 { field.base.to_string() } else { format!("{:#x}", field.base) };
-        let lines = format!(
-            "[[confirm]]\n# Only if this is its address: {}\nasset = {asset}\nat = {:#x}\nas = \"{encoding}\"\nbase = {base}\n",
-            questions::in_brackets(&around_it),
-            tree.outer(field.place).at,
+        let keys = format!(
+            "[[confirm]]\nasset = {asset}\nat = {:#x}\nas = \"{encoding}\"\nbase = {base}",
+            tree.outer(field.place).at
         );
-        // A file is loaded at one address, so pasting all the lines must not confirm several.
-        let start = if field.base == found[0].base { "" } else { "# " };
-        advice.lines.extend(
-            lines.lines().map(|line| format!("{start}{}\n", line.strip_prefix(start).unwrap_or(line))),
+        advice.lines += &format!(
+            "\n# Only if this is its address: {}\n{}",
+            questions::in_brackets(&around_it),
+            questions::commented(&keys)
         );
     }
     if found.is_empty() {
         let encoding = around.links.machine.addresses[0].0.name();
+        let keys = format!("[[confirm]]\nasset = {asset}\nat = OFFSET\nas = \"{encoding}\"");
         advice.lines += &format!(
-            "# [[confirm]]\n# asset = {asset}\n# at = the offset of its pointer\n# as = \"{encoding}\"\n"
+            "\n# No number looks like its address. If you find one, give its offset:\n{}",
+            questions::commented(&keys)
         );
     }
 }

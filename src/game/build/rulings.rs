@@ -137,6 +137,8 @@ pub(super) struct GapFacts {
     /// A reference has the length of the file, so the game may find its end by that.
     pub has_file_length: bool,
     pub user_lets_it_shift: bool,
+    /// The lengths of the members of its file account for all of it.
+    pub is_counted: bool,
 }
 
 pub(super) fn gap(facts: &GapFacts) -> Ruling<Gap> {
@@ -149,6 +151,12 @@ pub(super) fn gap(facts: &GapFacts) -> Ruling<Gap> {
             return ruled(Gap::Alignment, "It is blank up to a round address.");
         }
         _ => {}
+    }
+    if is_in_archive && facts.is_counted {
+        return ruled(
+            if facts.is_last { Gap::Tail } else { Gap::Member },
+            "The lengths of the members account for it.",
+        );
     }
     if is_in_archive
         && facts.is_last
@@ -234,6 +242,8 @@ mod tests {
             (GapFacts { follows_stream: true, is_pointed_at: true, ..data }, Gap::Trailer),
             (GapFacts { is_pointed_at: true, ..data }, Gap::Member),
             (member, Gap::Unknown),
+            (GapFacts { is_counted: true, content: Content::Fields, ..member }, Gap::Member),
+            (GapFacts { is_counted: true, ..tail }, Gap::Tail),
             (GapFacts { content: Content::Blank, ..member }, Gap::Member),
             (GapFacts { user_lets_it_shift: true, ..member }, Gap::Member),
             (GapFacts { content: Content::Fields, follows_stream: true, ..member }, Gap::Unknown),

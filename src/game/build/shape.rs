@@ -7,7 +7,6 @@ use super::slot::Surroundings;
 use crate::game::model::{Certainty, Holds, Reference};
 use crate::game::references::Links;
 use crate::game::stored::decisions::Moves;
-use crate::media::Growth;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -60,7 +59,7 @@ impl<'a> Shape<'a> {
             // What looks like alignment behind a chain may be its end mark.
             let may_lead_to_a_mark = links.has(site, Holds::Chain) && !links.gap(site).is_empty();
             let leads_a_chain = shape.chain_link(site + 1).is_some() || may_lead_to_a_mark;
-            let is_exact = has_end || leads_a_chain || gap.is == Gap::Trailer;
+            let is_exact = has_end || leads_a_chain || !links.lengths.is_empty() || gap.is == Gap::Trailer;
             shape.traits.push(Traits { gap, why_in_order: None, continues_order: false, is_exact });
         }
         if moves != Some(Moves::Alone) {
@@ -149,6 +148,7 @@ impl<'a> Shape<'a> {
                 || ends_a_chain
                 || links.references[site].iter().any(may_be_pointer),
             has_file_length: links.references[0].iter().any(|field| field.holds == Holds::FileLength),
+            is_counted: links.counted_gaps.contains(&site),
             user_lets_it_shift: self.moves == Some(Moves::InOrder),
         }
     }
@@ -157,7 +157,10 @@ impl<'a> Shape<'a> {
     pub fn can_grow_in_place(&self, site: usize) -> bool {
         let leads_on =
             self.traits.get(site + 1).is_some_and(|next| next.continues_order) && !self.is_archive();
-        self.traits[site].gap.is != Gap::Trailer && self.chain_link(site + 1).is_none() && !leads_on
+        self.links.lengths.is_empty()
+            && self.traits[site].gap.is != Gap::Trailer
+            && self.chain_link(site + 1).is_none()
+            && !leads_on
     }
 }
 
@@ -167,11 +170,14 @@ fn file_sign(around: &Surroundings, moves: Option<Moves>) -> FileSign {
     let is_row_elsewhere = |field: &Reference| {
         field.holds == Holds::Address && field.table.is_some() && field.place.node != links.node
     };
-    if links.is_cartridge() || matches!(around.growth, Growth::Appending(_)) {
+    if links.has_fixed_addresses() {
         FileSign::RomOrProgram
     } else if moves == Some(Moves::InOrder) {
         FileSign::UserSaysInOrder
-    } else if links.is_sealed || references().any(|field| field.is(Holds::Chain) || is_row_elsewhere(field)) {
+    } else if links.is_sealed
+        || !links.lengths.is_empty()
+        || references().any(|field| field.is(Holds::Chain) || is_row_elsewhere(field))
+    {
         FileSign::ReadAsAWhole
     } else if starts_with_streams(links) || ends_with_streams(around) {
         FileSign::StreamsAtAnEnd

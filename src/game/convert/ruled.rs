@@ -25,14 +25,29 @@ pub(super) struct Ruled {
     pub used: HashSet<usize>,
 }
 
-/// The form of a node whose format says how it is cut into parts.
-fn known_cut(node: &Node) -> Form {
-    let mut form = Form::default();
-    if node.looks_like.as_deref() == Some("sound-bank") {
-        form = Kind::of::<Bytes>().form();
-        form.set("layout", Some(Layout::SoundBank));
-    }
-    form
+/// The formats that say how they are cut into parts, by what their payloads look like.
+const KNOWN_CUTS: [(&[&str], Layout); 2] = [
+    (&["sound-bank", "wav"], Layout::SoundBank),
+    (&["chunks", "iff", "iff-picture", "iff-sound", "wav"], Layout::Chunks),
+];
+
+/// The form that cuts a node by its format, unless a rule says how to read it.
+fn known_cut(node: &Node, ruled: &Form, bytes: &[u8]) -> Option<Form> {
+    let looks_like = node.looks_like.as_deref().filter(|_| ruled.kind.is_none() && ruled.cut().is_none())?;
+    let layouts =
+        KNOWN_CUTS.iter().filter(|(names, _)| names.contains(&looks_like)).map(|(_, layout)| layout);
+    let with_layout = |layout: &Layout| {
+        let mut form = Kind::of::<Bytes>().form();
+        form.set("layout", Some(layout));
+        form.cut()?.open(bytes).is_ok().then_some(form)
+    };
+    layouts.into_iter().find_map(with_layout)
+}
+
+fn may_have_known_cut(node: &Node) -> bool {
+    node.looks_like
+        .as_deref()
+        .is_some_and(|looks_like| KNOWN_CUTS.iter().any(|(names, _)| names.contains(&looks_like)))
 }
 
 impl Ruled {
@@ -44,10 +59,10 @@ impl Ruled {
     ) -> Result<Self, Error> {
         tree.forget_parts();
         let mut ruled = Self::default();
-        let mut waiting: Vec<_> = named_nodes(tree).map(|(id, _)| (id, known_cut(&tree[id]))).collect();
+        let mut waiting: Vec<_> = named_nodes(tree).map(|(id, _)| (id, Form::default())).collect();
         for _ in 0..DEEPEST_PART {
             let directory = Directory::of(tree);
-            let mut cuts = HashMap::new();
+            let fresh: Vec<_> = waiting.iter().map(|(id, _)| *id).collect();
             let rules = Rules::new(&decisions.asset);
             for (id, mut form) in waiting {
                 for number in rules.numbers_of(tree, id) {
@@ -58,9 +73,15 @@ impl Ruled {
                         ruled.guessed.extend(rule.guessed.then_some(id));
                     }
                 }
-                cuts.extend(form.cut().map(|cut| (id, (cut, directory.paths[&id].clone()))));
                 ruled.forms.insert(id, form);
             }
+            let formats = fresh.iter().copied().filter(|&id| may_have_known_cut(&tree[id]));
+            let known = Walk::shipped(tree, originals)
+                .map(formats, |seen| Ok(known_cut(&tree[seen.id], &ruled.forms[&seen.id], seen.bytes)))?;
+            ruled.forms.extend(known.into_iter().filter_map(|(id, form)| Some((id, form?))));
+            let with_path =
+                |&id: &NodeId| Some((id, (ruled.forms[&id].cut()?, directory.paths[&id].clone())));
+            let mut cuts: HashMap<_, _> = fresh.iter().filter_map(with_path).collect();
             let lists = Walk::shipped(tree, originals).map(cuts.keys().copied(), |seen| {
                 Ok(cuts[&seen.id].0.open(seen.bytes).map(|list| list.parts))
             })?;

@@ -82,6 +82,7 @@ pub(super) fn named(
     references::search(
         Walk::shipped(&surveyed.tree, &InGame(game.source())),
         &mut collector.links,
+        &[],
         Reach::Likely,
     )?;
     drop_unused_indexes(&mut surveyed, &collector.links);
@@ -103,7 +104,7 @@ fn record(links: Links, tree: &mut Tree, report: &mut Report) {
         let place = tree.name(links.node);
         let index = |table: &references::Described| Index {
             place: place.clone(),
-            description: table.words.clone(),
+            description: table.in_words(tree, links.node),
             streams: table.streams,
         };
         report.indexes.extend(links.indexes.iter().map(index));

@@ -94,7 +94,7 @@ pub enum Error {
     #[non_exhaustive]
     DiskFull { missing: usize, files: Vec<String> },
 
-    /// Numbers that may be references would go stale. `tables` has a table of `rnc.toml` that rejects each.
+    /// Numbers that may be references would go stale. `tables` has both answers to each, as comments for `rnc.toml`.
     #[error("these numbers may be references, and would go stale: {}", places.join("; "))]
     #[non_exhaustive]
     Leftover { places: Vec<String>, tables: String, questions: Vec<Question> },
@@ -234,6 +234,14 @@ pub struct Question {
     pub text: String,
     /// The bytes in front of it, its own and those behind it, in hex. A chain has none.
     pub bytes: [String; 3],
+    /// What speaks for its being a reference, in sentences.
+    pub for_it: Vec<String>,
+    /// What speaks for chance.
+    pub against_it: Vec<String>,
+    /// Whether [`Self::confirm`] is the likelier answer.
+    pub is_likely: bool,
+    /// What the player would see if it were wrongly confirmed, and if it were wrongly rejected.
+    pub risks: [String; 2],
     /// It is a reference.
     pub confirm: String,
     /// It is chance.
@@ -280,7 +288,8 @@ impl Error {
         }
     }
 
-    /// The lines for `rnc.toml` that would settle it. Most errors have none.
+    /// The lines for `rnc.toml` that may settle it. Each is a comment, as only the user knows which are true: without
+    /// its `#`, an indented line takes effect. Most errors have none.
     pub fn lines(&self) -> &str {
         match self {
             Self::TooLong { lines, .. }

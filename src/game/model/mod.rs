@@ -7,6 +7,7 @@ pub(crate) mod machine;
 pub(crate) mod names;
 mod note;
 mod options;
+pub(crate) mod processor;
 mod reference;
 mod report;
 mod settings;

@@ -44,6 +44,9 @@ pub(crate) enum Holds {
     /// The two halves of an address whose bank stands apart. The unit is the size of a bank.
     AddressInBank,
     Bank,
+    /// The two halves of a whole address, where two instructions load it. Each has 16 bits of the sum with its base.
+    LowerHalf,
+    UpperHalf,
     /// The address of the byte behind the stream.
     End,
     /// The same, as a table's last row. The game may take each length from the next row.
@@ -61,7 +64,12 @@ pub(crate) enum Holds {
 impl Holds {
     /// Whether a game can find a stream by it.
     pub fn is_pointer(self) -> bool {
-        matches!(self, Self::Address | Self::Distance | Self::AddressInBank)
+        matches!(self, Self::Address | Self::Distance | Self::AddressInBank | Self::LowerHalf)
+    }
+
+    /// Whether it only says in which bank, or in which 64 KiB, another field leads to the stream.
+    pub fn is_upper_part(self) -> bool {
+        matches!(self, Self::Bank | Self::UpperHalf)
     }
 
     pub fn is_end(self) -> bool {
@@ -107,6 +115,8 @@ pub(crate) struct Reference {
     pub certainty: Certainty,
     /// It may be chance. It is never rewritten, and no build may leave it stale.
     pub is_doubt: bool,
+    /// An instruction takes it.
+    pub is_operand: bool,
     /// Where its table or column starts.
     pub table: Option<usize>,
 }
@@ -122,6 +132,7 @@ impl Reference {
             unit: 0,
             certainty: Certainty::Guessed,
             is_doubt: false,
+            is_operand: false,
             table: None,
         }
     }
@@ -190,6 +201,8 @@ impl Reference {
             Holds::End | Holds::EndMarker => in_units(site.end()),
             Holds::StreamLength => in_units(site.stream_len),
             Holds::PayloadLength => in_units(site.payload_len),
+            Holds::LowerHalf => return Some(self.base.checked_add(site.position as i64)? & 0xFFFF),
+            Holds::UpperHalf => return Some(self.base.checked_add(site.position as i64)? >> 16 & 0xFFFF),
             Holds::Chain => return None,
         };
         self.base.checked_add(quantity)
@@ -214,7 +227,7 @@ impl Reference {
             usize::try_from(units).unwrap_or(usize::MAX).saturating_mul(self.unit())
         };
         match self.encoding.map(Encoding::values) {
-            Some(values) if self.holds != Holds::AddressInBank => {
+            Some(values) if matches!(self.holds, Holds::Address | Holds::Distance | Holds::Bank) => {
                 position(values.start)..position(values.end)
             }
             _ => 0..usize::MAX,

@@ -2,8 +2,9 @@
 //!
 //! Such numbers do not name their streams as addresses do, so the order of the rows must be known.
 
-use super::columns::Row;
+use super::columns::{ColumnSearch, Row};
 use super::haystack::Haystack;
+use super::links::Links;
 use super::rows::Table;
 use crate::game::model::{Reference, Site};
 use std::collections::HashSet;
@@ -83,4 +84,31 @@ pub(super) fn through(
         field.is_doubt = bits < search_bits + MARGIN_BITS;
     }
     arrays
+}
+
+/// The lengths that stand in the same rows as an array of addresses.
+pub(super) fn columns_beside(
+    haystack: &Haystack,
+    links: &Links,
+    addresses: &[(usize, Reference)],
+) -> Vec<(usize, Reference)> {
+    let rows: Vec<_> = addresses.iter().map(|&(site, field)| Row { at: field.place.at, site }).collect();
+    let stride = rows.windows(2).map(|pair| pair[1].at.abs_diff(pair[0].at)).min().unwrap_or(0) as isize;
+    let (_, address) = addresses[0];
+    let encodings = links.machine.numbers;
+    let search = ColumnSearch {
+        bytes: haystack.bytes,
+        rows: &rows,
+        sites: &links.sites,
+        encodings,
+        address: Some(address),
+        reach: 1 - stride..stride,
+        stride,
+    };
+    let mut fields = Vec::new();
+    for column in search.rounded(search.exact()) {
+        let in_table = |field: Reference| Reference { table: field.table.or(address.table), ..field };
+        fields.extend((0..rows.len()).map(|nth| (rows[nth].site, in_table(column.field(&rows, nth)))));
+    }
+    fields
 }

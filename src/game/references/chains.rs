@@ -14,6 +14,9 @@ const MARK: usize = 16;
 /// A directory lies within so many bytes behind the streams.
 const NEAR_THE_END: usize = 4096;
 
+/// A count and a name may stand in front of its first field.
+const LONGEST_LEAD: usize = 64;
+
 /// Streams that lie wall to wall.
 struct Run {
     sites: Range<usize>,
@@ -53,8 +56,13 @@ impl Links {
             let is_file = sites.len() > 1 && self.start(0) == 0 && self.ends_with_stream;
             let listed = (1..sites.end).filter(|&site| self.has(site, Holds::Address)).count();
             // One pointer behind some zeros looks like a table of the first two streams.
-            if is_file && listed <= usize::from(sites.len() > 3) {
-                self.indexes.push(Described { words: "a chain".into(), streams: sites.len() });
+            if is_file && self.counted_gaps.is_empty() && listed <= usize::from(sites.len() > 3) {
+                self.indexes.push(Described {
+                    what: "a chain",
+                    start: None,
+                    form: String::new(),
+                    streams: sites.len(),
+                });
                 (1..sites.end).for_each(|site| self.add(site, link(*align)));
             }
         }
@@ -76,14 +84,15 @@ impl Links {
     /// A narrow or round number that stands alone is often chance.
     fn has_likely_pointer(&self, site: usize) -> bool {
         let is_round = self.sites[site].position.is_multiple_of(0x100);
-        let is_likely =
-            |field: &Reference| !field.is_doubt || field.table.is_some() || field.width() > 2 && !is_round;
+        let is_rare = |field: &Reference| field.width() > 2 && !is_round;
+        let is_likely = |field: &Reference| !field.is_doubt || field.table.is_some() || is_rare(field);
         self.references[site].iter().any(|field| field.holds.is_pointer() && is_likely(field))
     }
 }
 
 /// The fields near a file's two ends that may state how long it is, or how long the part with the streams is.
-pub(super) fn own_lengths(bytes: &[u8], sites: &[Site]) -> Vec<Reference> {
+/// `directory` is the place of the first field of a table behind them.
+pub(super) fn stated_lengths(bytes: &[u8], sites: &[Site], directory: Option<usize>) -> Vec<Reference> {
     let streams = sites[0].position..sites[sites.len() - 1].end();
     let head = (0..streams.start.min(HEAD)).step_by(2);
     let tail = streams.end.max(bytes.len().saturating_sub(2 * MARK))..bytes.len();
@@ -97,13 +106,18 @@ pub(super) fn own_lengths(bytes: &[u8], sites: &[Site]) -> Vec<Reference> {
             [1, 2, 4]
                 .map(|unit| Reference { unit, ..Reference::field(Holds::FileLength, encoding, 0).at(at) })
         });
-        found.extend(ways.find_map(|way| as_own_length(way, bytes, &streams)));
+        found.extend(ways.find_map(|way| as_stated_length(way, bytes, &streams, directory)));
     }
     found
 }
 
 /// `field` with its base, if it counts from somewhere in front of the streams to the file's end, or near that.
-fn as_own_length(field: Reference, bytes: &[u8], streams: &Range<usize>) -> Option<Reference> {
+fn as_stated_length(
+    field: Reference,
+    bytes: &[u8],
+    streams: &Range<usize>,
+    directory: Option<usize>,
+) -> Option<Reference> {
     let Range { start: at, end: behind } = field.range();
     let len = bytes.len();
     let readable = if at < streams.start { &bytes[..streams.start] } else { bytes };
@@ -116,14 +130,23 @@ fn as_own_length(field: Reference, bytes: &[u8], streams: &Range<usize>) -> Opti
         false if field.unit == 1 && at < MARK => vec![0, behind],
         false => return None,
     };
-    let leads_to_the_end = |origin: usize| {
+    let is_doubt_from = |origin: usize| {
         let to = origin.saturating_add(counted);
+        let is_plain = is_wide && field.unit == 1;
         // The offset of a directory behind the streams grows with the file, as a length does.
         let is_offset = origin == 0 && field.unit == 1;
-        let is_near =
-            || to - streams.end <= MARK || len - to <= MARK || is_offset && to - streams.end < NEAR_THE_END;
-        to == len || is_wide && (streams.end..=len).contains(&to) && is_near()
+        if to == len {
+            return Some(!is_plain || len.is_multiple_of(0x100));
+        }
+        if !is_wide || !(streams.end..=len).contains(&to) {
+            return None;
+        }
+        if is_offset && directory.is_some_and(|first| (to..to + LONGEST_LEAD).contains(&first)) {
+            return Some(false);
+        }
+        let reach = if is_offset { NEAR_THE_END } else { MARK };
+        (to - streams.end <= reach || len - to <= MARK).then_some(true)
     };
-    origins.into_iter().find(|&origin| origin <= streams.start && leads_to_the_end(origin))?;
-    Some(Reference { base: number - field.value(&Site::point(len))?, ..field.doubted() })
+    let is_doubt = origins.into_iter().filter(|&origin| origin <= streams.start).find_map(is_doubt_from)?;
+    Some(Reference { base: number - field.value(&Site::point(len))?, is_doubt, ..field })
 }

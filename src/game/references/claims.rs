@@ -103,6 +103,17 @@ impl Claims {
         self.places.get(&field.place) == Some(&Verdict::Rejected)
     }
 
+    /// A field that stands alone, unless the user rejects it.
+    pub fn judged(&self, field: Reference) -> Option<Reference> {
+        match self.places.get(&field.place) {
+            Some(Verdict::Rejected) => None,
+            Some(Verdict::Confirmed) => {
+                Some(Reference { certainty: Certainty::Confirmed, is_doubt: false, ..field })
+            }
+            None => Some(field),
+        }
+    }
+
     /// Adds the references that the user describes in full, in place of any that a search has found in their bytes.
     pub fn add_to(&self, links: &mut Links) {
         for (site, stream) in links.streams.clone().into_iter().enumerate() {

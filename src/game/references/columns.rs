@@ -136,7 +136,8 @@ impl<'a> ColumnSearch<'a> {
     /// Whether the first two numbers differ about as a length or an end does. Few do, and this is quick to tell.
     fn may_be_exact(&self, numbers: &[i64]) -> bool {
         let [first, second, ..] = *numbers else { return true };
-        let quantities = |site: &Site| [site.stream_len, site.payload_len, site.end()].map(|own| own as i64);
+        let quantities =
+            |site: &Site| [site.stream_len, site.payload_len, site.end()].map(|bytes| bytes as i64);
         let pairs = quantities(self.site(0)).into_iter().zip(quantities(self.site(1)));
         pairs.map(|(a, b)| (second - first).abs_diff(b - a)).any(|error| error < WIDEST_ROUNDING.into())
     }
@@ -151,11 +152,9 @@ impl<'a> ColumnSearch<'a> {
         };
         let is_length = |column: &Column| match column.way.base {
             0 => true,
-            base => {
-                base.abs() <= LARGEST_BASE
-                    && column.varies
-                    && (numbers.len() > 2 || base == -(HEADER_LEN as i64))
-            }
+            _ if !column.varies => false,
+            base if numbers.len() > 2 => base.abs() <= LARGEST_BASE,
+            base => base == -(HEADER_LEN as i64),
         };
         let is_end = |column: &Column| {
             self.address
@@ -176,7 +175,9 @@ impl<'a> ColumnSearch<'a> {
         let ways = ALIGNMENTS
             .into_iter()
             .flat_map(|step| [Reference { align: step, ..length }, Reference { unit: step, ..length }]);
-        let column = ways.filter_map(|way| self.fitting(way, numbers)).find(|column| column.way.base == 0)?;
+        // A loop that counts down to -1 takes one less.
+        let is_plain = |column: &Column| matches!((column.way.base, column.way.unit), (0, _) | (-1, 1..));
+        let column = ways.filter_map(|way| self.fitting(way, numbers)).find(is_plain)?;
         let fills_its_place = |nth: usize| {
             let site = self.site(nth);
             let next = self.sites.get(self.rows[nth].site + 1);
@@ -186,11 +187,12 @@ impl<'a> ColumnSearch<'a> {
         };
         let is_snug = (0..numbers.len()).all(fills_its_place);
         let different = numbers.iter().collect::<HashSet<_>>().len();
-        if different >= FEWEST_TO_FOLLOW || is_snug && (column.varies || column.way.unit == 0) {
-            Some(column)
-        } else {
-            (is_snug || column.varies && numbers.len() > 2)
-                .then(|| Column { way: column.way.doubted(), ..column })
+        let tells_its_unit = column.varies || column.way.unit == 0;
+        let follows_in_few_rows = column.varies && numbers.len() > 2;
+        match is_snug {
+            _ if different >= FEWEST_TO_FOLLOW => Some(column),
+            true if tells_its_unit => Some(column),
+            _ => (is_snug || follows_in_few_rows).then(|| Column { way: column.way.doubted(), ..column }),
         }
     }
 
@@ -202,7 +204,7 @@ impl<'a> ColumnSearch<'a> {
         let rises = by_length.windows(2).filter(|pair| pair[0].1 < pair[1].1).count();
         let follows = by_length
             .windows(2)
-            .all(|pair| pair[0].1 <= pair[1].1 && (pair[0].0 < pair[1].0 || pair[0] == pair[1]));
+            .all(|pair| if pair[0].0 == pair[1].0 { pair[0].1 == pair[1].1 } else { pair[0].1 <= pair[1].1 });
         let ((shortest, least), (longest, most)) = (by_length[0], by_length[by_length.len() - 1]);
         if !follows || rises < FEWEST_TO_FOLLOW || most - least > 2 * (longest - shortest) as i64 {
             return None;

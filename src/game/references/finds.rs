@@ -4,11 +4,11 @@ use super::any_base::{Distances, SeedSearch};
 use super::arrays::{self, RowOrder};
 use super::columns::Row;
 use super::haystack::Haystack;
-use super::links::{Described, Links, Pointer, file_of, stem_of};
+use super::links::{Described, Links, Pointer, stem_of};
 use super::needles::{Needle, Purpose};
 use super::rows::Table;
 use super::tables::TableSearch;
-use crate::game::model::{Certainty, Holds, NodeId, Place, Reference, Tree};
+use crate::game::model::{Certainty, Encoding, Holds, NodeId, Place, Reference, Tree};
 use std::collections::{BTreeMap, HashSet};
 
 /// The rows that a search for an unusual base may read, if it is the only one of its job.
@@ -19,7 +19,8 @@ pub(super) struct Find {
     /// Each with the stream that it belongs to.
     pub fields: Vec<(usize, Reference)>,
     pub pointers: Vec<Pointer>,
-    words: Option<String>,
+    /// Where it starts and what it is like, unless it is in doubt.
+    form: Option<(usize, String)>,
     is_weak: bool,
 }
 
@@ -55,7 +56,9 @@ impl Searched<'_> {
             );
         }
         // A field's low bytes alone would pass for a narrower one, and the finest step needs no coincidence.
-        arrays.sort_by_key(|fields| (std::cmp::Reverse(fields[0].1.width()), fields[0].1.grain()));
+        arrays.sort_by_key(|fields| {
+            (std::cmp::Reverse(fields[0].1.width()), fields[0].1.holds, fields[0].1.grain())
+        });
         let in_arrays: HashSet<_> = arrays.iter().flatten().flat_map(|(_, field)| field.range()).collect();
         let tables = tables.iter().map(|table| self.of_table(links, table, &in_arrays));
         tables.chain(arrays.into_iter().map(|fields| self.of_array(links, fields))).collect()
@@ -68,9 +71,9 @@ impl Searched<'_> {
         sighted: &[(&Needle, usize)],
         effort: usize,
     ) -> Vec<Table> {
-        let is_own = self.node == links.node;
+        let is_inside = self.node == links.node;
         let mut search = TableSearch::new(self.haystack, links);
-        if links.is_bullfrog && !is_own && stem_of(self.tree, self.node) == links.stem {
+        if links.is_bullfrog && !is_inside && stem_of(self.tree, self.node) == links.stem {
             search.try_bullfrog();
         }
         let mut by_way: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -83,7 +86,7 @@ impl Searched<'_> {
         for ((encoding, base), rows) in by_way {
             // Banks mean something only in a ROM.
             if let Some(encoding) =
-                encoding.filter(|own| own.bank().is_none() || is_own || links.is_cartridge())
+                encoding.filter(|encoding| encoding.bank().is_none() || is_inside || links.is_cartridge())
             {
                 search.try_sightings(encoding, base, &rows);
             }
@@ -94,16 +97,32 @@ impl Searched<'_> {
                 seeds.run(encoding, &mut |at, shape| search.grow(at, shape, 0.0));
             }
         }
-        search.finish(is_own)
+        search.finish(is_inside)
     }
 
-    fn in_words(&self, links: &Links, at: usize, form: &str) -> String {
-        let within = match self.tree[self.tree.host(self.node)].stream() {
-            _ if self.node == links.node => String::new(),
-            Some(_) => format!(" in the payload of {}", file_of(self.tree, self.node)),
-            None => format!(" in {}", file_of(self.tree, self.node)),
+    /// Where a row has several addresses side by side, their lengths lie behind them all. Each address was taken
+    /// for a row, and so was any length that equals one.
+    fn lengths_of_grouped_rows(&self, links: &Links, table: &Table) -> Vec<(usize, Reference)> {
+        const MOST_ADDRESSES: usize = 4;
+        const FEWEST_ROWS: usize = 4;
+
+        let length = Reference {
+            holds: Holds::StreamLength,
+            base: 0,
+            table: Some(table.rows[0].at),
+            ..table.address()
         };
-        format!("a table at {:#x}{within} ({form})", self.tree.outer(Place { node: self.node, at }).at)
+        let at_distance = |fields: usize| {
+            let all = table.rows.iter().map(|row| (row.site, length.at(row.at + fields * length.width())));
+            let is_right = |(site, field): &(usize, Reference)| {
+                self.haystack.read(table.shape.encoding, field.place.at)
+                    == Some(links.sites[*site].stream_len as i64)
+            };
+            Vec::from_iter(all.filter(is_right))
+        };
+        let has_most =
+            |lengths: &Vec<_>| lengths.len() >= FEWEST_ROWS && 4 * lengths.len() >= 3 * table.streams;
+        (2..=MOST_ADDRESSES).map(at_distance).find(has_most).unwrap_or_default()
     }
 
     fn of_table(&self, links: &Links, table: &Table, in_arrays: &HashSet<usize>) -> Find {
@@ -111,32 +130,46 @@ impl Searched<'_> {
         let is_in_array = |field: &Reference| field.range().any(|at| in_arrays.contains(&at));
         let mut seen = HashSet::new();
         let mut fields = table.fields();
+        let lengths =
+            if table.columns.is_empty() { self.lengths_of_grouped_rows(links, table) } else { Vec::new() };
+        fields.retain(|(_, field)| lengths.iter().all(|(_, length)| length.place != field.place));
+        fields.extend(lengths);
         fields.retain(|(site, field)| seen.insert((*site, field.holds)) || !is_in_array(field));
         let mut pointers = table.pointers.clone();
         pointers.retain(|pointer| !is_in_array(&pointer.field));
 
         let is_weak = table.certainty == Certainty::Guessed && table.is_weak(&links.sites);
-        let is_doubt = table.is_doubt || is_weak && table.streams < links.sites.len();
-        for field in
-            fields.iter_mut().map(|(_, field)| field).chain(pointers.iter_mut().map(|own| &mut own.field))
+        let lacks_streams = is_weak && table.streams < links.sites.len();
+        let is_doubt = table.is_doubt || lacks_streams;
+        for field in fields
+            .iter_mut()
+            .map(|(_, field)| field)
+            .chain(pointers.iter_mut().map(|pointer| &mut pointer.field))
         {
             field.place.node = self.node;
             field.is_doubt |= is_doubt;
         }
-        let words = (!is_doubt).then(|| self.in_words(links, table.rows[0].at, &table.in_words()));
-        Find { fields, pointers, words, is_weak }
+        let form = (!is_doubt).then(|| (table.rows[0].at, table.in_words()));
+        Find { fields, pointers, form, is_weak }
     }
 
     fn of_array(&self, links: &Links, mut fields: Vec<(usize, Reference)>) -> Find {
-        fields.iter_mut().for_each(|(_, field)| field.place.node = self.node);
         let (_, first) = fields[0];
+        if first.is(Holds::Address) {
+            fields.extend(arrays::columns_beside(self.haystack, links, &fields));
+        }
+        fields.iter_mut().for_each(|(_, field)| field.place.node = self.node);
         let form = format!(
             "{}, in units of {} bytes",
-            first.encoding.map(|own| own.name()).unwrap_or_default(),
+            first.encoding.map(Encoding::name).unwrap_or_default(),
             first.unit
         );
-        let words = first.is(Holds::Address).then(|| self.in_words(links, first.place.at, &form));
-        Find { fields, pointers: Vec::new(), words, is_weak: false }
+        Find {
+            fields,
+            pointers: Vec::new(),
+            form: first.is(Holds::Address).then_some((first.place.at, form)),
+            is_weak: false,
+        }
     }
 }
 
@@ -152,7 +185,13 @@ impl Links {
         let addresses: Vec<_> = find.fields.iter().filter(|(_, field)| field.is(Holds::Address)).collect();
         self.header_bytes = self.header_bytes.max(self.header_implied_by(&addresses));
         let streams = addresses.iter().map(|(site, _)| site).collect::<HashSet<_>>().len();
-        self.indexes.extend(find.words.map(|words| Described { words, streams }));
+        let node = find.fields[0].1.place.node;
+        self.indexes.extend(find.form.map(|(at, form)| Described {
+            what: "a table",
+            start: Some(Place { node, at }),
+            form,
+            streams,
+        }));
         if find.is_weak {
             self.weak_tables.insert(find.fields[0].1.place);
         }
@@ -186,15 +225,14 @@ impl Links {
     pub(super) fn doubt_weak_tables(&mut self) {
         let table_of = |field: &Reference| field.table.map(|at| Place { node: field.place.node, at });
         for table in std::mem::take(&mut self.weak_tables) {
+            let is_short_address = |field: &Reference| field.holds == Holds::Address && field.width() == 2;
             let mut pointers = self.references.iter().flatten().filter(|field| field.holds.is_pointer());
-            if pointers.any(|field| {
-                table_of(field) != Some(table) && (field.width() > 2 || field.holds != Holds::Address)
-            }) {
+            if pointers.any(|field| table_of(field) != Some(table) && !is_short_address(field)) {
                 let fields = self
                     .references
                     .iter_mut()
                     .flatten()
-                    .chain(self.pointers.iter_mut().map(|own| &mut own.field));
+                    .chain(self.pointers.iter_mut().map(|pointer| &mut pointer.field));
                 fields.filter(|field| table_of(field) == Some(table)).for_each(|field| field.is_doubt = true);
             }
         }

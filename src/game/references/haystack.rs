@@ -1,6 +1,7 @@
 //! The bytes in which references are sought.
 
 use crate::game::model::{Encoding, Site};
+use crate::game::stream::left_behind::left_behind;
 use crate::media::gaps;
 use std::ops::Range;
 
@@ -15,7 +16,11 @@ pub(super) struct Haystack<'a> {
 
 impl<'a> Haystack<'a> {
     pub fn new(bytes: &'a [u8], streams: &[Site]) -> Self {
-        let outside = gaps(streams.iter().map(Site::range).collect(), bytes.len());
+        let left = left_behind(bytes);
+        let outside = gaps(
+            streams.iter().map(Site::range).chain(left.streams(bytes)).chain(left.marks).collect(),
+            bytes.len(),
+        );
         Self { bytes, ranges: without_padding(bytes, outside) }
     }
 
@@ -36,20 +41,20 @@ impl<'a> Haystack<'a> {
     }
 
     /// Whether a field lies among numbers that count up by one, and that are not fields like itself.
-    pub fn is_counter(&self, at: usize, own: Encoding) -> bool {
+    pub fn is_counter(&self, at: usize, field: Encoding) -> bool {
         /// Fewer numbers in a row can be chance.
         const FEWEST: usize = 4;
 
         let counts_from = |encoding: Encoding, start: usize| {
-            let covering = (at + own.width() - start).div_ceil(encoding.width());
+            let covering = (at + field.width() - start).div_ceil(encoding.width());
             let Some(first) = self.read(encoding, start) else { return false };
             (1..FEWEST.max(covering))
                 .all(|nth| self.read(encoding, start + nth * encoding.width()) == Some(first + nth as i64))
         };
         [Encoding::U16Be, Encoding::U16Le, Encoding::U32Be, Encoding::U32Le].into_iter().any(|encoding| {
-            let is_own_row = |start: usize| encoding == own && (at - start).is_multiple_of(own.width());
+            let is_same_row = |start: usize| encoding == field && (at - start).is_multiple_of(field.width());
             (at.saturating_sub(FEWEST * encoding.width())..=at)
-                .filter(|&start| start.is_multiple_of(encoding.width()) && !is_own_row(start))
+                .filter(|&start| start.is_multiple_of(encoding.width()) && !is_same_row(start))
                 .any(|start| counts_from(encoding, start))
         })
     }

@@ -2,7 +2,7 @@
 
 use crate::game::model::{Holds, Machine, NodeId, Place, Reference, Site, Tree};
 use crate::game::stream::landmarks::{is_whole, padding};
-use crate::media::Growth;
+use crate::media::{Growth, program};
 use std::collections::HashSet;
 use std::ops::Range;
 
@@ -13,11 +13,33 @@ pub(crate) struct Pointer {
     pub field: Reference,
 }
 
-/// A table or a chain in words, and how many streams it leads to.
+/// A field of a format that says how long some bytes are, among which streams lie.
+#[derive(Clone)]
+pub(crate) struct Length {
+    pub field: Reference,
+    pub of: Range<usize>,
+}
+
+/// Something that leads to streams, as a report tells of it.
 #[derive(Clone)]
 pub(crate) struct Described {
-    pub words: String,
+    pub(super) what: &'static str,
+    pub(super) start: Option<Place>,
+    pub(super) form: String,
     pub streams: usize,
+}
+
+impl Described {
+    /// `node` has the streams.
+    pub fn in_words(&self, tree: &Tree, node: NodeId) -> String {
+        let Some(start) = self.start else { return self.what.into() };
+        let within = match tree[tree.host(start.node)].stream() {
+            _ if start.node == node => String::new(),
+            Some(_) => format!(" in the payload of {}", file_of(tree, start.node)),
+            None => format!(" in {}", file_of(tree, start.node)),
+        };
+        format!("{} at {:#x}{within} ({})", self.what, tree.outer(start).at, self.form)
+    }
 }
 
 #[derive(Clone)]
@@ -33,6 +55,17 @@ pub(crate) struct Links {
     /// For each site.
     pub references: Vec<Vec<Reference>>,
     pub pointers: Vec<Pointer>,
+    pub lengths: Vec<Length>,
+    /// The streams behind which the lengths of members account for every byte, up to the next stream.
+    pub counted_gaps: HashSet<usize>,
+    /// What its format rounds each member up to.
+    pub step: usize,
+    /// How code holds the addresses of its streams, as the node's header or several operands show.
+    pub(super) ways_of_code: Vec<Reference>,
+    /// Its streams lie in what the header of a program loads.
+    pub is_loaded: bool,
+    /// The system corrects its addresses as it loads it, so all of those are known.
+    pub(super) is_relocated: bool,
     /// The bytes in front of each stream that belong to it.
     pub header_bytes: usize,
     pub indexes: Vec<Described>,
@@ -73,6 +106,7 @@ impl Links {
         let part = tree[node].piece().map(|piece| &piece.part);
         let header_bytes = part.map_or(0, |part| part.header_len);
         let is_hunk = matches!(tree[node].growth(), Growth::Appending(_));
+        let program = program::loaded(bytes);
         Self {
             node,
             stem: stem_of(tree, node),
@@ -82,6 +116,18 @@ impl Links {
             streams: streams.into(),
             references: vec![Vec::new(); sites.len()],
             pointers: Vec::new(),
+            lengths: Vec::new(),
+            counted_gaps: HashSet::new(),
+            step: 1,
+            ways_of_code: Vec::from_iter(
+                program
+                    .as_ref()
+                    .and_then(|program| program.base)
+                    .map(|(encoding, base)| Reference::field(Holds::Address, encoding, base)),
+            ),
+            is_loaded: program
+                .is_some_and(|program| sites.first().is_some_and(|site| site.position < program.len)),
+            is_relocated: is_hunk,
             header_bytes,
             indexes: Vec::new(),
             is_whole: !is_hunk && is_whole(bytes, &sites),
@@ -104,6 +150,11 @@ impl Links {
         (next < self.sites.len() && self.start(next) <= at).then_some(next)
     }
 
+    /// Whether it is a ROM or a program, whose code may have the address of any byte.
+    pub fn has_fixed_addresses(&self) -> bool {
+        self.is_cartridge() || self.is_loaded || self.is_relocated
+    }
+
     pub fn is_cartridge(&self) -> bool {
         self.machine.console.is_some()
     }
@@ -117,7 +168,7 @@ impl Links {
     pub fn start(&self, site: usize) -> usize {
         self.sites
             .get(site)
-            .map_or(self.len, |own| own.position - self.header_bytes.min(self.gap_before(site)))
+            .map_or(self.len, |stream| stream.position - self.header_bytes.min(self.gap_before(site)))
     }
 
     /// The bytes between a stream and the next one's header.
@@ -163,7 +214,7 @@ impl Links {
         let step = 1 << bits.trailing_zeros();
         // Streams that lie far apart were put at round addresses by hand.
         let close = (1..sites.len()).filter(|&site| self.gap(site - 1).len() < step).count();
-        if 2 * close >= sites.len() { step } else { step.min(USUAL) }
+        self.step.max(if 2 * close >= sites.len() { step } else { step.min(USUAL) })
     }
 }
 

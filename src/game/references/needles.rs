@@ -21,6 +21,8 @@ pub(super) enum Purpose {
     Lone,
     /// The same, for the address of what lies behind the stream.
     LoneBehind,
+    /// The same, for a number that counts from another place than those which are known.
+    Nearby,
 }
 
 /// A number to look for, and the reference that it would be.
@@ -62,7 +64,7 @@ pub(super) struct Crowd(Vec<u32>);
 impl Crowd {
     pub fn add(&mut self, other: &Self) {
         self.0.resize(self.0.len().max(other.0.len()), 0);
-        self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own += other);
+        self.0.iter_mut().zip(&other.0).for_each(|(sum, more)| *sum += more);
     }
 }
 
@@ -99,7 +101,8 @@ impl Needles {
         for ((encoding, is_relative), mut values) in by_pass {
             values.sort_unstable();
             let is_weighed = |needle: &Needle| {
-                encoding.width() > 2 && matches!(needle.purpose, Purpose::Lone | Purpose::LoneBehind)
+                !matches!(needle.purpose, Purpose::Table | Purpose::Array)
+                    && needle.way.holds != Holds::AddressInBank
             };
             let weighed = values.iter().filter(|(_, number)| is_weighed(&all[*number]));
             let mut classes: Vec<_> = weighed.map(|(value, _)| class(*value)).collect();
@@ -121,9 +124,11 @@ impl Needles {
         let mut times_seen = std::collections::HashMap::<usize, u32>::new();
         for pass in &self.passes {
             let has_classes = !pass.classes.is_empty();
+            // A short distance is a count that happens to stand near a stream.
+            let least = if pass.is_relative { 0x100 } else { 1 };
             let mut weigh = |at: usize, value: i64| {
-                let first = pass.values.partition_point(|(own, _)| *own < value);
-                let equal = pass.values[first..].iter().take_while(|(own, _)| *own == value).count();
+                let first = pass.values.partition_point(|(other, _)| *other < value);
+                let equal = pass.values[first..].iter().take_while(|(other, _)| *other == value).count();
                 if equal > 0 {
                     let times = times_seen.entry(pass.values[first].1).or_default();
                     *times += 1;
@@ -140,9 +145,9 @@ impl Needles {
             };
             haystack.read_all(pass.encoding, |at, number| {
                 let value = if pass.is_relative { number + at as i64 } else { number };
-                if value > 0
-                    && (pass.exact.may_have(value) || has_classes && pass.crowded.may_have(class(value)))
-                {
+                let is_counted = has_classes && pass.crowded.may_have(class(value));
+                let is_of_use = is_counted || pass.exact.may_have(value);
+                if is_of_use && number >= least {
                     weigh(at, value);
                 }
             });
@@ -153,8 +158,11 @@ impl Needles {
 
     /// How many fields would have a needle's value by chance.
     pub fn expected(&self, needle: &Needle, crowd: &Crowd) -> f64 {
-        let pass =
-            self.passes.iter().find(|pass| Some(pass.encoding) == needle.way.encoding && !pass.is_relative);
+        let is_relative = needle.way.holds == Holds::Distance;
+        let pass = self
+            .passes
+            .iter()
+            .find(|pass| Some(pass.encoding) == needle.way.encoding && pass.is_relative == is_relative);
         let slot = pass
             .and_then(|pass| Some(pass.first_class + pass.classes.binary_search(&class(needle.value)).ok()?));
         let others = slot.and_then(|slot| crowd.0.get(slot)).copied().unwrap_or(0);

@@ -66,7 +66,7 @@ fn links(bytes: &[u8], sites: &[Site]) -> Links {
     files.insert("game", bytes);
     let mut all = [Links::new(&tree, file, bytes, &tree[file].children)];
     look_inside(&mut all[0], &tree, bytes, 0);
-    search(Walk::shipped(&tree, &InGame(&files)), &mut all, Reach::Everywhere).unwrap();
+    search(Walk::shipped(&tree, &InGame(&files)), &mut all, &[], Reach::Everywhere).unwrap();
     let [links] = all;
     links
 }
@@ -146,7 +146,8 @@ fn a_game_boy_has_its_own_encodings_and_its_banks_in_code() {
     write_rows(&mut rom, address(Encoding::U32Be, 0, 0x400), 4, &sites);
     rom[0x800..0x808].copy_from_slice(&[0x3E, 3, 0xEA, 0, 0x20, 0x01, 0x23, 0x41]);
     let links = links(&rom, &sites);
-    assert!(links.fields().all(|field| field.is_doubt && field.encoding != Some(Encoding::U32Be)));
+    assert!(links.fields().all(|field| field.encoding != Some(Encoding::U32Be)));
+    assert!(!field_at(&links, 0x806).is_doubt);
     assert_eq!([0x801, 0x806].map(|at| field_at(&links, at).holds), [Holds::Bank, Holds::AddressInBank]);
 }
 

@@ -5,11 +5,14 @@ use super::columns::ALIGNMENTS;
 use super::links::Links;
 use super::needles::{Needle, Purpose};
 use crate::format::header::HEADER_LEN;
-use crate::game::model::{Encoding, Holds, Reference, Site};
+use crate::game::model::{Certainty, Encoding, Holds, Reference, Site};
 use std::collections::BTreeSet;
 
 /// A lone number below this is a count or a flag all over a game. A sector's number counts beside a length.
 const LEAST_LONE: i64 = 0x100;
+
+/// Where a header has its two lengths and its two checksums, and where it ends.
+const HEADER_FIELDS: [i64; 5] = [4, 8, 12, 14, HEADER_LEN as i64];
 
 fn address(encoding: Encoding, base: i64) -> Reference {
     Reference::field(Holds::Address, encoding, base)
@@ -47,6 +50,8 @@ impl Links {
                 quantity(Holds::StreamLength, 0, step, 0),
                 quantity(Holds::StreamLength, step, 0, 0),
             ]);
+            // A loop that copies words or longs counts down to -1.
+            quantities.extend((step <= 4).then(|| quantity(Holds::StreamLength, 0, step, -1)));
             if self.sites.iter().all(|site| site.position.is_multiple_of(step as usize)) {
                 quantities.push(quantity(Holds::Address, 0, step, 0));
             }
@@ -80,41 +85,68 @@ impl Links {
         self.machine.numbers.iter().copied().filter(|encoding| encoding.width() == 4)
     }
 
-    /// The addresses that may stand alone: any that a table or the user has shown, and the machine's own. A cartridge
-    /// appears at several bases, and a game keeps to those that it has shown.
-    fn lone_addresses(&self) -> Vec<Reference> {
-        let is_whole_address =
-            |known: &&Reference| known.is(Holds::Address) && known.unit == 0 && known.width() > 2;
-        let shown = self.references.iter().flatten().filter(is_whole_address);
-        let shown: Vec<_> = shown.filter_map(|known| Some((known.encoding?, known.base))).collect();
-        let widest = self.machine.addresses[0].0.width();
-        let mut ways = shown.clone();
-        for &(encoding, bases) in self.machine.addresses.iter().filter(|(own, _)| own.width() == widest) {
-            let mut bases = if self.is_cartridge() { bases.to_vec() } else { bases[..1].to_vec() };
-            if bases.iter().any(|&base| shown.contains(&(encoding, base))) {
-                bases.retain(|&base| shown.contains(&(encoding, base)));
-            }
-            for base in bases {
-                ways.extend([(encoding, base), (encoding, base - self.header_bytes as i64)]);
-            }
-        }
-        ways.sort_unstable();
-        ways.dedup();
-        ways.into_iter().map(|(encoding, base)| address(encoding, base)).collect()
+    /// Each way in which a table, code or the user has shown the game to hold an address.
+    pub(super) fn shown_addresses(&self) -> Vec<Reference> {
+        let is_plain = |known: &&Reference| {
+            known.is(Holds::Address) && !known.is_operand && known.certainty != Certainty::Known
+        };
+        let is_of_table = |known: &&Reference| known.is(Holds::Address) && known.table.is_some();
+        let shown = self.references.iter().flatten().filter(|known| is_plain(known) || is_of_table(known));
+        let ways: BTreeSet<_> = shown
+            .chain(&self.ways_of_code)
+            .filter_map(|way| Some((way.encoding?, way.base, way.unit)))
+            .collect();
+        ways.into_iter().map(|(encoding, base, unit)| Reference { unit, ..address(encoding, base) }).collect()
     }
 
-    /// What code has of an address where it does not have all of it.
-    fn operands(&self) -> Vec<Reference> {
-        let instructions = &self.machine.instructions;
-        let mut ways = Vec::new();
-        if !instructions.distance.is_empty() {
-            ways.push(Reference::field(Holds::Distance, Encoding::I16Be, 0));
+    /// Whether something leads to a stream, and the game has shown only other encodings than that of `way`.
+    pub(super) fn has_shown_otherwise(&self, site: usize, way: &Reference) -> bool {
+        let is_in_way = |known: &Reference| known.is(Holds::Address) && known.encoding == way.encoding;
+        let is_telling = |site: &usize| !self.sites[*site].position.is_multiple_of(0x100);
+        let mut shown = (0..self.sites.len()).filter(is_telling).flat_map(|site| &self.references[site]);
+        self.has(site, Holds::Address)
+            && shown.clone().any(|known| known.is(Holds::Address))
+            && !shown.any(is_in_way)
+    }
+
+    /// The addresses that may stand alone: any that were shown, and the machine's own. A cartridge appears at several
+    /// bases, and a game keeps to those that it has shown.
+    fn lone_addresses(&self) -> Vec<Reference> {
+        let mut ways = self.shown_addresses();
+        let widest = self.machine.addresses[0].0.width();
+        for &(encoding, bases) in self.machine.addresses.iter().filter(|(other, _)| other.width() == widest) {
+            let mut bases = if self.is_cartridge() { bases.to_vec() } else { bases[..1].to_vec() };
+            let is_shown = |base: &i64| ways.contains(&address(encoding, *base));
+            if bases.iter().any(is_shown) {
+                bases.retain(is_shown);
+            }
+            ways.extend(
+                bases
+                    .into_iter()
+                    .flat_map(|base| [base, base - self.header_bytes as i64])
+                    .map(|base| address(encoding, base)),
+            );
         }
-        if let Some(bank) = self.machine.bank {
-            let in_bank = Reference::field(Holds::AddressInBank, Encoding::U16Le, instructions.window);
-            ways.push(Reference { unit: bank as u32, ..in_bank });
+        ways.sort_unstable_by_key(|way| (way.encoding, way.base, way.unit));
+        ways.dedup();
+        ways
+    }
+
+    /// The numbers that are like a wide address that was shown, and count from elsewhere: they lead to a field of
+    /// the stream's header or behind that, or they count from their own place.
+    fn nearby_ways(&self) -> Vec<Reference> {
+        let mut ways = Vec::new();
+        for way in self.shown_addresses().into_iter().filter(|way| way.width() == 4 && way.unit == 0) {
+            ways.extend(HEADER_FIELDS.map(|into| Reference { base: way.base + into, ..way }));
+            ways.push(Reference { holds: Holds::Distance, base: 0, ..way });
         }
         ways
+    }
+
+    /// Data in the same bank needs no bank to point with.
+    fn address_in_bank(&self) -> Option<Reference> {
+        let in_bank = Reference::field(Holds::AddressInBank, Encoding::U16Le, self.machine.banking.window);
+        Some(Reference { unit: self.machine.bank? as u32, ..in_bank })
     }
 
     /// Where something may start between a stream and the next: at once, at the next round address, or with a table.
@@ -125,8 +157,8 @@ impl Links {
         }
         let mut starts = BTreeSet::from([gap.start, gap.start.next_multiple_of(step)]);
         if site + 1 == self.sites.len() {
-            let own = self.fields().filter(|field| field.place.node == self.node);
-            starts.extend(own.map(|field| field.place.at).filter(|at| gap.contains(at)).min());
+            let inside = self.fields().filter(|field| field.place.node == self.node);
+            starts.extend(inside.map(|field| field.place.at).filter(|at| gap.contains(at)).min());
         }
         starts.retain(|start| gap.contains(start));
         starts
@@ -139,15 +171,19 @@ impl Links {
             let needle = Needle::new(way.doubted(), purpose, (owner, site), of);
             needles.extend(needle.filter(|needle| needle.value >= LEAST_LONE || way.holds == Holds::Sector));
         };
-        let (addresses, operands) = match self.is_whole {
+        let (addresses, nearby, in_bank) = match self.is_whole {
             true => Default::default(),
-            false => (self.lone_addresses(), self.operands()),
+            false => (self.lone_addresses(), self.nearby_ways(), self.address_in_bank()),
         };
         let step = self.alignment();
         for (nth, site) in self.sites.iter().enumerate() {
-            addresses.iter().chain(&operands).for_each(|&way| add(way, Purpose::Lone, nth, site));
+            addresses.iter().chain(&in_bank).for_each(|&way| add(way, Purpose::Lone, nth, site));
+            nearby.iter().for_each(|&way| add(way, Purpose::Nearby, nth, site));
             for start in self.starts_behind(nth, step) {
-                addresses.iter().for_each(|&way| add(way, Purpose::LoneBehind, nth, &Site::point(start)));
+                addresses
+                    .iter()
+                    .filter(|way| way.unit == 0)
+                    .for_each(|&way| add(way, Purpose::LoneBehind, nth, &Site::point(start)));
             }
             for encoding in self.wide_encodings() {
                 add(Reference::field(Holds::StreamLength, encoding, 0), Purpose::Lone, nth, site);

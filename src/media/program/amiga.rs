@@ -11,7 +11,8 @@ const OLD_SIZES: usize = 8;
 
 pub(super) fn recognise(file: &[u8]) -> Option<Program> {
     let (hunks, _) = hunks::parse(file)?;
-    let (first, rest) = hunks.split_first()?;
+    let (first, rest) =
+        hunks.split_first().filter(|_| hunks.iter().all(|hunk| hunk.short_relocations.is_empty()))?;
     // It reserves a return address and saves the registers, and later compares with the signature.
     let code = &file[first.bytes.clone()];
     let [0x48, 0x7A, _, _, 0x48, 0xE7, ..] = code else { return None };

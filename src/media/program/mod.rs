@@ -7,7 +7,9 @@ mod amiga;
 mod dos;
 mod m68000;
 
+use super::encoding::Encoding;
 use super::{Changed, Effects, Growth, Opened, Part, Refusal, Volume};
+use super::{big_endian, little_endian};
 use crate::format::limits::LEEWAY;
 use crate::{Error, Format, Header, UnpackOptions};
 use std::ops::Range;
@@ -113,4 +115,37 @@ pub(crate) fn has_code(bytes: &[u8]) -> bool {
         return true;
     }
     has_many(&[RETURN]) && has_many(&COMMON)
+}
+
+/// What the header of a program says of its loading.
+pub(crate) struct Loaded {
+    /// So many bytes of its file go into memory. More would lie in what the program clears or uses otherwise.
+    pub len: usize,
+    /// How its code holds an address, and what that adds to an offset in its file.
+    pub base: Option<(Encoding, i64)>,
+}
+
+pub(crate) fn loaded(bytes: &[u8]) -> Option<Loaded> {
+    const ATARI_HEADER: usize = 0x1C;
+    const PLAYSTATION_HEADER: usize = 0x800;
+    const DOS_PAGE: usize = 512;
+
+    let [big, little] = [big_endian, little_endian].map(|read| move |at, width| read(bytes, at, width));
+    Some(match bytes.first().filter(|_| has_header(bytes))? {
+        b'P' => Loaded {
+            len: PLAYSTATION_HEADER.saturating_add(little(0x1C, 4)),
+            base: Some((Encoding::U32Le, little(0x18, 4) as i64 - PLAYSTATION_HEADER as i64)),
+        },
+        0x60 => Loaded {
+            len: ATARI_HEADER.saturating_add(big(2, 4)).saturating_add(big(6, 4)),
+            base: Some((Encoding::U32Be, -(ATARI_HEADER as i64))),
+        },
+        // A program of 32 bits has a header of its own behind that of DOS, whose relocations then start at 0x40.
+        b'M' if little(0x18, 2) == 0x40 => Loaded { len: bytes.len(), base: None },
+        b'M' => {
+            let unused = (DOS_PAGE - little(2, 2)) % DOS_PAGE;
+            Loaded { len: (little(4, 2) * DOS_PAGE).saturating_sub(unused), base: None }
+        }
+        _ => Loaded { len: super::hunks::parse(bytes).map_or(bytes.len(), |(_, end)| end), base: None },
+    })
 }

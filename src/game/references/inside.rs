@@ -6,9 +6,10 @@ use super::columns::{ColumnSearch, Row};
 use super::finds::{EFFORT, Searched};
 use super::haystack::Haystack;
 use super::links::Links;
-use super::lone::{self, Sighted};
 use super::needles::{Needles, Purpose};
-use crate::game::model::{Holds, Tree};
+use super::operands::Targets;
+use super::search::{Apart, add_apart};
+use crate::game::model::{Holds, Reference, Tree};
 
 /// A length may stand this far in front of its stream.
 const LONGEST_HEADER: usize = 16;
@@ -19,7 +20,10 @@ pub(crate) fn look_inside(links: &mut Links, tree: &Tree, bytes: &[u8], earlier:
     if links.is_sealed || links.is_whole {
         return;
     }
-    add_lengths_in_front(links, bytes);
+    let has_chunks = !links.is_cartridge() && links.add_chunks(bytes);
+    if !has_chunks {
+        add_lengths_in_front(links, bytes);
+    }
     let haystack = Haystack::new(bytes, &links.sites);
     let needles = Needles::new(links.table_needles(0));
     let (sightings, _) = needles.look(&haystack);
@@ -29,19 +33,40 @@ pub(crate) fn look_inside(links: &mut Links, tree: &Tree, bytes: &[u8], earlier:
     for find in searched.finds(links, &Distances::of(&links.sites), &sighted, EFFORT / (earlier + 1)) {
         links.take(find);
     }
-    if !links.is_cartridge() && !matches!(tree[links.node].growth(), crate::media::Growth::Appending(_)) {
-        for field in chains::own_lengths(bytes, &links.sites) {
-            let field = field.in_node(links.node);
-            if !field.places().all(|place| links.claimed.contains(&place)) {
-                links.add(0, field);
-            }
+    if links.has_fixed_addresses() {
+        return;
+    }
+    if has_chunks {
+        links.count_from_chunks();
+    }
+    let has_addresses = (1..links.sites.len()).any(|site| links.has(site, Holds::Address));
+    if !has_addresses && !has_chunks {
+        links.chain_by_lengths_in_front(bytes);
+        if links.counted_gaps.is_empty() {
+            links.chain_by_lengths_in_head(bytes);
+        }
+    }
+    let end = links.sites[links.sites.len() - 1].end();
+    let directory = links
+        .fields()
+        .filter(|field| !field.is_doubt)
+        .map(|field| field.place.at)
+        .filter(|&at| at >= end)
+        .min();
+    for field in chains::stated_lengths(bytes, &links.sites, directory) {
+        let field = field.in_node(links.node);
+        // What a table's row may point with is more likely that.
+        let is_in_row =
+            field.is_doubt && links.pointers.iter().any(|pointer| pointer.field.place == field.place);
+        if !is_in_row && !field.places().all(|place| links.claimed.contains(&place)) {
+            links.add(0, Reference { is_doubt: field.is_doubt || links.is_claimed(&field), ..field });
         }
     }
 }
 
 fn add_lengths_in_front(links: &mut Links, bytes: &[u8]) {
     let rows: Vec<_> =
-        links.sites.iter().enumerate().map(|(site, own)| Row { at: own.position, site }).collect();
+        links.sites.iter().enumerate().map(|(site, stream)| Row { at: stream.position, site }).collect();
     let gap = (0..rows.len()).map(|site| links.gap_before(site)).min().unwrap_or(0);
     let search = ColumnSearch {
         bytes,
@@ -58,7 +83,7 @@ fn add_lengths_in_front(links: &mut Links, bytes: &[u8]) {
     }
 }
 
-/// Adds the lone addresses in the node itself, for a manifest to suggest.
+/// Adds the addresses that stand apart in the node itself, for a report and a manifest.
 pub(crate) fn suggest(links: &mut Links, tree: &Tree, bytes: &[u8]) {
     if links.is_sealed || links.is_whole {
         return;
@@ -66,14 +91,9 @@ pub(crate) fn suggest(links: &mut Links, tree: &Tree, bytes: &[u8]) {
     let mut addresses = links.lone_needles(0);
     addresses.retain(|needle| needle.way.holds == Holds::Address && needle.purpose == Purpose::Lone);
     let needles = Needles::new(addresses);
+    let node = links.node;
     let haystack = Haystack::new(bytes, &links.sites);
-    let (sightings, crowd) = needles.look(&haystack);
     let all = std::slice::from_mut(links);
-    let sighted = Sighted::new(
-        all[0].node,
-        Vec::new(),
-        lone::marked(&haystack, &needles, &sightings, all, all[0].node),
-        crowd,
-    );
-    lone::add_doubts(tree, &[sighted], &needles, Default::default(), all);
+    let apart = Apart::of(node, &haystack, Vec::new(), &needles, &Targets::new(all, haystack.len()));
+    add_apart(tree, vec![apart], &needles, Default::default(), all);
 }

@@ -1,38 +1,44 @@
-//! Games from a grammar of layouts, each with a loader that reads it as its code would. A build is right or refused.
+//! The layouts of the grammar: how each is made, and how its game reads it.
 
-use crate::common::payloads::{Random, noise, text};
-use rnc::game::{self, BuildOptions, Error, Game, Memory, Project, ReadOptions, Source};
+use super::code::Code;
+use super::framing::Framing;
+use crate::common::payloads::{Random, noise};
 use rnc::{Header, Level, PackOptions};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-type Files = BTreeMap<PathBuf, Vec<u8>>;
+pub type Files = BTreeMap<PathBuf, Vec<u8>>;
 
 const PALETTE: usize = 32;
 
 /// A ROM ends in free bytes, and then in code.
-const FREE: usize = 20_000;
-const CODE: usize = 700;
+pub const FREE: usize = 20_000;
+pub const CODE: usize = 700;
 
 /// Where a program has its table, and its lone pointer.
 const IN_PROGRAM: usize = 600;
 const LONE: usize = 1500;
 
+/// Where it has an instruction, and the lengths of files. A ROM has the instruction in itself.
+const INSTRUCTION: usize = 1200;
+const FILE_LENGTHS: usize = 1300;
+const OTHER_FILES: [usize; 6] = [1237, 20411, 3391, 9173, 14653, 5227];
+
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Number {
-    width: usize,
-    is_big_endian: bool,
+pub struct Number {
+    pub width: usize,
+    pub is_big_endian: bool,
 }
 
-const LONG: Number = Number { width: 4, is_big_endian: true };
+pub const LONG: Number = Number { width: 4, is_big_endian: true };
 
 impl Number {
-    fn write(self, value: usize) -> Vec<u8> {
+    pub fn write(self, value: usize) -> Vec<u8> {
         let little = value.to_le_bytes().into_iter().take(self.width);
         if self.is_big_endian { little.rev().collect() } else { little.collect() }
     }
 
-    fn read(self, bytes: &[u8]) -> usize {
+    pub fn read(self, bytes: &[u8]) -> usize {
         let digit = |number: usize, byte: &u8| number << 8 | usize::from(*byte);
         if self.is_big_endian {
             bytes[..self.width].iter().fold(0, digit)
@@ -81,11 +87,11 @@ struct Table {
 }
 
 #[derive(Debug)]
-struct Layout {
-    is_rom: bool,
+pub struct Layout {
+    pub is_rom: bool,
     align: usize,
     /// Whether each member is packed.
-    members: Vec<bool>,
+    pub members: Vec<bool>,
     /// With none, the members are a chain.
     tables: Vec<Table>,
     palette: Palette,
@@ -98,9 +104,15 @@ struct Layout {
     lone: Option<usize>,
     /// A program has a number that only looks like this member's address.
     decoy: Option<usize>,
+    /// How the members are found, if there is no table.
+    framing: Framing,
+    /// An instruction has this member's address.
+    code: Option<(Code, usize)>,
+    /// A program has the length of the data file among those of other files.
+    lists_files: bool,
 }
 
-fn pick<T: Copy>(random: &mut Random, all: &[T]) -> T {
+pub fn pick<T: Copy>(random: &mut Random, all: &[T]) -> T {
     all[random.below(all.len())]
 }
 
@@ -113,7 +125,7 @@ fn palette(member: usize) -> Vec<u8> {
 }
 
 impl Layout {
-    fn random(random: &mut Random) -> Self {
+    pub fn random(random: &mut Random) -> Self {
         let (is_rom, count) = (random.below(3) == 0, 7 + random.below(4));
         let mut palette = pick(
             random,
@@ -178,9 +190,10 @@ impl Layout {
             |odds| Some(1 + random.below(count - 1)).filter(|&it| members[it] && random.below(odds) == 0);
         let (lone, decoy) = (one(5), one(6));
         let states_its_length = !is_rom && !tables.is_empty() && random.below(6) == 0;
-        Self {
+        let align = pick(random, &[1, 2, 4, 16]);
+        let mut layout = Self {
             is_rom,
-            align: pick(random, &[1, 2, 4, 16]),
+            align,
             members,
             tables,
             palette,
@@ -193,7 +206,39 @@ impl Layout {
             states_its_length,
             lone,
             decoy,
+            framing: Framing::Chain,
+            code: None,
+            lists_files: false,
+        };
+        layout.add_kinds(&mut Random(!random.0));
+        layout
+    }
+
+    /// These have numbers of their own, so that a seed keeps the rest of its game.
+    fn add_kinds(&mut self, random: &mut Random) {
+        if self.tables.is_empty() {
+            self.framing = Framing::random(random);
         }
+        if self.framing != Framing::Chain {
+            self.align = self.framing.align();
+            self.mark.clear();
+        }
+        let member = random.below(self.members.len());
+        if self.members[member] && !self.tables.is_empty() && random.below(2) == 0 {
+            self.code =
+                Some((pick(random, if self.is_rom { &Code::IN_ROM } else { &Code::IN_PROGRAM }), member));
+        }
+        self.lists_files = !self.is_rom && random.below(5) == 0;
+    }
+
+    /// Whether all that leads to its streams lies in the ROM.
+    pub fn is_image(&self) -> bool {
+        self.is_rom && self.lone.is_none() && self.tables.iter().all(|table| table.home == Home::Head)
+    }
+
+    /// What the code adds to a member's place.
+    fn base_of_code(&self) -> usize {
+        if self.is_rom { 0 } else { self.tables[0].base }
     }
 
     fn row_len(&self, table: &Table) -> usize {
@@ -234,7 +279,7 @@ impl Layout {
         places.iter().enumerate().flat_map(row).chain(last.into_iter().flatten()).chain(array).collect()
     }
 
-    fn make(&self, contents: &[Vec<u8>]) -> Files {
+    pub fn make(&self, contents: &[Vec<u8>]) -> Files {
         let count = contents.len();
         let in_head = self.tables.iter().find(|it| it.home == Home::Head);
         let table_len =
@@ -255,6 +300,11 @@ impl Layout {
             }
         }
         data.resize(data.len().next_multiple_of(self.align), if self.is_rom { 0xFF } else { 0 });
+        if self.framing != Framing::Chain {
+            let members: Vec<_> = places.iter().map(|&(at, len)| data[at..at + len].to_vec()).collect();
+            data = self.framing.join(&members);
+            places = self.framing.places(&data, count);
+        }
         let end = data.len();
         data.extend((self.palette == Palette::Last).then(|| palette(count)).into_iter().flatten());
 
@@ -286,14 +336,25 @@ impl Layout {
             let len = LONG.write(data.len() - 4);
             data[..4].copy_from_slice(&len);
         }
-        let [plain, packed] = programs;
-        [("DATA", data), ("GAME.EXE", plain), ("MAIN.BIN", shipped(&packed))]
-            .map(|(name, bytes)| (name.into(), bytes))
-            .into()
+        let [mut plain, packed] = programs;
+        if let Some((code, member)) = self.code {
+            let home = if self.is_rom { &mut data } else { &mut plain };
+            code.write(home, INSTRUCTION, self.base_of_code() + places[member].0);
+        }
+        let mut files = Files::new();
+        if self.lists_files {
+            for (row, len) in OTHER_FILES.into_iter().chain([data.len()]).enumerate() {
+                plain[FILE_LENGTHS + 8 * row..][..4].copy_from_slice(&LONG.write(len));
+            }
+            files.extend(OTHER_FILES.map(|len| (format!("F{len}").into(), vec![1; len])));
+        }
+        let main = [("DATA", data), ("GAME.EXE", plain), ("MAIN.BIN", shipped(&packed))];
+        files.extend(main.map(|(name, bytes)| (name.into(), bytes)));
+        files
     }
 
     /// Reads every member in each way that the game has.
-    fn check(&self, files: &Files, old: &Files, contents: &[Vec<u8>]) {
+    pub fn check(&self, files: &Files, old: &Files, contents: &[Vec<u8>]) {
         let file = |name: &str| &files[std::path::Path::new(name)][..];
         let (data, plain, packed) = (file("DATA"), file("GAME.EXE"), rnc::unpack(file("MAIN.BIN")).unwrap());
         let stream_len = |at: usize| Header::parse(&data[at..]).unwrap().stream_len();
@@ -315,7 +376,22 @@ impl Layout {
             |member: usize, at: usize| assert!(data[at..][..PALETTE] == palette(member), "palette {member}");
         assert!(self.is_rom || data.ends_with(&self.mark), "the mark is buried");
         assert!(!self.states_its_length || LONG.read(data) == data.len() - 4, "its own length is stale");
-        if self.tables.is_empty() {
+        if self.lists_files {
+            assert_eq!(
+                LONG.read(&plain[FILE_LENGTHS + 8 * OTHER_FILES.len()..]),
+                data.len(),
+                "its listed length"
+            );
+        }
+        if let Some((code, member)) = self.code {
+            let at = code.read(if self.is_rom { data } else { plain }, INSTRUCTION) - self.base_of_code();
+            holds(member, at, stream_len(at));
+        }
+        if self.framing != Framing::Chain {
+            for (member, (at, len)) in self.framing.places(data, contents.len()).into_iter().enumerate() {
+                holds(member, at, len);
+            }
+        } else if self.tables.is_empty() {
             let end = (0..contents.len()).fold(0, |at, member| {
                 holds(member, at, stream_len(at));
                 (at + stream_len(at)).next_multiple_of(self.align)
@@ -355,10 +431,7 @@ impl Layout {
             }
         }
         let old_plain = &old[std::path::Path::new("GAME.EXE")];
-        // No search can tell a round number in another file from chance.
-        if let Some(member) = self.lone
-            && !LONG.read(&old_plain[LONE..]).is_multiple_of(0x100)
-        {
+        if let Some(member) = self.lone {
             holds(member, LONG.read(&plain[LONE..]), stream_len(LONG.read(&plain[LONE..])));
         }
         assert!(
@@ -370,7 +443,7 @@ impl Layout {
 
 impl Layout {
     /// Whether the condition holds under which a refusal advises some lines for `rnc.toml`.
-    fn may_follow(&self, lines: &str) -> bool {
+    pub fn may_follow(&self, lines: &str) -> bool {
         let takes_next_row =
             |table: &Table| matches!(table.length, Length::NextRow | Length::NextRowOrFileEnd);
         let is_found_by_pointers = !self.tables.is_empty() && !self.tables.iter().any(takes_next_row);
@@ -378,7 +451,7 @@ impl Layout {
     }
 
     /// Whether the game reads the number that some lines for `rnc.toml` name.
-    fn reads(&self, files: &Files, lines: &str) -> bool {
+    pub fn reads(&self, files: &Files, lines: &str) -> bool {
         let value = |key: &str| lines.lines().find_map(|line| line.strip_prefix(key));
         let Some(at) = value("at = 0x").map(|hex| usize::from_str_radix(hex, 16).unwrap()) else {
             return self.tables.is_empty();
@@ -398,135 +471,8 @@ impl Layout {
         };
         self.tables.iter().any(is_in)
             || file.contains("GAME.EXE") && self.lone.is_some() && (LONE..LONE + 4).contains(&at)
+            || self.code.is_some() && (INSTRUCTION..INSTRUCTION + 8).contains(&at)
+            || self.lists_files && at == FILE_LENGTHS + 8 * OTHER_FILES.len()
             || file.contains("DATA") && self.states_its_length && at < 4
     }
-}
-
-/// Gives each question its true answer, and follows all advice that is true of the game, as the refusal words it.
-fn build_with_answers(
-    layout: &Layout,
-    old: &Files,
-    work: &Memory,
-    options: &BuildOptions,
-) -> Result<Files, Error> {
-    const MOST_ROUNDS: usize = 6;
-
-    for _ in 0..MOST_ROUNDS {
-        let built = Memory::new();
-        let Err(error) = Project::open(work).unwrap().build(&built, options) else {
-            return Ok(built.into_files().into_iter().collect());
-        };
-        let mut answers = String::new();
-        for (_, cause) in error.causes() {
-            match cause {
-                Error::Leftover { questions, .. } => {
-                    for question in questions {
-                        let is_read = layout.reads(old, &question.reject);
-                        answers += if is_read { &question.confirm } else { &question.reject };
-                    }
-                }
-                Error::NoRoom { lines, .. } if layout.may_follow(lines) => answers += lines,
-                _ => {}
-            }
-        }
-        if answers.is_empty() {
-            return Err(error);
-        }
-        work.insert(
-            "rnc.toml",
-            [work.read("rnc.toml".as_ref(), usize::MAX).unwrap(), answers.into()].concat(),
-        );
-    }
-    panic!("the questions do not end");
-}
-
-/// Whether a game with edits that grow was built. One whose edits fit must be.
-fn builds(seed: u64) -> bool {
-    let random = &mut Random(seed);
-    let layout = Layout::random(random);
-    let content = |(member, &is_packed): (usize, &bool)| {
-        if is_packed {
-            text(seed * 16 + member as u64, 1100 + 170 * member)
-        } else {
-            noise(seed, 45 + member, 256)
-        }
-    };
-    let original: Vec<_> = layout.members.iter().enumerate().map(content).collect();
-    let (old, game, work) = (layout.make(&original), Memory::new(), Memory::new());
-    layout.check(&old, &old, &original);
-    old.iter().for_each(|(path, bytes)| game.insert(path, bytes.clone()));
-    let is_image =
-        layout.is_rom && layout.lone.is_none() && layout.tables.iter().all(|it| it.home == Home::Head);
-    let (rom, source) = (std::path::Path::new("DATA"), &game);
-    game::extract(
-        if is_image { Game::Image(source, rom) } else { Game::Folder(source) },
-        &work,
-        &ReadOptions::default(),
-    )
-    .unwrap();
-    let assets: Vec<_> = work
-        .entries()
-        .unwrap()
-        .into_iter()
-        .map(|it| (work.read(&it.path, usize::MAX).unwrap(), it.path))
-        .collect();
-
-    let mut has_grown = false;
-    for grows in [false, true] {
-        let mut contents = original.clone();
-        for member in [random.below(original.len()), original.len() - 1]
-            .into_iter()
-            .take(1 + random.below(2))
-            .filter(|&it| layout.members[it])
-        {
-            let kept = original[member].len() - 500;
-            contents[member] = if grows {
-                [&original[member][..], &noise(seed, 50 + random.below(900), 256)].concat()
-            } else {
-                [&original[member][..kept], &[0; 500]].concat()
-            };
-        }
-        for (old, new) in original.iter().zip(&contents) {
-            assets
-                .iter()
-                .filter(|(bytes, _)| bytes == old)
-                .for_each(|(_, path)| work.insert(path, new.clone()));
-        }
-        let mut options = BuildOptions::default();
-        options.relocate = grows;
-        options.use_padding = grows && layout.is_rom && !is_image;
-        let end = old[rom].len() - CODE;
-        options.free.extend((grows && is_image).then(|| end - FREE + 16..end));
-        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-            match build_with_answers(&layout, &old, &work, &options) {
-                Ok(built) => {
-                    layout.check(&old.clone().into_iter().chain(built).collect(), &old, &contents);
-                    true
-                }
-                Err(error) => {
-                    let lacks_room = |(_, cause): &(_, &Error)| {
-                        use game::Obstacle::{InOrder, NoSpace};
-                        matches!(cause, Error::NoRoom { obstacle: NoSpace { .. } | InOrder, .. })
-                    };
-                    assert!(grows && error.causes().iter().all(lacks_room), "{error}");
-                    false
-                }
-            }
-        }));
-        has_grown = outcome.unwrap_or_else(|_| panic!("seed {seed}, grows: {grows}, {layout:?}"));
-    }
-    has_grown
-}
-
-/// Seeds whose games have a rare coincidence.
-const HARD: [u64; 18] =
-    [187, 242, 262, 348, 349, 365, 526, 551, 663, 866, 1045, 1123, 1433, 1605, 1709, 1806, 2051, 2377];
-
-#[test]
-fn every_build_is_right_or_refused_and_most_are_right() {
-    use rayon::prelude::*;
-    let games = std::env::var("RNC_SEEDS").map_or(150, |games| games.parse().unwrap());
-    let refused = (1..=games).into_par_iter().chain(HARD).filter(|&seed| !builds(seed)).count();
-    assert!(refused * 5 <= games as usize, "{refused} of {games} were refused");
-    println!("{refused} of {games} were refused");
 }
