@@ -25,6 +25,7 @@ mod moves;
 mod pack_and_unpack;
 mod painting;
 mod patches;
+mod pointers;
 mod programs;
 mod relocation;
 mod reports;
