@@ -2,15 +2,13 @@
 
 use super::Form;
 use super::cut::{Distance, Part, Split};
+use super::leading::is_padding;
 use crate::media::chunks::{self, Chunk, HEADER_LEN};
 use std::collections::HashMap;
 use std::ops::Range;
 
 /// The groups that are files in their own right.
 const WHOLE: [&str; 6] = ["ILBM", "PBM ", "ACBM", "8SVX", "AIFF", "WAVE"];
-
-/// So few bytes behind a file only fill up its last block, if they are all alike.
-const LONGEST_PADDING: usize = 2048;
 
 #[derive(Default)]
 struct Splitter {
@@ -42,7 +40,7 @@ fn is_whole(chunk: &Chunk) -> bool {
 pub(super) fn read(bytes: &[u8]) -> Option<Split> {
     let file = chunks::read(bytes)?;
     let rest = &bytes[file.end..];
-    let has_rest = rest.len() > LONGEST_PADDING || rest.iter().any(|&byte| byte != rest[0]);
+    let has_rest = !is_padding(rest);
     if !has_rest && matches!(&file.outermost[..], [only] if is_whole(only)) {
         return None;
     }

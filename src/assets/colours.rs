@@ -1,11 +1,13 @@
 //! Colours, as machines store them.
 
 use super::{Rgb, Unfit, unfit};
-use crate::media::{big_endian, little_endian};
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
 
 pub(super) const MOST_COLOURS: usize = 256;
+
+/// Where an AGA colour stores each nibble of `0xRRGGBB`, from the lowest on.
+const AGA_NIBBLES: [u32; 8] = [0, 4, 1, 5, 2, 6, 3, 7];
 
 /// How a colour is stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -26,6 +28,16 @@ pub enum Colours {
     Bgr15,
     /// 15 bits with red highest, as on the PC.
     Rgb15,
+    /// A word with the high nibbles, and one with the low ones.
+    Aga,
+    /// A word for each of red, green and blue.
+    Rgb48,
+    /// Five bits for each of red, green and blue, and one that says whether it is solid.
+    N64,
+    #[serde(rename = "mastersystem")]
+    MasterSystem,
+    #[serde(rename = "gamegear")]
+    GameGear,
 }
 
 /// Where the parts of a colour lie in its bytes.
@@ -51,6 +63,11 @@ impl Colours {
             Self::MegaDrive => bit_fields(2, 3, [1, 5, 9]),
             Self::Bgr15 => BitFields { is_big_endian: false, ..bit_fields(2, 5, [0, 5, 10]) },
             Self::Rgb15 => BitFields { is_big_endian: false, ..bit_fields(2, 5, [10, 5, 0]) },
+            Self::Aga => bit_fields(4, 8, [16, 8, 0]),
+            Self::Rgb48 => bit_fields(6, 8, [32, 16, 0]),
+            Self::N64 => bit_fields(2, 5, [11, 6, 1]),
+            Self::MasterSystem => bit_fields(1, 2, [0, 2, 4]),
+            Self::GameGear => BitFields { is_big_endian: false, ..bit_fields(2, 4, [0, 4, 8]) },
         }
     }
 
@@ -59,13 +76,24 @@ impl Colours {
         self.bit_fields().len
     }
 
-    fn word(self, bytes: &[u8]) -> u32 {
+    /// A stored colour as one number, in which the bits of each part lie together.
+    fn word(self, bytes: &[u8]) -> u64 {
         let BitFields { len, is_big_endian, .. } = self.bit_fields();
-        (if is_big_endian { big_endian(bytes, 0, len) } else { little_endian(bytes, 0, len) }) as u32
+        let digit = |number: u64, byte: &u8| number << 8 | u64::from(*byte);
+        let bytes = bytes.iter().take(len);
+        let word = if is_big_endian { bytes.fold(0, digit) } else { bytes.rfold(0, digit) };
+        match self {
+            Self::Aga => AGA_NIBBLES
+                .iter()
+                .zip(0..)
+                .map(|(stored, nth)| (word >> (4 * stored) & 15) << (4 * nth))
+                .sum(),
+            _ => word,
+        }
     }
 
     /// The bits of a stored colour that are shown.
-    fn shown_bits(self) -> u32 {
+    fn shown_bits(self) -> u64 {
         let BitFields { bits, shifts, .. } = self.bit_fields();
         shifts.iter().map(|shift| ((1 << bits) - 1) << shift).sum()
     }
@@ -80,11 +108,18 @@ impl Colours {
     /// Writes the nearest colour that the machine has. The bits that are not shown stay.
     pub(super) fn encode(self, colour: Rgb, bytes: &mut [u8]) {
         let BitFields { len, is_big_endian, bits, shifts } = self.bit_fields();
-        let stored = |(part, shift): (u8, u32)| ((u32::from(part) * ((1 << bits) - 1) + 127) / 255) << shift;
-        let word =
-            self.word(bytes) & !self.shown_bits() | colour.into_iter().zip(shifts).map(stored).sum::<u32>();
+        let stored = |(part, shift): (u8, u32)| ((u64::from(part) * ((1 << bits) - 1) + 127) / 255) << shift;
+        let mut word =
+            self.word(bytes) & !self.shown_bits() | colour.into_iter().zip(shifts).map(stored).sum::<u64>();
+        if self == Self::Aga {
+            word = AGA_NIBBLES
+                .iter()
+                .zip(0..)
+                .map(|(stored, nth)| (word >> (4 * nth) & 15) << (4 * stored))
+                .sum();
+        }
         match is_big_endian {
-            true => bytes[..len].copy_from_slice(&word.to_be_bytes()[4 - len..]),
+            true => bytes[..len].copy_from_slice(&word.to_be_bytes()[8 - len..]),
             false => bytes[..len].copy_from_slice(&word.to_le_bytes()[..len]),
         }
     }
@@ -102,6 +137,7 @@ impl Colours {
             // The STE has a fourth bit.
             Self::Atari => 0x888,
             Self::Copper => 0x01BE_0000,
+            Self::N64 => 1,
             _ => 0,
         };
         self.word(colour) & !(self.shown_bits() | spare) == 0

@@ -1,7 +1,7 @@
 //! Cuts some bytes into named parts, and turns new parts into changes of those bytes.
 
 use super::splice::{Shifts, Splice};
-use super::{Encoding, Form, PartRule, TableRule, Unfit, chunks, sound_bank, unfit};
+use super::{Encoding, Form, PartRule, TableRule, Unfit, chunks, leading, sound_bank, unfit};
 use crate::analyze::scan::sound_streams;
 use crate::media::program::has_code;
 use crate::media::rom::Rom;
@@ -82,7 +82,9 @@ impl Cut {
             Self::SoundBank => {
                 sound_bank::read(bytes).ok_or_else(|| bad_cut("it is no bank of WAV files"))?
             }
-            Self::Chunks => chunks::read(bytes).ok_or_else(|| bad_cut("it is no file of several chunks"))?,
+            Self::Chunks => leading::read(bytes)
+                .or_else(|| chunks::read(bytes))
+                .ok_or_else(|| bad_cut("it is no file of several chunks"))?,
         };
         let by_name = parts.iter().enumerate().map(|(nth, part)| (part.name.clone(), nth)).collect();
         Ok(PartList {

@@ -29,6 +29,8 @@ pub enum Layout {
     Snes,
     #[serde(rename = "gameboy")]
     GameBoy,
+    #[serde(rename = "mastersystem")]
+    MasterSystem,
     /// The file says how it is laid out.
     Iff,
     /// Runs of pixels and of gaps, as in Bullfrog's sprites for the PC.
@@ -69,7 +71,6 @@ pub struct TableRule {
     pub at: usize,
     pub rows: usize,
     #[serde(rename = "as")]
-    #[cfg_attr(test, ts(type = "string"))]
     pub encoding: Encoding,
     /// What a row adds to an offset.
     #[serde(default)]

@@ -36,21 +36,35 @@ pub fn belong(room: &[u8], layer: &[u8], grid: &[u8]) -> bool {
     2 * same > drawn
 }
 
-/// Repaints each pixel of `layer` under which the room has changed. It returns whether the layer could follow: it
-/// cannot if two places that share one of its tiles now differ.
-pub fn follow(old_room: &[u8], new_room: &[u8], layer: &mut [u8], grid: &[u8]) -> bool {
-    let before = layer.to_vec();
-    let covered = || {
-        let pixels =
-            pairs(grid).flat_map(|(cell, nth)| (0..TILE).map(move |at| (cell * TILE + at, nth * TILE + at)));
-        pixels.filter(|&(under, over)| {
-            before.get(over).is_some_and(|pixel| *pixel != 0 && old_room.get(under) == Some(pixel))
-        })
+/// Each pixel of `room` that `layer` draws again, and its place there.
+fn covered(room: &[u8], layer: &[u8], grid: &[u8]) -> Vec<(usize, usize)> {
+    let pixels =
+        pairs(grid).flat_map(|(cell, nth)| (0..TILE).map(move |at| (cell * TILE + at, nth * TILE + at)));
+    let is_drawn = |&(under, over): &(usize, usize)| {
+        layer.get(over).is_some_and(|pixel| *pixel != 0 && room.get(under) == Some(pixel))
     };
-    for (under, over) in covered().filter(|&(under, _)| new_room[under] != old_room[under]) {
-        layer[over] = new_room[under];
+    pixels.filter(is_drawn).collect()
+}
+
+/// A 0 would let actors show through a layer. So where one is painted under `layer`, the room gets `black`.
+pub fn keep_solid(old_room: &[u8], new_room: &mut [u8], layer: &[u8], grid: &[u8], black: u8) {
+    for (under, _) in covered(old_room, layer, grid) {
+        if new_room[under] == 0 {
+            new_room[under] = black;
+        }
     }
-    covered().all(|(under, over)| layer[over] == new_room[under])
+}
+
+/// Repaints each pixel of `layer` under which the room has changed. It returns whether the layer could follow: it
+/// cannot become 0, and two places that share one of its tiles cannot differ.
+pub fn follow(old_room: &[u8], new_room: &[u8], layer: &mut [u8], grid: &[u8]) -> bool {
+    let covered = covered(old_room, layer, grid);
+    for &(under, over) in &covered {
+        if new_room[under] != old_room[under] && new_room[under] != 0 {
+            layer[over] = new_room[under];
+        }
+    }
+    covered.iter().all(|&(under, over)| layer[over] == new_room[under])
 }
 
 #[test]
@@ -61,4 +75,14 @@ fn a_layer_follows_its_room() {
     assert!(belong(&room, &layer, &grid) && !belong(&room, &layer, &[1, 0, 0, 0]));
     assert!(follow(&room, &[7; 2 * TILE], &mut layer, &grid));
     assert_eq!(layer, [[7; TILE / 2], [0; TILE / 2]].concat());
+}
+
+#[test]
+fn black_paint_leaves_a_layer_solid() {
+    let (room, mut layer, mut painted) = ([2; 2 * TILE], [2; TILE], [0; 2 * TILE]);
+    let grid = [0, 0, 1, 0];
+    assert!(!follow(&room, &painted, &mut layer, &grid) && layer == [2; TILE]);
+    keep_solid(&room, &mut painted, &layer, &grid, 9);
+    assert!(follow(&room, &painted, &mut layer, &grid));
+    assert_eq!((&painted[..], layer), (&[[0; TILE], [9; TILE]].concat()[..], [9; TILE]));
 }

@@ -31,6 +31,11 @@ pub struct Material<'a> {
 pub trait Others: Sync {
     fn get(&self, path: &str) -> Option<Material<'_>>;
 
+    /// Whether the game has a file of this name.
+    fn is_file_name(&self, _name: &str) -> bool {
+        false
+    }
+
     /// The paths of all the assets that read some of the bytes which `need` names.
     fn readers(&self, _need: &Need) -> Vec<String> {
         Vec::new()

@@ -13,6 +13,7 @@ mod iff;
 mod image;
 pub mod kinds;
 mod layers;
+mod leading;
 pub mod letters;
 mod material;
 mod paints;
@@ -38,5 +39,6 @@ pub use raster::{Mask, Raster};
 pub use search::Sought;
 pub use unfit::Unfit;
 
+pub(crate) use leading::starts_with_file;
 pub(crate) use sound_bank::is_sound_bank;
 use unfit::unfit;

@@ -128,6 +128,20 @@ impl Png {
         Ok(png)
     }
 
+    /// The same pixels from a BMP file, as some emulators save their screenshots.
+    pub fn from_bmp(file: &[u8], size: Size) -> Result<Self, Unfit> {
+        let damaged = |error| unfit(format!("it is not a BMP file that can be read: {error:?}"));
+        let mut decoder = zune_bmp::BmpDecoder::new(zune_bmp::zune_core::bytestream::ZCursor::new(file));
+        decoder.decode_headers().map_err(damaged)?;
+        let (width, height) = decoder.dimensions().unwrap_or_default();
+        size.check(width, height)?;
+        let data = decoder.decode().map_err(damaged)?;
+        let samples = data.len().checked_div(width * height).filter(|&samples| samples > 0);
+        let pixels =
+            data.chunks_exact(samples.ok_or_else(|| unfit("it has no pixels"))?).map(to_rgba).collect();
+        Ok(Self { width, height, pixels, palette: Vec::new(), numbers: Vec::new() })
+    }
+
     /// The game's numbers for an edit of `old`.
     pub fn to_image(&self, old: &Image, paints: &Paints) -> Result<Image, Unfit> {
         let has_our_numbers = paints.wrote(&self.palette);

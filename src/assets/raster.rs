@@ -3,7 +3,7 @@
 use super::image::{CLEAR, Image, MOST_PIXELS};
 use super::kinds::Picture;
 use super::splice::{self, Splice};
-use super::{Layout, Unfit, unfit};
+use super::{Colours, Layout, Unfit, unfit};
 use serde::{Deserialize, Serialize};
 
 const LONGEST_SIDE: usize = 1 << 14;
@@ -48,6 +48,8 @@ pub struct Raster {
     tiles: usize,
     mask: Mask,
     skip: usize,
+    /// Its pixels are the N64's colours: the high byte comes first, and the last bit is the mask.
+    is_n64: bool,
 }
 
 /// What a layout's name stands for.
@@ -62,6 +64,7 @@ fn meaning(layout: Layout) -> Result<Meaning, Unfit> {
     match layout {
         Layout::MegaDrive => console(Layout::Rows, 4),
         Layout::GameBoy => console(Layout::Interleaved, 2),
+        Layout::MasterSystem => console(Layout::Interleaved, 4),
         Layout::Snes => console(Layout::Snes, 4),
         Layout::Rows => Ok(Meaning { layout, depth: 8, tile: None }),
         Layout::Planes | Layout::WholePlanes | Layout::Interleaved | Layout::Words => {
@@ -85,7 +88,8 @@ impl Raster {
             Some(16) => DIRECT,
             depth => depth.unwrap_or(usual.depth),
         };
-        let mask = form.mask.unwrap_or(Mask::None);
+        let is_n64 = depth == DIRECT && form.colours == Some(Colours::N64);
+        let mask = if is_n64 { Mask::SolidLast } else { form.mask.unwrap_or(Mask::None) };
         let skip = form.skip.unwrap_or(0);
         let mut raster = Self {
             layout: usual.layout,
@@ -97,6 +101,7 @@ impl Raster {
             tiles: 1,
             mask,
             skip,
+            is_n64,
         };
         raster.check()?;
 
@@ -124,7 +129,7 @@ impl Raster {
         let sides = [self.width, self.tile_width, self.tile_height];
         if !depths.contains(&self.depth) {
             Err(unfit(format!("in this layout, the depth must be one of {depths:?}")))
-        } else if self.has_mask() && matches!(self.layout, Layout::Rows | Layout::Snes) {
+        } else if self.has_mask() && !self.is_n64 && matches!(self.layout, Layout::Rows | Layout::Snes) {
             Err(unfit("this layout cannot have a mask"))
         } else if sides.iter().any(|side| !(1..=LONGEST_SIDE).contains(side)) {
             Err(unfit(format!("a width or a tile's side must be from 1 to {LONGEST_SIDE}")))
@@ -182,7 +187,8 @@ impl Raster {
             Layout::Interleaved => nth * self.tile_width,
             Layout::Words => nth * 16,
             Layout::Snes => nth / 2 * 2 * area + nth % 2 * self.tile_width,
-            _ if self.depth == DIRECT => nth ^ 7,
+            _ if self.is_n64 && nth == DIRECT => nth,
+            _ if self.depth == DIRECT && !self.is_n64 => nth ^ 7,
             _ => self.depth - 1 - nth,
         }
     }
@@ -245,7 +251,8 @@ impl Raster {
     fn read_chunky(&self, bytes: &[u8], row_start: usize, planes: &[usize], pixels: &mut Vec<u16>) {
         let bit = |at: usize| bytes.get(at / 8).map_or(0, |byte| u16::from(byte >> (7 - at % 8) & 1));
         for start in (0..self.tile_width).map(|x| row_start + x * self.bits()) {
-            pixels.push(planes.iter().rev().fold(0, |number, plane| number << 1 | bit(start + plane)));
+            let number = planes.iter().rev().fold(0, |number, plane| number << 1 | bit(start + plane));
+            pixels.push(if self.is_n64 && bit(start + DIRECT) == 0 { CLEAR } else { number });
         }
     }
 

@@ -2,6 +2,7 @@
 //!
 //! The last four bytes say where the head is. It has an entry for each quality of sound, with the places of that
 //! quality's rows and data. A row has a name, the offset of its file in the data, and that file's length.
+//! Row 0 is no sound, and its length is that of all the data and rows. A footer may repeat where the rows start.
 
 use super::cut::{Distance, Part, Split};
 use super::kinds::Sound;
@@ -48,11 +49,13 @@ pub(super) fn read(bytes: &[u8]) -> Option<Split> {
     let last_field = bytes.len().checked_sub(4)?;
     let head = stretch(bytes, long(bytes, last_field), HEAD_LEN + ENTRIES * ENTRY_LEN)?;
     follow(last_field, 0..head.start);
+    let footer = (head.end..last_field).step_by(4);
     for (quality, entry) in head.skip(HEAD_LEN).step_by(ENTRY_LEN).enumerate() {
         let rows = stretch(bytes, long(bytes, entry + ROWS_AT), long(bytes, entry + ROWS_LEN));
         let Some(rows) = rows.filter(|rows| !rows.is_empty()) else { continue };
         let data_start = long(bytes, entry + DATA_AT);
         follow(entry + ROWS_AT, 0..rows.start);
+        footer.clone().filter(|&at| long(bytes, at) == rows.start).for_each(|at| follow(at, 0..rows.start));
         follow(entry + DATA_AT, stretch(bytes, 0, data_start)?);
         let mut data_end = data_start;
         for (number, row) in rows.clone().step_by(ROW_LEN).take(rows.len() / ROW_LEN).enumerate() {
@@ -60,6 +63,9 @@ pub(super) fn read(bytes: &[u8]) -> Option<Split> {
             let file = stretch(bytes, start, long(bytes, row + FILE_LEN))?;
             follow(row + FILE_AT, data_start..start);
             follow(row + FILE_LEN, file.clone());
+            if number == 0 && file.end > rows.start {
+                continue;
+            }
             data_end = data_end.max(file.end);
             if bytes[file.clone()].starts_with(b"RIFF") {
                 let form = Form::of(&Sound { layout: Some(Layout::Wav), ..Sound::default() });

@@ -66,15 +66,22 @@ pub(super) struct Wav<'a> {
     pub data: &'a [u8],
 }
 
-/// The bytes of the first chunk of this name. One from a pipe does not know its length, and reaches to the end.
-fn chunk<'a>(file: &'a [u8], name: &[u8; 4]) -> Option<&'a [u8]> {
+/// A writer that cannot know the length of a chunk, as in a pipe, states none or about the largest.
+const OPEN_LEN: usize = 0x7FFF_0000;
+
+/// The bytes of the first chunk of this name, and how many more its header promises.
+fn chunk<'a>(file: &'a [u8], name: &[u8; 4]) -> Option<(&'a [u8], usize)> {
     let mut rest = file.get(12..)?;
     loop {
         let (header, behind) = rest.split_at_checked(8)?;
         let len = little_endian(header, 4, 4);
         if header.starts_with(name) {
-            let is_open = len == 0 && little_endian(file, 4, 4).saturating_add(8) != file.len();
-            return Some(if is_open { behind } else { &behind[..len.min(behind.len())] });
+            let has_whole_len = little_endian(file, 4, 4).saturating_add(8) == file.len();
+            return Some(match len {
+                0 if !has_whole_len => (behind, 0),
+                OPEN_LEN.. => (behind, 0),
+                _ => (&behind[..len.min(behind.len())], len.saturating_sub(behind.len())),
+            });
         }
         rest = behind.get(len..)?;
         // Not every writer pads a chunk of odd length.
@@ -87,7 +94,8 @@ fn chunk<'a>(file: &'a [u8], name: &[u8; 4]) -> Option<&'a [u8]> {
 impl<'a> Wav<'a> {
     pub fn read(file: &'a [u8]) -> Result<Self, Unfit> {
         let is_wav = file.starts_with(b"RIFF") && file.get(8..12) == Some(b"WAVE");
-        let (true, Some(format), Some(data)) = (is_wav, chunk(file, b"fmt "), chunk(file, b"data")) else {
+        let (true, Some((format, _)), Some((data, _))) = (is_wav, chunk(file, b"fmt "), chunk(file, b"data"))
+        else {
             return Err(unfit("it is not a WAV file that can be read"));
         };
         let word = |at| little_endian(format, at, 2);
@@ -104,6 +112,21 @@ impl<'a> Wav<'a> {
             return Err(unfit("it is a compressed WAV file: save it as PCM"));
         }
         Ok(Self { spec, data: &data[..data.len() / spec.frame_len() * spec.frame_len()] })
+    }
+
+    /// The same for a file that is to go into a game, which must be whole.
+    pub fn read_whole(file: &'a [u8]) -> Result<Self, Unfit> {
+        let wav = Self::read(file)?;
+        match chunk(file, b"data") {
+            Some((_, missing @ 1..)) => Err(unfit(format!(
+                "it is cut short, by {}: save it again",
+                crate::names::count(missing, "byte")
+            ))),
+            _ if wav.data.is_empty() => {
+                Err(unfit("it has no samples: for silence, save a short quiet sound"))
+            }
+            _ => Ok(wav),
+        }
     }
 
     pub fn write(&self) -> Vec<u8> {
@@ -130,22 +153,30 @@ impl<'a> Wav<'a> {
         fields.concat()
     }
 
-    /// Its samples in another form. Channels are mixed down to one, which each channel of the result then has.
+    /// Its samples in another form. If the channels are not as many, each gets the mix of them all.
     pub fn converted(&self, to: Spec) -> Result<Vec<u8>, Unfit> {
         let from = self.spec;
         if from == to {
             return Ok(self.data.into());
         }
-        let mixed = |frame: &[u8]| {
-            frame.chunks(from.bits / 8).map(|sample| from.level(sample)).sum::<f32>() / from.channels as f32
-        };
-        let mut levels: Vec<f32> = self.data.chunks_exact(from.frame_len()).map(mixed).collect();
-        if from.rate != to.rate && !levels.is_empty() {
-            levels = resampled(&levels, from.rate, to.rate)?;
+        let kept = if from.channels == to.channels { from.channels } else { 1 };
+        let group_len = from.frame_len() / kept;
+        let mut channels = Vec::new();
+        for nth in 0..kept {
+            let mixed = |frame: &[u8]| {
+                let samples = frame[nth * group_len..][..group_len].chunks(from.bits / 8);
+                samples.map(|sample| from.level(sample)).sum::<f32>() / (from.channels / kept) as f32
+            };
+            let levels: Vec<f32> = self.data.chunks_exact(from.frame_len()).map(mixed).collect();
+            channels.push(if from.rate == to.rate {
+                levels
+            } else {
+                resampled(&levels, from.rate, to.rate)?
+            });
         }
         let mut data = Vec::new();
-        for level in levels {
-            (0..to.channels).for_each(|_| to.push(level, &mut data));
+        for at in 0..channels[0].len() {
+            channels.iter().cycle().take(to.channels).for_each(|levels| to.push(levels[at], &mut data));
         }
         Ok(data)
     }

@@ -132,6 +132,7 @@ impl<'a> Workspace<'a> {
             &Request {
                 mod_settings: self.settings_around_mods(&settings),
                 settings,
+                known_target: self.decisions.known_target(&self.tree),
                 repack: options.repack,
                 watcher: options.watcher,
                 rules,

@@ -6,8 +6,12 @@ use std::ops::Range;
 const LOROM_BANK: i64 = 0x8000;
 const GAME_BOY_BANK: i64 = 0x4000;
 
+/// Where a Master System sees the bank that its code has chosen. That is as long as a Game Boy's.
+const SEGA_WINDOW: i64 = 0x8000;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(all(test, feature = "game"), derive(ts_rs::TS))]
 #[allow(missing_docs, reason = "each name gives the bits and their order")]
 pub enum Encoding {
     U32Be,
@@ -20,10 +24,18 @@ pub enum Encoding {
     GameBoy,
     #[serde(rename = "gameboy-bank-first")]
     GameBoyBankFirst,
+    /// An address from 0x8000 on, and its bank of 16 KiB.
+    MasterSystem,
+    #[serde(rename = "mastersystem-bank-first")]
+    MasterSystemBankFirst,
     U16Be,
     U16Le,
     I16Be,
     U8,
+    I8,
+    I16Le,
+    I32Be,
+    I32Le,
 }
 
 use Encoding::*;
@@ -32,15 +44,15 @@ use Encoding::*;
 impl Encoding {
     pub const fn width(self) -> usize {
         match self {
-            U32Be | U32Le => 4,
-            U24Be | U24Le | LoRom | GameBoy | GameBoyBankFirst => 3,
-            U16Be | U16Le | I16Be => 2,
-            U8 => 1,
+            U32Be | U32Le | I32Be | I32Le => 4,
+            U24Be | U24Le | LoRom | GameBoy | GameBoyBankFirst | MasterSystem | MasterSystemBankFirst => 3,
+            U16Be | U16Le | I16Be | I16Le => 2,
+            U8 | I8 => 1,
         }
     }
 
     pub fn is_big_endian(self) -> bool {
-        matches!(self, U32Be | U24Be | U16Be | I16Be)
+        matches!(self, U32Be | U24Be | U16Be | I16Be | I32Be)
     }
 
     pub fn name(self) -> String {
@@ -50,8 +62,17 @@ impl Encoding {
     pub fn bank(self) -> Option<usize> {
         match self {
             LoRom => Some(LOROM_BANK as usize),
-            GameBoy | GameBoyBankFirst => Some(GAME_BOY_BANK as usize),
+            GameBoy | GameBoyBankFirst | MasterSystem | MasterSystemBankFirst => Some(GAME_BOY_BANK as usize),
             _ => None,
+        }
+    }
+
+    /// Where the processor sees the start of a bank.
+    fn window(self) -> i64 {
+        match self {
+            LoRom => LOROM_BANK,
+            MasterSystem | MasterSystemBankFirst => SEGA_WINDOW,
+            _ => GAME_BOY_BANK,
         }
     }
 
@@ -60,7 +81,8 @@ impl Encoding {
         match self {
             LoRom => 0..LOROM_BANK << 8,
             GameBoy | GameBoyBankFirst => GAME_BOY_BANK..GAME_BOY_BANK << 8,
-            I16Be => -0x8000..0x8000,
+            MasterSystem | MasterSystemBankFirst => 0..GAME_BOY_BANK << 8,
+            I8 | I16Be | I16Le | I32Be | I32Le => -1 << (8 * self.width() - 1)..1 << (8 * self.width() - 1),
             _ => 0..1 << (8 * self.width()),
         }
     }
@@ -69,7 +91,7 @@ impl Encoding {
     #[inline(always)]
     pub fn read(self, bytes: &[u8]) -> Option<i64> {
         let banked = |bank: u8, address: [u8; 2], size: i64| {
-            let within = i64::from(u16::from_le_bytes(address)) - size;
+            let within = i64::from(u16::from_le_bytes(address)) - self.window();
             (0..size).contains(&within).then(|| i64::from(bank) * size + within)
         };
         match (self, bytes) {
@@ -80,13 +102,17 @@ impl Encoding {
                 Some(u32::from_be_bytes([0, a, b, c]).into())
             }
             (U16Be, &[a, b, ..]) | (U16Le, &[b, a, ..]) => Some(u16::from_be_bytes([a, b]).into()),
-            (I16Be, &[a, b, ..]) => Some(i16::from_be_bytes([a, b]).into()),
+            (I16Be, &[a, b, ..]) | (I16Le, &[b, a, ..]) => Some(i16::from_be_bytes([a, b]).into()),
+            (I32Be, &[a, b, c, d, ..]) | (I32Le, &[d, c, b, a, ..]) => {
+                Some(i32::from_be_bytes([a, b, c, d]).into())
+            }
+            (I8, &[byte, ..]) => Some((byte as i8).into()),
             (U8, &[byte, ..]) => Some(byte.into()),
             (LoRom, &[low, high, bank, ..]) => banked(bank, [low, high], LOROM_BANK),
             (GameBoy, &[low, high, bank @ 1..=255, ..])
-            | (GameBoyBankFirst, &[bank @ 1..=255, low, high, ..]) => {
-                banked(bank, [low, high], GAME_BOY_BANK)
-            }
+            | (GameBoyBankFirst, &[bank @ 1..=255, low, high, ..])
+            | (MasterSystem, &[low, high, bank, ..])
+            | (MasterSystemBankFirst, &[bank, low, high, ..]) => banked(bank, [low, high], GAME_BOY_BANK),
             _ => None,
         }
     }
@@ -113,7 +139,7 @@ impl Encoding {
             LoRom => each(LoRom, bytes, &mut see),
             GameBoy => each(GameBoy, bytes, &mut see),
             GameBoyBankFirst => each(GameBoyBankFirst, bytes, &mut see),
-            I16Be | U8 => each(self, bytes, &mut see),
+            _ => each(self, bytes, &mut see),
         }
     }
 
@@ -125,8 +151,12 @@ impl Encoding {
         let number = self.bank().map_or(value, |size| {
             let size = size as i64;
             let bank = value / size;
-            let address = size + value % size;
-            if self == GameBoyBankFirst { address << 8 | bank } else { bank << 16 | address }
+            let address = self.window() + value % size;
+            if matches!(self, GameBoyBankFirst | MasterSystemBankFirst) {
+                address << 8 | bank
+            } else {
+                bank << 16 | address
+            }
         });
         let mut field = number.to_le_bytes()[..self.width()].to_vec();
         if self.is_big_endian() {

@@ -23,6 +23,12 @@ const GAME_BOY_CONTROLLER: usize = 0x147;
 const GAME_BOY_SIZE: usize = 0x148;
 const GAME_BOY_HEADER_SUM: usize = 0x14D;
 
+/// Where a Master System or Game Gear looks for its header, and the fields of that.
+const SEGA_HEADERS: [usize; 3] = [0x7FF0, 0x3FF0, 0x1FF0];
+const SEGA_HEADER_LEN: usize = 16;
+const SEGA_CHECKSUM: usize = 0xA;
+const SEGA_SIZE: usize = 0xF;
+
 const N64_CHECKSUM: usize = 0x10;
 const N64_BOOT_CODE: std::ops::Range<usize> = 0x40..0x1000;
 
@@ -46,6 +52,8 @@ pub enum Console {
     N64,
     /// Game Boy and Game Boy Color.
     GameBoy,
+    /// Sega Master System and Game Gear.
+    MasterSystem,
 }
 
 impl Console {
@@ -56,6 +64,7 @@ impl Console {
             Self::Snes => "snes",
             Self::N64 => "n64",
             Self::GameBoy => "gameboy",
+            Self::MasterSystem => "mastersystem",
         }
     }
 
@@ -66,6 +75,7 @@ impl Console {
             Self::Snes => "SNES",
             Self::N64 => "N64",
             Self::GameBoy => "Game Boy",
+            Self::MasterSystem => "Master System or Game Gear",
         }
     }
 }
@@ -74,7 +84,7 @@ impl Console {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Rom {
     pub console: Console,
-    /// On the SNES, the bytes of a copier in front of the ROM, and where its header is behind them.
+    /// On the SNES and the Master System, the bytes of a copier in front of the ROM, and where its header is behind them.
     skip: usize,
     header: usize,
 }
@@ -114,6 +124,15 @@ fn has_game_boy_logo(rom: &[u8]) -> bool {
     rom.len() > 0x150 && rom[GAME_BOY_LOGO..].starts_with(&[0xCE, 0xED, 0x66, 0x66])
 }
 
+/// The bytes of a copier in front of a Master System's ROM, and where its header is behind them.
+fn sega_header(rom: &[u8]) -> Option<(usize, usize)> {
+    let skip = if rom.len() % 1024 == COPIER_HEADER { COPIER_HEADER } else { 0 };
+    let has_header = |at: &usize| {
+        rom.get(skip + at..skip + at + SEGA_HEADER_LEN).is_some_and(|it| it.starts_with(b"TMR SEGA"))
+    };
+    Some((skip, SEGA_HEADERS.into_iter().find(has_header)?))
+}
+
 impl Rom {
     /// The ROM that these bytes plainly are.
     pub fn recognise(rom: &[u8]) -> Option<Self> {
@@ -121,6 +140,7 @@ impl Rom {
             (Console::MegaDrive, is_mega_drive(rom)),
             (Console::N64, rom.starts_with(&N64_MAGIC)),
             (Console::GameBoy, has_game_boy_logo(rom)),
+            (Console::MasterSystem, sega_header(rom).is_some()),
             (Console::Snes, is_snes(rom)),
         ];
         Self::of(sure.into_iter().find(|(_, is_sure)| *is_sure)?.0, rom).ok()
@@ -146,6 +166,10 @@ impl Rom {
                 skip = if rom.len() % 1024 == COPIER_HEADER { COPIER_HEADER } else { 0 };
                 header = snes_header(&rom[skip..]).ok_or("it is not a SNES ROM: no layout has a header")?.1;
             }
+            Console::MasterSystem => {
+                (skip, header) = sega_header(rom)
+                    .ok_or("it is not a Master System or Game Gear ROM: it has no TMR SEGA")?;
+            }
             _ => {}
         }
         Ok(Self { console, skip, header })
@@ -160,6 +184,7 @@ impl Rom {
         match self.console {
             Console::MegaDrive => 0..MEGA_DRIVE_HEADER_END,
             Console::Snes => self.skip + self.header..self.skip + self.header + 0x40,
+            Console::MasterSystem => self.skip + self.header..self.skip + self.header + SEGA_HEADER_LEN,
             Console::N64 => 0..N64_BOOT_CODE.end,
             Console::GameBoy => 0..GAME_BOY_HEADER_SUM + 3,
         }
@@ -196,6 +221,20 @@ impl Rom {
                 let total = sum(&rom[..at]).wrapping_add(header.into()).wrapping_add(sum(&rom[at + 3..]));
                 (at, [&[header][..], &total.to_be_bytes()].concat())
             }
+            Console::MasterSystem => {
+                let rom = &rom[self.skip..];
+                let kib = match rom[self.header + SEGA_SIZE] & 15 {
+                    size @ 0xA..=0xC => 8 << (size - 0xA),
+                    0xD => 48,
+                    size @ 0xE.. => 64 << (size - 0xE),
+                    size => 256 << size.min(2),
+                };
+                // A small ROM ends in its header, which does not count.
+                let end = rom.len().min((kib << 10) - if kib <= 48 { SEGA_HEADER_LEN } else { 0 });
+                let behind = rom.get(self.header + SEGA_HEADER_LEN..end).unwrap_or_default();
+                let total = sum(&rom[..end.min(self.header)]).wrapping_add(sum(behind));
+                (self.skip + self.header + SEGA_CHECKSUM, total.to_le_bytes().into())
+            }
             Console::N64 => (N64_CHECKSUM, n64_checksum(rom, chip).map(u32::to_be_bytes).concat()),
         }
     }
@@ -223,6 +262,7 @@ impl Rom {
             Console::MegaDrive | Console::N64 => big_endian(&checksum, 0, 4),
             Console::Snes => little_endian(&checksum, 2, 2),
             Console::GameBoy => big_endian(&checksum, 1, 2),
+            Console::MasterSystem => little_endian(&checksum, 0, 2),
         }) as u32
     }
 
@@ -250,6 +290,9 @@ impl Rom {
             Console::Snes if self.header == LOROM => 3 << 20,
             Console::Snes => 4 << 20,
             Console::N64 => 64 << 20,
+            // A small cartridge has no chip that switches banks.
+            Console::MasterSystem if rom.len() <= (48 << 10) + self.skip => rom.len(),
+            Console::MasterSystem => 512 << 10,
             Console::GameBoy => match rom[GAME_BOY_CONTROLLER] {
                 0x01..=0x03 => 512 << 10,
                 0x05 | 0x06 => 256 << 10,
@@ -268,7 +311,7 @@ impl Rom {
             // Its size is rounded up to a power of two.
             Console::Snes => 512 << power(self.skip + self.header + SNES_SIZE),
             Console::GameBoy => (32 << 10 << power(GAME_BOY_SIZE)).min(self.largest(rom)),
-            Console::N64 => 0,
+            Console::N64 | Console::MasterSystem => 0,
         }
     }
 
@@ -282,6 +325,9 @@ impl Rom {
             Console::Snes => {
                 rom[self.skip + self.header + SNES_SIZE] = (len.next_power_of_two() >> 10).ilog2() as u8
             }
+            Console::MasterSystem if !len.is_power_of_two() => {
+                return Err(Refusal::Because("a Master System ROM's size must be a power of two"));
+            }
             Console::GameBoy if !len.is_power_of_two() || len < 32 << 10 => {
                 return Err(Refusal::Because("a Game Boy ROM's size must be a power of two"));
             }
@@ -290,7 +336,8 @@ impl Rom {
                 // The console does not start with a wrong header sum.
                 rom[GAME_BOY_HEADER_SUM] = game_boy_header_sum(rom);
             }
-            Console::N64 => {}
+            // The size in its header only says how much the checksum covers.
+            Console::N64 | Console::MasterSystem => {}
         }
         Ok(())
     }

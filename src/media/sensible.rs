@@ -1,7 +1,7 @@
 //! Sensible Software's own Amiga disks, as Cannon Fodder has them.
 //!
 //! Track 2 is the directory. Its rows have a name, a first sector and a length. A sector has 510 bytes of its file,
-//! and then the track and the number of the next one.
+//! and then the track and the number of the next one. Some images have the two sides of the disk swapped.
 
 use super::{Changed, Effects, Growth, Opened, Part, Refusal, Volume, big_endian, extents, latin1};
 use std::ops::Range;
@@ -17,7 +17,7 @@ const RESERVED_TRACK: usize = 81;
 
 /// The fields of a row. The first row is the disk's own, and has the number of the others.
 const ROW: usize = 32;
-const NAME_LEN: usize = 16;
+const NAME_LEN: usize = 26;
 const COUNT: usize = 24;
 const FIRST_SECTOR: usize = 26;
 const LENGTH: usize = 28;
@@ -33,6 +33,8 @@ struct File {
 struct Disk {
     /// An `.adf` has 11, and an image of the original disk 12.
     track_sectors: usize,
+    /// It is 1 if the tracks of each cylinder have changed places, and else 0.
+    swap: usize,
     files: Vec<File>,
     /// The sectors that are blank, and that nothing uses.
     free: Vec<usize>,
@@ -43,13 +45,15 @@ fn data_of(sector: usize) -> Range<usize> {
 }
 
 pub(super) fn open(image: &[u8]) -> Option<Opened> {
-    let is_directory = |sectors: &usize| {
-        let track =
-            image.get(DIRECTORY_TRACK * sectors * SECTOR..).and_then(|rest| rest.get(..sectors * SECTOR));
-        track.is_some_and(|track| SIGNATURES.iter().any(|signature| track.starts_with(signature)))
+    let has_directory = |disk: &Disk| {
+        image
+            .get(disk.directory())
+            .is_some_and(|track| SIGNATURES.iter().any(|signature| track.starts_with(signature)))
     };
-    let mut disk =
-        Disk { track_sectors: [11, 12].into_iter().find(is_directory)?, files: Vec::new(), free: Vec::new() };
+    let shapes = [(11, 0), (12, 0), (11, 1), (12, 1)].into_iter();
+    let mut disk = shapes
+        .map(|(track_sectors, swap)| Disk { track_sectors, swap, files: Vec::new(), free: Vec::new() })
+        .find(has_directory)?;
     if let Err(damage) = disk.read(image) {
         return Some(Opened::damaged(NAME, disk, damage));
     }
@@ -75,7 +79,13 @@ pub(super) fn open(image: &[u8]) -> Option<Opened> {
 impl Disk {
     fn directory(&self) -> Range<usize> {
         let track = self.track_sectors * SECTOR;
-        DIRECTORY_TRACK * track..(DIRECTORY_TRACK + 1) * track
+        let start = (DIRECTORY_TRACK ^ self.swap) * track;
+        start..start + track
+    }
+
+    /// The game's number for the track of one of the image's sectors.
+    fn track_of(&self, sector: usize) -> usize {
+        (sector / self.track_sectors) ^ self.swap
     }
 
     fn has_bitmap(&self) -> bool {
@@ -85,7 +95,7 @@ impl Disk {
     /// Where the bitmap has a sector's bit: the byte, and the bit in it.
     fn bit_of(&self, sector: usize) -> Option<(usize, u8)> {
         let number = sector % self.track_sectors;
-        let at = self.directory().start + BITMAP + sector / self.track_sectors * 2 + 1 - number / 8;
+        let at = self.directory().start + BITMAP + self.track_of(sector) * 2 + 1 - number / 8;
         (self.has_bitmap() && at < self.directory().end).then_some((at, 1 << (number % 8)))
     }
 
@@ -99,7 +109,7 @@ impl Disk {
             let mut link = row + FIRST_SECTOR;
             for _ in 0..big_endian(image, row + LENGTH, 4).div_ceil(DATA) {
                 let number = usize::from(image[link + 1]);
-                let sector = usize::from(image[link]) * self.track_sectors + number;
+                let sector = (usize::from(image[link]) ^ self.swap) * self.track_sectors + number;
                 match is_used.get_mut(sector) {
                     Some(is_used @ false) if number < self.track_sectors => *is_used = true,
                     _ => return Err("a file's sectors loop, or lie outside the disk"),
@@ -114,7 +124,7 @@ impl Disk {
             let bytes = &image[sector * SECTOR..][..SECTOR];
             let is_blank = bytes.chunks(4).all(|long| long[..3] == bytes[..3]);
             let is_marked = self.bit_of(sector).is_some_and(|(at, bit)| image[at] & bit != 0);
-            let track = sector / self.track_sectors;
+            let track = self.track_of(sector);
             !is_used[sector] && is_blank && !is_marked && track > DIRECTORY_TRACK && track != RESERVED_TRACK
         };
         self.free = (0..is_used.len()).filter(is_free).collect();
@@ -151,7 +161,7 @@ impl Volume for Disk {
             image[row + LENGTH..][..4].copy_from_slice(&(bytes.len() as u32).to_be_bytes());
             let mut link = row + FIRST_SECTOR;
             for (data, sector) in bytes.chunks(DATA).zip(sectors.iter().copied().chain(free.by_ref())) {
-                image[link] = (sector / self.track_sectors) as u8;
+                image[link] = self.track_of(sector) as u8;
                 image[link + 1] = (sector % self.track_sectors) as u8;
                 image[sector * SECTOR..][..data.len()].copy_from_slice(data);
                 self.mark(image, sector, true);

@@ -131,7 +131,7 @@ fn sensible_disk(file: &[u8]) -> Vec<u8> {
     let directory = 2 * TRACK;
     disk[directory..][..10].copy_from_slice(b"Sensi disk");
     disk[directory + 27] = 1;
-    disk[directory + 32..][..7].copy_from_slice(b"map.rnc");
+    disk[directory + 32..][..25].copy_from_slice(b"the_map_of_the_jungle.rnc");
     disk[directory + 60..][..4].copy_from_slice(&(file.len() as u32).to_be_bytes());
     let mut link = directory + 58;
     for (data, sector) in file.chunks(510).zip((33..).step_by(2)) {
@@ -144,12 +144,21 @@ fn sensible_disk(file: &[u8]) -> Vec<u8> {
 
 #[test]
 fn a_file_grows_on_a_disk_of_sensible_software() {
-    let dir = Sandbox::with(&[("game.adf", &sensible_disk(&stream()))]);
+    let swapped = |disk: Vec<u8>| {
+        disk.chunks(2 * TRACK).flat_map(|both| [&both[TRACK..], &both[..TRACK]].concat()).collect()
+    };
+    grow_on_sensible_disk(&|disk| disk);
+    grow_on_sensible_disk(&swapped);
+}
+
+/// `sides` puts the tracks in the image's order, and back.
+fn grow_on_sensible_disk(sides: &dyn Fn(Vec<u8>) -> Vec<u8>) {
+    let dir = Sandbox::with(&[("game.adf", &sides(sensible_disk(&stream())))]);
     dir.ok("extract game.adf --by-name -o work").says("Sensible Software disk");
     let longer = noise(1, 9000, 64);
-    dir.write("work/files/map.rnc", &longer);
+    dir.write("work/files/the_map_of_the_jungle.rnc", &longer);
     dir.ok("build work -o out.adf");
-    let disk = dir.read("out.adf");
+    let disk = sides(dir.read("out.adf"));
     let mut link = 2 * TRACK + 58;
     let len = u32::from_be_bytes(disk[link + 2..][..4].try_into().unwrap()) as usize;
     let mut file = Vec::new();

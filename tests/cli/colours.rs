@@ -209,3 +209,39 @@ fn one_file_takes_the_format_of_its_palette_or_a_gpl() {
         assert!(Painting::read(&dir.read("title.png")).colours() == true_colours(), "{palette}");
     }
 }
+
+#[test]
+fn a_stretched_screenshot_and_a_bmp_give_the_exact_colours() {
+    let colours = true_colours();
+    for (width, height) in [(320, 240), (640, 480), (1024, 768)] {
+        let dir = game_with_program();
+        let pixel = |at: usize| colours[at / width * 200 / height * WIDTH + at % width * WIDTH / width];
+        dir.write("shot.png", true_colour_png(width, &Vec::from_iter((0..width * height).map(pixel))));
+        let name =
+            if width == 640 && crate::common::peers::has_image_magick() { "shot.bmp" } else { "shot.png" };
+        if name == "shot.bmp" {
+            dir.tool("convert shot.png shot.bmp");
+        }
+        dir.ok(&format!("extract GAME -o work --convert --screenshot {name}")).says("it shows TITLE");
+        assert!(shown(&dir).colours() == colours, "{width}");
+    }
+}
+
+#[test]
+fn a_screenshot_colours_only_what_it_shows_and_keeps_a_choice() {
+    let dir = game_with_program();
+    let mut other = pixels();
+    other[80 * WIDTH..120 * WIDTH].reverse();
+    dir.write("GAME/OTHER", planes(&other));
+    dir.write("shot.png", true_colour_png(WIDTH, &true_colours()));
+    assert!(
+        !dir.ok("extract GAME -o work --convert --screenshot shot.png")
+            .says("it shows TITLE")
+            .stderr
+            .contains("OTHER")
+    );
+
+    dir.write("chosen/rnc.toml", "[[asset]]\npath = 'TITLE'\npalette = ['#123456']\n");
+    dir.ok("extract GAME -o chosen --convert -f --screenshot shot.png");
+    assert_eq!(Painting::read(&dir.read("chosen/assets/TITLE.png")).palette[0], [0x12, 0x34, 0x56]);
+}

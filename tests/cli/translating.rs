@@ -25,7 +25,7 @@ pub fn with_table(strings: &[Vec<u8>]) -> Vec<u8> {
     (0..strings.len()).flat_map(offset).chain(list(strings)).collect()
 }
 
-fn extracted(payload: &[u8], decisions: &str) -> Sandbox {
+pub fn extracted(payload: &[u8], decisions: &str) -> Sandbox {
     let dir = Sandbox::with(&[("GAME/LANG.DAT", &shipped(payload, PackOptions::new()))]);
     dir.write("work/rnc.toml", decisions);
     dir.ok("extract GAME -o work --convert -f");
@@ -41,7 +41,7 @@ pub fn translate(dir: &Sandbox, original: &str, translation: &str) {
     );
 }
 
-fn built(dir: &Sandbox) -> Vec<u8> {
+pub fn built(dir: &Sandbox) -> Vec<u8> {
     dir.ok("build work -f -o out");
     rnc::unpack(&dir.read("out/LANG.DAT")).unwrap()
 }

@@ -57,7 +57,7 @@ export type Change = { text: string, size: Size | null, };
 /**
  * How a colour is stored.
  */
-export type Colours = "vga" | "rgb" | "rgb4" | "amiga" | "copper" | "atari" | "megadrive" | "bgr15" | "rgb15";
+export type Colours = "vga" | "rgb" | "rgb4" | "amiga" | "copper" | "atari" | "megadrive" | "bgr15" | "rgb15" | "aga" | "rgb48" | "n64" | "mastersystem" | "gamegear";
 
 /**
  * A setting that would get past an [`Error`], or silence a warning.
@@ -78,6 +78,8 @@ letters: { [key in string]: string }, asset: Array<AssetRule>, target?: string |
  * Where packing a payload again first gives other bytes.
  */
 export type Difference = { position: number, description: string, };
+
+export type Encoding = "u32be" | "u32le" | "u24be" | "u24le" | "lorom" | "gameboy" | "gameboy-bank-first" | "mastersystem" | "mastersystem-bank-first" | "u16be" | "u16le" | "i16be" | "u8" | "i8" | "i16le" | "i32be" | "i32le";
 
 /**
  * All that is known of one stream.
@@ -117,7 +119,7 @@ text: [string, string, string], };
 /**
  * The values of the key `layout`, which several kinds share. Each kind passes over those of the others.
  */
-export type Layout = "rows" | "planes" | "whole-planes" | "interleaved" | "words" | "megadrive" | "snes" | "gameboy" | "iff" | "runs" | "wav" | "sound-bank" | "chunks" | "list" | "scattered";
+export type Layout = "rows" | "planes" | "whole-planes" | "interleaved" | "words" | "megadrive" | "snes" | "gameboy" | "mastersystem" | "iff" | "runs" | "wav" | "sound-bank" | "chunks" | "list" | "scattered";
 
 export type Line = { asset: string, state: State,
 /**
@@ -131,7 +133,11 @@ missing_bytes: number | null,
 /**
  * How many strings it has, and how many of those are translated.
  */
-strings: number | null, translated: number | null, };
+strings: number | null, translated: number | null,
+/**
+ * How many of its translations are marked as drafts, and so stay out of the game.
+ */
+fuzzy: number | null, };
 
 /**
  * What the assets and their parts hold, by their paths.
@@ -324,12 +330,20 @@ skip?: number, "code-page"?: string,
 /**
  * The game finds a string of a list by counting those in front of it.
  */
-counted?: boolean, table?: TableRule, };
+counted?: boolean, table?: TableRule,
+/**
+ * How each string of a list has its length in front of it, in bytes and with any end.
+ */
+length?: Encoding,
+/**
+ * The programs that translate their equal strings together. The first that has a string offers it.
+ */
+together?: Array<string>, };
 
 /**
  * A table of offsets that leads to parts or to strings.
  */
-export type TableRule = { at: number, rows: number, as: string,
+export type TableRule = { at: number, rows: number, as: Encoding,
 /**
  * What a row adds to an offset.
  */

@@ -11,7 +11,7 @@ const NONE_ALIKE: u16 = 5;
 const EVENTS: usize = 8;
 
 /// The bits that a coder needs for these counts, if it pays `novelty` for each symbol that it has to learn.
-fn bits(counts: &[u32], novelty: f32) -> f32 {
+pub(super) fn bits(counts: &[u32], novelty: f32) -> f32 {
     let total = counts.iter().sum::<u32>() as f32;
     if total == 0.0 {
         return 0.0;

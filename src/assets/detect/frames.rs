@@ -31,9 +31,19 @@ pub(super) struct Frame {
 }
 
 /// The formats and lengths of the palettes that are sought.
-fn palette_shapes(words: Colours) -> [(Colours, usize); 8] {
+fn palette_shapes(words: Colours) -> [(Colours, usize); 9] {
     let vga = Colours::Vga;
-    [(words, 8), (words, 16), (words, 32), (words, 64), (words, 256), (vga, 16), (vga, 32), (vga, 256)]
+    [
+        (words, 8),
+        (words, 16),
+        (words, 32),
+        (words, 64),
+        (words, 256),
+        (vga, 16),
+        (vga, 32),
+        (vga, 256),
+        (Colours::Aga, 256),
+    ]
 }
 
 pub(super) fn frames(bytes: &[u8], words: Colours) -> Vec<Frame> {
@@ -83,21 +93,25 @@ pub fn palette_among(
 ) -> Option<PalettePlace> {
     let counts = if depth == 6 { vec![64, 32] } else { vec![1 << depth.min(8)] };
     let mut found = Vec::new();
-    for (format, count) in
-        counts.into_iter().flat_map(|count| [(words, count), (Colours::Vga, count), (Colours::Rgb, count)])
+    for (format, count) in counts
+        .into_iter()
+        .flat_map(|count| [words, Colours::Vga, Colours::Rgb, Colours::Aga].map(|format| (format, count)))
     {
         let size = format.width() * count;
         for stretch in stretches.iter().filter(|stretch| stretch.len() >= size) {
             let last = stretch.end - size;
             let step = if format.width() == 2 { 2 } else { 1 };
             // Any bytes could be such colours, so they must fill their stretch.
-            let is_telling = !matches!(format, Colours::Rgb | Colours::Bgr15) || stretch.len() < size + 8;
+            let is_telling =
+                !matches!(format, Colours::Rgb | Colours::Bgr15 | Colours::Aga) || stretch.len() < size + 8;
             for at in (stretch.start..=last).step_by(step).take(64).chain([last]) {
                 let stored = &bytes[at..][..size];
                 if is_telling && looks_like_palette(stored, format, (count / 4).clamp(2, 16)) {
                     let habit = if at == stretch.start || at == last { 0.8 } else { 1.0 };
                     let is_black = stored[..format.width()].iter().all(|&byte| byte == 0);
-                    let doubt = if format == words {
+                    let doubt = if format == Colours::Aga {
+                        0.8
+                    } else if format == words {
                         1.0
                     } else if format == Colours::Vga {
                         1.3

@@ -6,8 +6,10 @@ mod frames;
 mod palettes;
 mod pictures;
 mod rows;
+mod scale;
 mod screenshot;
 mod strings;
+mod tables;
 mod tiles;
 
 pub use frames::palette_among;

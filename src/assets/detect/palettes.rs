@@ -113,6 +113,34 @@ pub(super) fn looks_like_palette(bytes: &[u8], format: Colours, different: usize
     format.fits(bytes, different) && (0..3).all(is_used)
 }
 
+/// Whether some colours of two bytes are better read as numbers that count, or that follow a curve.
+fn is_table(stored: &[u8], format: Colours) -> bool {
+    let numbers: Vec<_> =
+        stored.chunks_exact(2).map(|word| i32::from(word[0]) << 8 | i32::from(word[1])).collect();
+    let colours = format.decode_all(stored);
+    // The samples of a quiet sound are bytes near zero.
+    if 8 * stored.iter().filter(|&&byte| (byte as i8).unsigned_abs() < 16).count() > 7 * stored.len() {
+        return true;
+    }
+    // A table may have several columns.
+    [1, 2, 3, 4].into_iter().any(|columns| {
+        let steps: Vec<_> =
+            (columns..numbers.len()).map(|nth| numbers[nth] - numbers[nth - columns]).collect();
+        let share = |test: fn(&&i32) -> bool| 100 * steps.iter().filter(test).count() / steps.len();
+        let keeps_direction = share(|step| **step >= 0).max(share(|step| **step <= 0)) >= 85;
+        // In a ramp of colours, no part jumps back as the next one grows.
+        let carries = |&nth: &usize| {
+            let against = |part: usize| {
+                (i32::from(colours[nth - columns][part]) - i32::from(colours[nth][part]))
+                    * steps[nth - columns].signum()
+            };
+            (0..3).any(|part| against(part) > 0x50)
+        };
+        let has_carries = (columns..numbers.len()).filter(carries).count() >= 2;
+        has_carries && (keeps_direction || share(|step| step.abs() < 0x80) >= 70)
+    })
+}
+
 /// Some bytes that could be a palette.
 pub struct Candidate {
     pub at: usize,
@@ -123,11 +151,9 @@ pub struct Candidate {
 impl Candidate {
     fn read(bytes: &[u8], at: usize, format: Colours, count: usize) -> Option<Self> {
         let stored = bytes.get(at..)?.get(..format.width() * count)?;
-        looks_like_palette(stored, format, if count < 256 { 5 * count / 8 } else { 48 }).then(|| Self {
-            at,
-            format,
-            colours: format.decode_all(stored),
-        })
+        let has_colours = looks_like_palette(stored, format, if count < 256 { 5 * count / 8 } else { 48 });
+        let is_numbers = || format.width() == 2 && is_table(stored, format);
+        (has_colours && !is_numbers()).then(|| Self { at, format, colours: format.decode_all(stored) })
     }
 }
 
@@ -154,7 +180,8 @@ fn runs(
     runs
 }
 
-/// What may be palettes in a program: 256 colours of the VGA, 16 or 32 in `words`, and an Amiga's copper lists.
+/// What may be palettes in a program: 256 colours of the VGA, or 16 in one for DOS, 16 or 32 in `words`,
+/// and an Amiga's copper lists.
 pub fn candidates(bytes: &[u8], words: Colours) -> Vec<Candidate> {
     let mut found = Vec::new();
     for run in runs(bytes, 1, 768, |byte| byte[0] < 64) {
@@ -166,6 +193,13 @@ pub fn candidates(bytes: &[u8], words: Colours) -> Vec<Candidate> {
         starts.sort_unstable();
         starts.dedup();
         found.extend(starts.into_iter().filter_map(|at| Candidate::read(bytes, at, Colours::Vga, 256)));
+    }
+    if bytes.starts_with(b"MZ") {
+        for run in runs(bytes, 1, 48, |byte| byte[0] < 64).into_iter().filter(|run| run.len() < 768) {
+            let is_last_black = |&at: &usize| bytes[at..at + 3] == [0; 3] && bytes[at + 3..at + 6] != [0; 3];
+            let starts = (run.start..=run.end - 48).filter(is_last_black).take(64);
+            found.extend(starts.filter_map(|at| Candidate::read(bytes, at, Colours::Vga, 16)));
+        }
     }
     if words != Colours::Bgr15 {
         for run in runs(bytes, 2, 32, |word| words.allows(word)) {
@@ -187,4 +221,17 @@ pub fn candidates(bytes: &[u8], words: Colours) -> Vec<Candidate> {
     }
     found.truncate(MOST_CANDIDATES);
     found
+}
+
+#[test]
+fn a_table_that_counts_is_no_palette_and_a_ramp_is_one() {
+    let offered = |word: &dyn Fn(u16) -> u16| {
+        let words = (0..16).flat_map(|nth| word(nth).to_be_bytes());
+        !candidates(&Vec::from_iter([0xFF; 2].into_iter().chain(words)), Colours::Amiga).is_empty()
+    };
+    assert!(!offered(&|nth| nth * 200) && !offered(&|nth| 0xF00 - nth * nth * 11));
+    assert!(
+        offered(&|nth| nth * 0x111)
+            && offered(&|nth| [0x321, 0x132, 0x213, 0x310][usize::from(nth / 4)] * (nth % 4 + 1))
+    );
 }

@@ -8,7 +8,7 @@ use super::cost::cost;
 use super::frames::{Frame, Margin, frames, palette_among};
 use super::palettes::Neighbours;
 use super::rows::{FEWEST_ROWS, LONGEST_ROW, likely_rows};
-use super::tiles;
+use super::{tables, tiles};
 use crate::assets::kinds::Picture;
 use crate::assets::{Colours, Layout, PaletteRule, Raster};
 use crate::media::{big_endian, little_endian};
@@ -49,6 +49,8 @@ struct Reading {
     form: Picture,
     raster: Raster,
     end: usize,
+    /// How far apart like bytes lie.
+    row: usize,
     /// What its cost is multiplied by, so that a usual reading wins where the pixels cannot tell.
     prior: f32,
 }
@@ -57,9 +59,13 @@ fn has_screen_size(raster: &Raster) -> bool {
     matches!(raster.width, 320 | 640) && matches!(raster.height, 200 | 256 | 400 | 480 | 512)
 }
 
+fn is_usual_screen(raster: &Raster) -> bool {
+    raster.width == 320 && matches!(raster.height, 200 | 256) && !raster.has_tiles()
+}
+
 impl Reading {
     /// If the frame has whole rows or tiles of this shape.
-    fn new(bytes: &[u8], frame: &Frame, shape: &Picture) -> Option<Self> {
+    fn new(bytes: &[u8], frame: &Frame, row: usize, shape: &Picture) -> Option<Self> {
         let skip = frame.pixels.start;
         let mut form = Picture { skip: (skip > 0).then_some(skip), ..shape.clone() };
         let raster = Raster::new(&form, frame.pixels.end).ok()?;
@@ -78,8 +84,14 @@ impl Reading {
             _ => return None,
         };
         let slimness = (raster.tile_height as f32 / raster.width as f32 / 0.7).log2().abs();
-        let of_shape = if has_screen_size(&raster) { 0.9 } else { 1.0 + 0.03 * (slimness - 1.0).max(0.0) };
-        Some(Self { form, raster, end: frame.pixels.end, prior: of_margin * of_shape })
+        let of_shape = if is_usual_screen(&raster) {
+            0.82
+        } else if has_screen_size(&raster) {
+            0.9
+        } else {
+            1.0 + 0.03 * (slimness - 1.0).max(0.0)
+        };
+        Some(Self { form, raster, end: frame.pixels.end, row, prior: of_margin * of_shape })
     }
 
     /// Its form as a user wants it: tiles as a sheet, and with a palette that lies beside the pixels.
@@ -168,7 +180,7 @@ fn best(bytes: &[u8], hardware: Hardware, wanted: usize) -> Vec<Reading> {
     let readings_of = |row: usize, shapes: &[Picture]| {
         let fitting = frames.iter().filter(|frame| frame.pixels.len().is_multiple_of(row));
         fitting
-            .flat_map(|frame| shapes.iter().filter_map(move |shape| Reading::new(bytes, frame, shape)))
+            .flat_map(|frame| shapes.iter().filter_map(move |shape| Reading::new(bytes, frame, row, shape)))
             .collect::<Vec<_>>()
     };
     let planar = rows.lengths.iter().filter(|&&row| may_be_planes(bytes, row));
@@ -181,9 +193,38 @@ fn best(bytes: &[u8], hardware: Hardware, wanted: usize) -> Vec<Reading> {
     readings
 }
 
-fn shows_rows(raster: &Raster, bytes: &[u8]) -> bool {
-    let is_pixels = raster.is_planar() || may_be_bytes(&Steps::of(bytes), raster) || has_screen_size(raster);
-    is_pixels && cost(raster, bytes, MANY_PIXELS, true) <= MOST_COST * cost(raster, bytes, MANY_PIXELS, false)
+fn is_picture(reading: &Reading, bytes: &[u8]) -> bool {
+    let raster = &reading.raster;
+    if !raster.is_planar() && !has_screen_size(raster) && !may_be_bytes(&Steps::of(bytes), raster) {
+        return false;
+    }
+    let as_picture = cost(raster, bytes, MANY_PIXELS, true);
+    as_picture <= MOST_COST * cost(raster, bytes, MANY_PIXELS, false)
+        && beats_tables(reading, bytes, as_picture)
+}
+
+/// Whether a reading explains `bytes` better than a table of numbers does. `as_picture` is its cost.
+fn beats_tables(reading: &Reading, bytes: &[u8], as_picture: f32) -> bool {
+    /// How much more than a table a picture may cost, if it has a screen's size, and if not.
+    const MOST_FOR_SCREEN: f32 = 1.4;
+    const MOST: f32 = 1.15;
+    /// A picture that gains less than the first over a table must not be striped: the two add up to the second.
+    const CLEAR_GAIN: f32 = 0.68;
+    const MOST_WITH_STRIPES: f32 = 1.55;
+    /// The bits for each byte of a screen with a few words on it, which any reading explains.
+    const NEARLY_BLANK: f32 = 0.25;
+
+    let raster = &reading.raster;
+    let rows = [2, 4, 6, 8, 10, 12].into_iter().chain([reading.row]);
+    let as_table = rows.map(|row| tables::cost(bytes, row)).fold(f32::MAX, f32::min);
+    let share = as_picture / as_table;
+    match share {
+        ..CLEAR_GAIN => true,
+        _ if as_picture < NEARLY_BLANK => true,
+        _ if tables::has_rising_column(bytes) => false,
+        _ if has_screen_size(raster) => share < MOST_FOR_SCREEN,
+        _ => share < MOST && share + tables::stripes(raster, bytes) < MOST_WITH_STRIPES,
+    }
 }
 
 /// How to read `bytes`, if they are a picture.
@@ -192,7 +233,7 @@ pub fn picture(bytes: &[u8], hardware: Hardware) -> Option<Picture> {
         return tiles::of_console(bytes, hardware.tiles);
     }
     let best = best(bytes, hardware, 1).pop()?;
-    shows_rows(&best.raster, bytes).then(|| best.finished(bytes, hardware))
+    is_picture(&best, bytes).then(|| best.finished(bytes, hardware))
 }
 
 /// The readings that are worth a try where there is other evidence, such as a screenshot.
@@ -212,5 +253,5 @@ pub fn suits(form: &Picture, bytes: &[u8]) -> bool {
 }
 
 pub fn is_screen(form: &Picture, len: usize) -> bool {
-    Raster::new(form, len).is_ok_and(|raster| has_screen_size(&raster) && !raster.has_tiles())
+    Raster::new(form, len).is_ok_and(|raster| is_usual_screen(&raster))
 }

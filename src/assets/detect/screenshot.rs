@@ -3,12 +3,12 @@
 //! Which pixels equal their neighbours does not depend on the palette. So small windows of the picture are looked up
 //! by that pattern, and the pixels of those that are found vote for the colour of each number.
 
+use super::scale::unscaled;
 use crate::assets::png::{Png, Size};
 use crate::assets::{Colours, Image, PalettePlace, Rgb, Unfit};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 const LONGEST_SIDE: usize = 8192;
-const LARGEST_SCALE: usize = 12;
 
 /// A window is as wide as a console's tile.
 const WIDTH: usize = 8;
@@ -37,15 +37,11 @@ fn pattern<T: PartialEq>(pixels: &[T], width: usize, (x, y): Point) -> Option<u6
     EDGES.contains(&pattern.count_ones()).then_some(pattern)
 }
 
-/// The places of the pixels that a whole scale has not repeated, from how many edges there are in front of each.
-fn unscaled(edges: &[usize]) -> Vec<usize> {
-    let all: usize = edges.iter().sum();
-    let in_phase = |&(scale, phase): &(usize, usize)| {
-        100 * edges.iter().skip(phase).step_by(scale).sum::<usize>() >= 90 * all
-    };
-    let mut phases = (2..=LARGEST_SCALE).rev().flat_map(|scale| (0..scale).map(move |phase| (scale, phase)));
-    let (scale, phase) = phases.find(in_phase).unwrap_or((1, 0));
-    (phase..edges.len()).step_by(scale).collect()
+/// The windows of a picture that are worth looking up, each with its pattern.
+fn windows_of(image: &Image) -> impl Iterator<Item = (u64, Point)> {
+    let corners = (0..image.height / HEIGHT)
+        .flat_map(|y| (0..image.width / WIDTH).map(move |x| (x * WIDTH, y * HEIGHT)));
+    corners.filter_map(|corner| Some((pattern(&image.pixels, image.width, corner)?, corner)))
 }
 
 pub struct Screenshot {
@@ -62,6 +58,9 @@ pub struct Sighting {
     windows: usize,
     /// They lie on the screenshot as they do in the picture.
     is_one_piece: bool,
+    /// Where its windows lie on the screenshot, and how many the picture has in all.
+    places: HashSet<Point>,
+    all_windows: usize,
     /// Of each number that is on it.
     pub colours: BTreeMap<u16, Rgb>,
 }
@@ -94,7 +93,8 @@ fn elected(votes: impl Iterator<Item = (u16, Rgb)>) -> BTreeMap<u16, Rgb> {
 
 impl Screenshot {
     pub fn read(file: &[u8]) -> Result<Self, Unfit> {
-        let png = Png::decode(file, Size::NoSideOver(LONGEST_SIDE))?;
+        let decode = if file.starts_with(b"BM") { Png::from_bmp } else { Png::decode };
+        let png = decode(file, Size::NoSideOver(LONGEST_SIDE))?;
         let colour = |x: usize, y: usize| {
             let [red, green, blue, _] = png.pixels[y * png.width + x];
             [red, green, blue]
@@ -125,18 +125,14 @@ impl Screenshot {
     }
 
     fn matches(&self, image: &Image) -> Vec<Match> {
-        let mut matches = Vec::new();
-        for y in (0..image.height / HEIGHT).map(|nth| nth * HEIGHT) {
-            for in_asset in (0..image.width / WIDTH).map(|nth| (nth * WIDTH, y)) {
-                let Some(pattern) = pattern(&image.pixels, image.width, in_asset) else { continue };
-                matches.extend(self.places.get(&pattern).into_iter().flatten().map(|&seen| Match {
-                    pattern,
-                    in_asset,
-                    seen,
-                }));
-            }
-        }
-        matches
+        let found = |(pattern, in_asset)| {
+            self.places.get(&pattern).into_iter().flatten().map(move |&seen| Match {
+                pattern,
+                in_asset,
+                seen,
+            })
+        };
+        windows_of(image).flat_map(found).collect()
     }
 
     /// Each pixel of a match, as its number and the colour that is seen.
@@ -175,7 +171,8 @@ impl Screenshot {
         if is_one_piece {
             (0..3).for_each(|_| self.add_rare_colours(image, offset, &mut colours));
         }
-        Some(Sighting { windows, is_one_piece, colours })
+        let places = matches.iter().map(|found| found.seen).collect();
+        Some(Sighting { windows, is_one_piece, places, all_windows: windows_of(image).count(), colours })
     }
 
     /// Adds the numbers that are in no window. Where a known neighbour has a wrong colour, something lies over them.
@@ -211,6 +208,16 @@ impl Sighting {
     pub fn beats(&self, other: &Self) -> bool {
         let weight = |sighting: &Self| sighting.windows * if sighting.is_one_piece { 2 } else { 1 };
         weight(self) > weight(other) + weight(other) / 16
+    }
+
+    /// Whether it was only found because it has something in common with `other`, such as a background.
+    pub fn is_explained_by(&self, other: &Self) -> bool {
+        let share = |sighting: &Self| sighting.places.len() as f32 / sighting.all_windows as f32;
+        self.is_one_piece
+            && other.is_one_piece
+            && other.places.len() > self.places.len()
+            && share(other) > share(self)
+            && self.places.difference(&other.places).count() < FEWEST_WINDOWS
     }
 
     /// ScummVM draws in 16 bits, which drops the lowest of a VGA colour's six bits of red and of blue.

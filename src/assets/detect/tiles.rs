@@ -104,7 +104,7 @@ pub(super) fn of_console(bytes: &[u8], layouts: &[(Layout, usize)]) -> Option<Pi
     }
     let judged = |&(layout, depth): &(Layout, usize)| {
         let form = console_sheet(bytes.len(), layout, depth)?;
-        let row = if layout == Layout::MegaDrive { 4 } else { 2 };
+        let row = if matches!(layout, Layout::MegaDrive | Layout::MasterSystem) { 4 } else { 2 };
         let down = Changes::of(bytes, row);
         let far =
             Changes::of(bytes, (bytes.len() / 3).next_multiple_of(8 * depth).min(bytes.len() / 2) + 3 * row);

@@ -1,6 +1,7 @@
 //! Bytes that are not converted. A copy of them may have an extension that a player opens.
 
 use super::{AssetKind, Convert, one_file, only_file};
+use crate::assets::wav::Wav;
 use crate::assets::{Files, Leniency, Material, Taken, Unfit};
 
 settings!(Bytes { extension: String });
@@ -23,6 +24,14 @@ impl Convert for Bytes {
     }
 
     fn take_back(&self, asset: &Material, files: &Files, _: Leniency) -> Result<Taken, Unfit> {
-        Ok(Taken::of(self.changes(asset, only_file(files))))
+        let file = only_file(files);
+        // The game's own WAV files may be compressed, so only one that we can read is checked.
+        if self.extension() == Some("wav")
+            && file != asset.bytes
+            && (Wav::read(file).is_ok() || !file.starts_with(b"RIFF"))
+        {
+            Wav::read_whole(file)?;
+        }
+        Ok(Taken::of(self.changes(asset, file)))
     }
 }

@@ -119,6 +119,11 @@ pub trait Convert {
 
     fn export(&self, asset: &Material) -> Result<Files, Unfit>;
 
+    /// A file that was just exported, with what the user had put into the earlier one and the game does not hold.
+    fn merged(&self, _exported: &[u8], _edited: &[u8]) -> Option<Vec<u8>> {
+        None
+    }
+
     /// What some of its files change. There is at least one.
     fn take_back(&self, asset: &Material, files: &Files, leniency: Leniency) -> Result<Taken, Unfit>;
 

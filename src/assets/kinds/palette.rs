@@ -137,5 +137,9 @@ fn bits_that_are_not_shown_are_kept() {
     assert_eq!(red(Colours::Atari, &[0x08, 0x88]), [0x0F, 0x88]);
     assert_eq!(red(Colours::Bgr15, &[0, 0x80]), [0x1F, 0x80]);
     assert_eq!(red(Colours::Copper, &[1, 0x82, 0, 0]), [1, 0x82, 0x0F, 0]);
+    assert_eq!(red(Colours::N64, &[0, 1]), [0xF8, 1]);
+    assert_eq!(red(Colours::Aga, &[0x80, 1, 0, 1]), [0x8F, 0, 0x0F, 0]);
+    assert_eq!(Palette::of(Colours::Aga).read(&[0x01, 0x35, 0x02, 0x46]), [[0x12, 0x34, 0x56]]);
+    assert_eq!(Palette::of(Colours::Rgb48).read(&[0, 0x12, 0, 0x34, 0, 0x56]), [[0x12, 0x34, 0x56]]);
     assert_eq!(Palette::of(Colours::Rgb4).read(&[0xF0; 3]), [[255; 3]]);
 }

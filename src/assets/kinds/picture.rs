@@ -1,6 +1,7 @@
 //! A picture or a sheet of tiles, as a PNG.
 
 use super::{AssetKind, Clues, Convert, Palette, one_file, only_file};
+use crate::assets::image::distance;
 use crate::assets::paints::Paints;
 use crate::assets::png::{self, Png, Size};
 use crate::assets::splice::{self, Splice};
@@ -9,8 +10,8 @@ use crate::assets::{
     Tie, Unfit, detect, iff, layers,
 };
 
-/// The extensions of tables and maps. Such a file is a picture only if it has a screen's size.
-const NO_PICTURES: [&str; 6] = [".tab", ".tbl", ".rel", ".map", ".col", ".lev"];
+/// The colours that a room of Steel Sky has to itself, beside 0. The game replaces those behind them.
+const ROOM_COLOURS: std::ops::Range<usize> = 1..241;
 
 const MOST_LAYERS: usize = 64;
 
@@ -48,9 +49,7 @@ impl AssetKind for Picture {
         if clues.has_signature {
             return None;
         }
-        let is_named_otherwise = NO_PICTURES.iter().any(|extension| clues.name.ends_with(extension));
         detect::picture(bytes, clues.hardware)
-            .filter(|found| !is_named_otherwise || detect::is_screen(found, bytes.len()))
     }
 }
 
@@ -84,8 +83,8 @@ impl Convert for Picture {
             }
             image => image?,
         };
-        let new = self.with_image(asset.bytes, &image)?;
-        self.bring_layers(asset, &new, &mut taken);
+        let mut new = self.with_image(asset.bytes, &image)?;
+        self.bring_layers(asset, &mut new, &paints, &mut taken);
         Ok(Taken { changes: self.changes(asset, &new), ..taken })
     }
 
@@ -162,7 +161,10 @@ impl Picture {
             });
         }
         let raster = Raster::new(self, bytes.len())?;
-        let direct = if self.colours == Some(Colours::Rgb15) { Colours::Rgb15 } else { Colours::Bgr15 };
+        let direct = match self.colours {
+            Some(Colours::Rgb15 | Colours::N64) => Colours::Rgb15,
+            _ => Colours::Bgr15,
+        };
         Ok(Paints { direct, has_mask: raster.has_mask(), ..Paints::new(palettes, raster.depth, self.layout) })
     }
 
@@ -215,9 +217,17 @@ impl Picture {
         near.iter().filter_map(with_grid).collect()
     }
 
-    fn bring_layers(&self, room: &Material, new: &[u8], taken: &mut Taken) {
+    fn bring_layers(&self, room: &Material, new: &mut [u8], paints: &Paints, taken: &mut Taken) {
+        let layers = self.layers_of(room);
+        let colours = paints.present();
+        if !layers.is_empty() && colours.len() > ROOM_COLOURS.end && *colours != paints.greys {
+            let black = ROOM_COLOURS.min_by_key(|&nth| distance(colours[nth], colours[0])).unwrap_or(0) as u8;
+            layers
+                .iter()
+                .for_each(|(layer, grid)| layers::keep_solid(room.bytes, new, layer.drafted, grid, black));
+        }
         let mut left = Vec::new();
-        for (layer, grid) in self.layers_of(room) {
+        for (layer, grid) in layers {
             let mut followed = layer.drafted.to_vec();
             if !layers::follow(room.bytes, new, &mut followed, grid) {
                 left.push(layer.path.into());

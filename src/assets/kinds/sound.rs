@@ -105,7 +105,7 @@ impl Convert for Sound {
         if is_wav && file == old {
             return Ok(Taken::default());
         }
-        let new = Wav::read(file)?;
+        let new = Wav::read_whole(file)?;
         let (spec, bytes) = if is_wav {
             // A game that has compressed WAV files takes plain ones too.
             let spec = Wav::read(old).map_or(Spec { bits: 16, is_float: false, ..new.spec }, |old| old.spec);

@@ -1,6 +1,7 @@
 //! Bullfrog's banks of sprites: a `.DAT` of pixels, and a `.TAB` that leads to them. Each sprite is a PNG.
 
 mod bank;
+mod frames;
 mod pixels;
 
 use super::{AssetKind, Clues, Convert, Members};
@@ -132,6 +133,11 @@ impl Sprites {
         self.layout.is_none_or(|layout| layout == Layout::Runs)
     }
 
+    /// Whether its rows are those of Dungeon Keeper's creatures.
+    fn has_frames(&self) -> bool {
+        self.has_runs() && self.row_len() == frames::ROW_LEN
+    }
+
     fn depth_in_use(&self) -> usize {
         if self.has_runs() { 8 } else { self.depth.unwrap_or(4).min(8) }
     }
@@ -169,7 +175,7 @@ impl Sprites {
 pub fn recognise(bank: &[u8], index: &[u8]) -> Option<Sprites> {
     let form = |layout, depth, mask| Sprites { layout: Some(layout), depth, mask, ..Sprites::default() };
     let runs = form(Layout::Runs, None, None);
-    let creatures = Sprites { row_bytes: Some(16), ..runs.clone() };
+    let creatures = Sprites { row_bytes: Some(frames::ROW_LEN), ..runs.clone() };
     // A form with a mask comes before the one that has that plane as a colour.
     let planes = (1..=8).flat_map(|depth| {
         [Mask::Solid, Mask::None].map(|mask| form(Layout::Planes, Some(depth), Some(mask)))

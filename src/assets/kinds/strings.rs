@@ -4,24 +4,26 @@
 //! |---|---|
 //! | A table of offsets, and its strings | May have any length, and the table follows. Among other data, the strings share the bytes that they had |
 //! | A list | May have any length if the game counts its way through, and else keeps to its slot |
-//! | Among code or data | Keeps to its slot |
+//! | A list with a length in front of each | May have any length |
+//! | Among code or data | Keeps to its slot, or to its field |
 
+mod among;
+mod codes;
 mod table;
+mod translating;
+mod words;
 
 use super::{AssetKind, Clues, Convert, Members, one_file, only_file, text};
-use crate::analyze::scan::sound_streams;
-use crate::assets::letters::Letters;
+use crate::assets::po::{Entry, Po};
 use crate::assets::splice::{self, Splice};
-use crate::assets::{Files, Layout, Leniency, Material, TableRule, Taken, Unfit, detect, po, unfit};
-use crate::media::gaps;
+use crate::assets::{
+    Encoding, Files, Layout, Leniency, Material, Need, TableRule, Taken, Tie, Unfit, detect, unfit,
+};
 use crate::names::count;
 use serde::Serialize;
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::ops::Range;
 use table::Table;
-
-/// Fewer letters than this among code are chance.
-const SHORTEST: usize = 3;
 
 settings!(Strings {
     layout: Layout,
@@ -31,6 +33,10 @@ settings!(Strings {
     /// The game finds a string of a list by counting those in front of it.
     counted: bool,
     table: TableRule,
+    /// How each string of a list has its length in front of it, in bytes and with any end.
+    length: Encoding,
+    /// The programs that translate their equal strings together. The first that has a string offers it.
+    together: Vec<String>,
 });
 
 /// A string and its translation.
@@ -53,7 +59,11 @@ impl AssetKind for Strings {
     const HAS_LETTERS: bool = true;
 
     fn guess(&self, bytes: &[u8], _: &Clues) -> Option<Self> {
-        if self.layout.is_some() || self.table.is_some() { None } else { detect::strings(bytes) }
+        if self.layout.is_some() || self.table.is_some() || self.length.is_some() {
+            None
+        } else {
+            detect::strings(bytes)
+        }
     }
 }
 
@@ -62,39 +72,45 @@ impl Convert for Strings {
         Some("po")
     }
 
+    fn needs(&self, path: &str) -> Vec<Need> {
+        let earlier = self.earlier(path).iter().map(|other| Need::new(other, Tie::Read));
+        earlier.chain(self.later(path).iter().map(|other| Need::new(other, Tie::Follower))).collect()
+    }
+
     fn export(&self, asset: &Material) -> Result<Files, Unfit> {
         let all = self.list(asset)?;
         if all.is_empty() {
-            return Err(unfit("no strings were found in it"));
+            let why = if self.earlier(asset.path).is_empty() {
+                ""
+            } else {
+                ", but for those that another program has too"
+            };
+            return Err(unfit(format!("no strings were found in it{why}")));
         }
         let is_enclosed =
             self.read_table(asset, asset.shipped)?.is_some_and(|table| table.is_enclosed(asset));
-        let entry = |string: Translated| po::Entry {
+        let entry = |string: Translated| Entry {
             comment: match string.room {
                 Some(room) => format!("There is room for {}.", count(room, "byte")),
                 None if is_enclosed => "It can be longer if another string is shorter.".into(),
                 None => "Any length fits.".into(),
             },
+            has_placeholders: !codes::placeholders(&string.original).is_empty(),
             context: string.place,
             original: string.original,
             translation: string.translation,
-            is_fuzzy: false,
+            ..Entry::default()
         };
-        Ok(one_file("po", po::write(all.into_iter().map(entry))))
+        Ok(one_file("po", Po::new(all.into_iter().map(entry).collect()).write()))
+    }
+
+    fn merged(&self, exported: &[u8], edited: &[u8]) -> Option<Vec<u8>> {
+        let read = |file| Po::read(text::utf8(file).ok()?).ok();
+        Some(read(exported)?.merged(read(edited)?).write().into())
     }
 
     fn take_back(&self, asset: &Material, files: &Files, _: Leniency) -> Result<Taken, Unfit> {
-        let slots = self.slots(asset)?;
-        let translated = self.translations(asset, &slots, only_file(files))?.into_iter();
-        let changed = translated
-            .map(|(nth, new)| (&slots[nth], new))
-            .filter(|(slot, new)| asset.bytes[slot.now.clone()] != *new);
-        Ok(match self.table {
-            Some(_) => {
-                Taken { members: changed.map(|(slot, new)| (slot.number, new)).collect(), ..Taken::default() }
-            }
-            None => Taken::of(changed.map(|(slot, new)| Splice::new(slot.now.clone(), new)).collect()),
-        })
+        self.take_po(asset, &Po::read(text::utf8(only_file(files))?)?)
     }
 
     fn changes(&self, asset: &Material, new: &[u8]) -> Vec<Splice> {
@@ -105,7 +121,13 @@ impl Convert for Strings {
         if self.table.is_some() || before.len() != after.len() {
             return splice::between(old, new);
         }
-        splice::by_units(old, new, before.into_iter().zip(after).map(<[_; 2]>::from))
+        let with_length =
+            |place: Range<usize>| place.start - self.length.map_or(0, Encoding::width)..place.end;
+        splice::by_units(
+            old,
+            new,
+            before.into_iter().zip(after).map(|(old, new)| [old, new].map(with_length)),
+        )
     }
 
     fn members(&self, asset: &Material) -> Result<Vec<Vec<u8>>, Unfit> {
@@ -132,45 +154,53 @@ struct Slot<'a> {
     now: Range<usize>,
 }
 
+/// How many entries of a `.po` file are drafts, which do not go into the game.
+pub fn fuzzy_entries(file: &[u8]) -> usize {
+    let entries = text::utf8(file).and_then(Po::read).map(|po| po.entries).unwrap_or_default();
+    entries.iter().filter(|entry| entry.is_fuzzy && !entry.is_obsolete).count()
+}
+
 impl Strings {
     fn may_grow(&self) -> bool {
         match self.layout {
-            _ if self.table.is_some() => true,
+            _ if self.table.is_some() || self.length.is_some() => true,
             Some(Layout::List) => self.counted == Some(true),
             _ => false,
         }
     }
 
+    pub fn is_scattered(&self) -> bool {
+        self.layout != Some(Layout::List) && !self.may_grow()
+    }
+
+    /// The programs in front of this one that it shares translations with, and those behind it.
+    fn earlier(&self, path: &str) -> &[String] {
+        let all = self.together.as_deref().unwrap_or_default();
+        &all[..all.iter().position(|other| other == path).unwrap_or(0)]
+    }
+
+    fn later(&self, path: &str) -> &[String] {
+        let all = self.together.as_deref().unwrap_or_default();
+        &all[all.iter().position(|other| other == path).map_or(all.len(), |nth| nth + 1)..]
+    }
+
     fn read_table(&self, asset: &Material, bytes: &[u8]) -> Result<Option<Table<'_>>, Unfit> {
-        self.table.as_ref().map(|rule| Table::read(rule, bytes, asset.letters.end)).transpose()
+        self.table.as_ref().map(|rule| Table::read(rule, bytes, asset.letters)).transpose()
     }
 
-    /// Where each string lies. In a table there is one for each row. What lies in a stream is none.
+    /// Where each string lies. In a table there is one for each row.
     fn places(&self, asset: &Material, bytes: &[u8]) -> Result<Vec<Range<usize>>, Unfit> {
-        if let Some(table) = self.read_table(asset, bytes)? {
-            return Ok(table.strings);
-        }
-        let streams =
-            sound_streams(bytes, &Default::default()).map(|(at, header)| at..at + header.stream_len());
-        let header = 0..self.skip.unwrap_or(0).min(bytes.len());
-        let mut all = Vec::new();
-        for stretch in gaps(streams.chain([header]).collect(), bytes.len()) {
-            let mut start = stretch.start;
-            for end in
-                memchr::memchr_iter(asset.letters.end, &bytes[stretch.clone()]).map(|end| stretch.start + end)
-            {
-                match self.layout {
-                    Some(Layout::List) => all.push(start..end),
-                    _ => {
-                        all.extend(words_at_end(asset.letters, &bytes[start..end]).map(|len| end - len..end))
-                    }
-                }
-                start = end + 1;
-            }
-        }
-        Ok(all)
+        let (letters, skip) = (asset.letters, self.skip.unwrap_or(0).min(bytes.len()));
+        Ok(match (self.read_table(asset, bytes)?, self.length) {
+            (Some(table), _) => table.strings,
+            (None, Some(encoding)) => behind_lengths(asset, bytes, skip, encoding),
+            _ if self.may_grow() => among::pieces(letters, bytes, std::slice::from_ref(&(skip..bytes.len()))),
+            _ if self.is_scattered() => among::with_fields(bytes, among::scattered(letters, bytes, skip)),
+            _ => among::listed(letters, bytes, skip),
+        })
     }
 
+    /// The strings that a player reads.
     fn slots<'a>(&self, asset: &Material<'a>) -> Result<Vec<Slot<'a>>, Unfit> {
         let mut shipped = asset.shipped;
         let mut before = self.places(asset, shipped)?;
@@ -185,34 +215,32 @@ impl Strings {
         let slot = |(number, (before, now)): (usize, (Range<usize>, _))| {
             let place =
                 if self.table.is_some() { format!("row {number}") } else { format!("{:#x}", before.start) };
-            Slot { number, place, shipped: &shipped[before], now }
+            Slot { number, place, shipped: until_end(asset, &shipped[before]), now }
         };
-        Ok(before
-            .into_iter()
-            .zip(now)
-            .enumerate()
-            .map(slot)
-            .filter(|slot| !slot.shipped.is_empty())
-            .collect())
+        let is_read = |slot: &Slot| {
+            let text = asset.letters.escaped(slot.shipped);
+            let is_name = words::is_name(&text) || self.is_scattered() && asset.others.is_file_name(&text);
+            words::has_letters(asset.letters, slot.shipped) && !is_name
+        };
+        Ok(before.into_iter().zip(now).enumerate().map(slot).filter(is_read).collect())
     }
 
-    /// The byte that fills a slot behind a shorter string. A game may count the ends in a list, so that gets spaces.
-    fn filler(&self, letters: &Letters) -> u8 {
-        match letters.encode(" ", false) {
-            Ok(space) if self.layout == Some(Layout::List) => space[0],
-            _ => letters.end,
-        }
-    }
-
+    /// The strings that its `.po` file has.
     pub fn list(&self, asset: &Material) -> Result<Vec<Translated>, Unfit> {
         let letters = asset.letters;
-        let filler = self.filler(letters);
+        let mut offered_already = HashSet::new();
+        for other in self.earlier(asset.path).iter().filter_map(|path| asset.others.get(path)) {
+            offered_already
+                .extend(other.form.settings::<Self>().slots(&other)?.into_iter().map(|slot| slot.shipped));
+        }
+        let space = letters.encode(" ", false).unwrap_or_default();
         let translated = |slot: Slot| {
-            let mut now = &asset.bytes[slot.now];
-            let room = (!self.may_grow()).then_some(now.len());
+            let room = (!self.may_grow()).then_some(slot.now.len());
+            let mut now = until_end(asset, &asset.bytes[slot.now]);
             let is_translated = now != slot.shipped;
-            while is_translated && room.is_some() && now.len() > 1 && now.ends_with(&[filler]) {
-                now = &now[..now.len() - 1];
+            let is_padded = is_translated && room == Some(now.len()) && !space.is_empty();
+            while is_padded && now.len() > space.len() && now.ends_with(&space) {
+                now = &now[..now.len() - space.len()];
             }
             let translation = if is_translated { letters.escaped(now) } else { String::new() };
             Translated {
@@ -223,69 +251,29 @@ impl Strings {
                 room,
             }
         };
-        Ok(self.slots(asset)?.into_iter().map(translated).collect())
-    }
-
-    /// The bytes that a `.po` file gives to each slot that it names.
-    fn translations(&self, asset: &Material, slots: &[Slot], file: &[u8]) -> Result<Members, Unfit> {
-        let by_place: HashMap<_, _> =
-            slots.iter().enumerate().map(|(nth, slot)| (&slot.place, nth)).collect();
-        let mut strings = Members::new();
-        let mut faults = Vec::new();
-        for entry in po::read(text::utf8(file)?)? {
-            let nth = by_place.get(&entry.context).copied();
-            if entry.is_fuzzy || entry.translation.is_empty() {
-                strings.extend(nth.map(|nth| (nth, slots[nth].shipped.into())));
-                continue;
-            }
-            let name = format!("the string at {}, {:?},", entry.context, entry.original);
-            let Some(nth) = nth.filter(|&nth| asset.letters.escaped(slots[nth].shipped) == entry.original)
-            else {
-                faults.push(unfit(format!("{name} is not one of this asset's")));
-                continue;
-            };
-            match self.encode(asset.new_letters, &slots[nth], &name, &entry.translation) {
-                Ok(bytes) => drop(strings.insert(nth, bytes)),
-                Err(fault) => faults.push(fault),
-            }
-        }
-        Unfit::unless_any(faults).map(|()| strings)
-    }
-
-    fn encode(
-        &self,
-        letters: &Letters,
-        slot: &Slot,
-        name: &str,
-        translation: &str,
-    ) -> Result<Vec<u8>, Unfit> {
-        let mut bytes = letters.encode(translation, true).map_err(|lacking| letters.lacks(name, &lacking))?;
-        if bytes.contains(&letters.end) {
-            return Err(unfit(format!("{name} has the byte that ends a string inside it")));
-        }
-        if !self.may_grow() {
-            let room = slot.now.len();
-            if bytes.len() > room {
-                let excess = count(bytes.len() - room, "byte");
-                return Err(unfit(format!("{name} is too long, by {excess}: there is room for {room}")));
-            }
-            bytes.resize(room, self.filler(letters));
-        }
-        Ok(bytes)
+        let slots = self.slots(asset)?.into_iter().filter(|slot| !offered_already.contains(slot.shipped));
+        Ok(slots.map(translated).collect())
     }
 }
 
-/// The length of the words that some code or data ends in, if it does.
-fn words_at_end(letters: &Letters, bytes: &[u8]) -> Option<usize> {
-    let letter = |byte: &u8| letters.first(&[*byte]).and_then(|(text, _)| text.chars().next());
-    let is_shown = |letter: &char| !letter.is_control() || matches!(letter, '\n' | '\r');
-    let mut shown: Vec<char> = bytes.iter().rev().map_while(|byte| letter(byte).filter(is_shown)).collect();
-    // What stands in front of a string is often code that looks like rare letters.
-    while shown.last().is_some_and(|first| !first.is_ascii() && !first.is_alphabetic()) {
-        shown.pop();
+/// A string without what fills its slot behind it.
+fn until_end<'a>(asset: &Material, slot: &'a [u8]) -> &'a [u8] {
+    &slot[..asset.letters.end_of(slot, 0).map_or(slot.len(), |end| end.start)]
+}
+
+/// The strings of a list that has a length in front of each. If the first has an end, the list stops where one has none.
+fn behind_lengths(asset: &Material, bytes: &[u8], mut at: usize, encoding: Encoding) -> Vec<Range<usize>> {
+    let mut all = Vec::new();
+    let mut have_ends = None;
+    while let Some(len) = encoding.read(&bytes[at..]).and_then(|len| usize::try_from(len).ok()) {
+        let start = at + encoding.width();
+        let Some(string) = bytes[start..].get(..len) else { break };
+        let text_len = until_end(asset, string).len();
+        if *have_ends.get_or_insert(text_len < len) && text_len == len {
+            break;
+        }
+        all.push(start..start + text_len);
+        at = start + len;
     }
-    let is_usual = |letter: &&char| letter.is_ascii_alphanumeric() || " .,:!?'-*%/()\n\r".contains(**letter);
-    let has_word = shown.split(|letter| !letter.is_alphabetic()).any(|word| word.len() >= SHORTEST - 1);
-    let is_words = letters.is_table() || 5 * shown.iter().filter(is_usual).count() >= 4 * shown.len();
-    (shown.len() >= SHORTEST && has_word && is_words).then_some(shown.len())
+    all
 }

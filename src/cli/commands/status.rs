@@ -48,6 +48,9 @@ fn describe(line: &Line) -> String {
         line.translated
             .zip(line.strings)
             .map(|(done, all)| format!("{done} of {} translated", report::count(all, "string"))),
+        line.fuzzy
+            .filter(|&drafts| drafts > 0)
+            .map(|drafts| format!("{drafts} fuzzy, which the game does not get")),
         match line.missing_bytes {
             Some(missing) => Some(format!("it does not fit, by {}", report::count(missing, "byte"))),
             None if line.state == State::Missing => None,

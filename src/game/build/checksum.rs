@@ -28,7 +28,7 @@ impl Cartridge {
             (Some(Checksum::Of(console)), _) => Rom::of(console, bytes).map_err(Error::refused)?,
             (_, Some(rom)) => rom,
             (Some(Checksum::Auto), None) => {
-                let reason = "it has no Mega Drive, SNES, N64 or Game Boy header, so no checksum to fix";
+                let reason = "it has no Mega Drive, SNES, N64, Game Boy or Master System header, so no checksum to fix";
                 return Err(Error::refused(reason));
             }
             (_, None) => return Ok(None),

@@ -3,14 +3,14 @@
 use super::check::Evidence;
 use super::checksum::Cartridge;
 use crate::game::model::{
-    BuildSettings, Certainty, Checksum, Error, Hash, NodeId, Place, Reference, Report, Tree,
+    BuildSettings, Certainty, Checksum, Error, Hash, Machine, NodeId, Place, Reference, Report, Tree,
 };
 use crate::game::references::{Claims, Links, is_file};
 use crate::game::stored::rules::Rules;
 use crate::game::walk::Walk;
 use crate::media::bundle::Member;
 use crate::progress::Tracker;
-use crate::{Level, Watcher};
+use crate::{Level, Target, Watcher};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
@@ -31,6 +31,8 @@ pub(crate) struct Request<'a> {
     pub settings: BuildSettings,
     /// The settings of the edits that came from mods, and of the payloads around those.
     pub mod_settings: HashMap<NodeId, BuildSettings>,
+    /// The decoder that the game has, where no setting names one and no ROM's header does.
+    pub known_target: Option<Target>,
     /// Pack every stream again, edited or not.
     pub repack: bool,
     pub watcher: Option<Watcher<'a>>,
@@ -84,6 +86,8 @@ pub(super) struct Job<'a> {
     pub tracker: Tracker<'a>,
     /// The plain bytes of the image, which offsets, a new size and a checksum are meant for.
     pub rom: Option<NodeId>,
+    /// The machine that those are for, if an edit lies deep inside them.
+    pub machine_of_rom: Option<&'static Machine>,
     /// The ROMs whose own bytes were edited, as they were before.
     pub edited_cartridges: HashMap<NodeId, Cartridge>,
     /// What leads to the streams of each node that was searched for.
@@ -124,6 +128,7 @@ impl<'a> Job<'a> {
             request,
             tracker: Tracker::new(request.watcher),
             rom,
+            machine_of_rom: None,
             edited_cartridges: HashMap::new(),
             links: HashMap::new(),
             references_in: HashMap::new(),
@@ -133,6 +138,10 @@ impl<'a> Job<'a> {
             spares_the_disk: false,
             cache: Mutex::default(),
         };
+        let has_deep_edit = walk.edits.keys().any(|&id| Some(walk.tree[id].parent) != rom);
+        let machine =
+            walk.unedited().map(rom.filter(|_| has_deep_edit), |seen| Ok(Machine::of(seen.bytes)))?.pop();
+        job.machine_of_rom = machine.map(|(_, machine)| machine);
         let edited = walk.edits.keys().copied().filter(|&id| walk.tree[id].asset.is_none());
         let cartridges =
             walk.unedited().map(edited, |seen| Cartridge::read(seen.bytes, job.checksum_of(seen.id)))?;

@@ -245,7 +245,22 @@ impl<'a> Slot<'a> {
     /// Fails if the game could not load a new stream. Otherwise it returns what could go wrong.
     pub fn check(&self, stream: &[u8]) -> Result<Vec<Note>, Error> {
         let settings = self.pack_options();
-        let fit = Fit { target: self.settings.target, original: Some(self.header()?), ..Fit::default() };
+        let job = self.around.job;
+        let mut machines = [self.around.links.machine].into_iter().chain(job.machine_of_rom);
+        let console = machines.find(|machine| machine.console.is_some());
+        let known = console.map_or(job.request.known_target, |machine| machine.target);
+        // The game has loaded what was shipped, so its decoder does not mind the rules which that broke.
+        let tolerated = match (self.settings.target, known) {
+            (None, Some(_)) => crate::hazards(self.old(), &self.stream.reading(), known).unwrap_or_default(),
+            _ => Vec::new(),
+        };
+        let fit = Fit {
+            target: self.settings.target.or(known),
+            original: Some(self.header()?),
+            tolerated: &tolerated,
+            is_in_cartridge: console.is_some(),
+            ..Fit::default()
+        };
         let mut packed = Packed { stream: stream.into(), level: settings.level, notes: Vec::new() };
         match fit.check(&mut packed, &settings) {
             Err(Error::NotLoadable { target, hazards, .. }) => {

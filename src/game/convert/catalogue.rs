@@ -7,7 +7,7 @@ use crate::assets::{Form, Need, Tie};
 use crate::game::model::{Error, Node, NodeId, Role, Tree};
 use crate::game::stored::decisions::bad;
 use crate::game::stored::rules::PARTS;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 /// How each asset is read, by its path in an extract folder.
@@ -35,6 +35,8 @@ pub(super) struct Card {
 pub struct Catalogue {
     pub(super) cards: BTreeMap<NodeId, Card>,
     nodes: HashMap<String, NodeId>,
+    /// The last part of each path, in lower case.
+    pub(super) file_names: HashSet<String>,
 }
 
 /// Reads each code page once.
@@ -94,7 +96,10 @@ impl Catalogue {
             };
             cards.insert(id, card);
         }
-        Ok(Self { cards, nodes })
+        let files = nodes.iter().filter(|(_, id)| !tree[**id].is_part());
+        let file_names =
+            files.filter_map(|(path, _)| Some(path.rsplit('/').next()?.to_lowercase())).collect();
+        Ok(Self { cards, nodes, file_names })
     }
 
     /// Has new words go into the game in the code page that `code_page_of` gives, if it gives one.

@@ -2,7 +2,7 @@
 
 use super::catalogue::Catalogue;
 use super::shelf::Shelf;
-use crate::assets::Tie;
+use crate::assets::{Files, Tie};
 use crate::game::model::{
     CONVERTED, Cure, DECISIONS, Destination, EDITABLE, Error, NodeId, Note, Report, sha256,
 };
@@ -15,11 +15,12 @@ pub(crate) fn path_of(asset: &str, suffix: &str) -> String {
     format!("{CONVERTED}{}{suffix}", asset.strip_prefix(EDITABLE).unwrap_or(asset))
 }
 
-/// Writes the files of some assets, and says how each was converted.
+/// Writes the files of some assets, and says how each was converted. `edited` has the files that those replace.
 pub(crate) fn export(
     walk: Walk,
     catalogue: &Catalogue,
     assets: &[NodeId],
+    edited: &BTreeMap<String, Files>,
     to: &dyn Destination,
     report: &mut Report,
 ) -> Result<Conversions, Error> {
@@ -39,7 +40,10 @@ pub(crate) fn export(
         let mut files = BTreeMap::new();
         for (suffix, file) in exported.iter().flatten() {
             files.insert(suffix.clone(), sha256(file));
-            to.write(path_of(asset.path, suffix).as_ref(), file.into(), false)?;
+            // A file with more in it counts as edited, so the next conversion keeps that too.
+            let earlier = edited.get(asset.path).and_then(|files| files.get(suffix));
+            let merged = earlier.and_then(|earlier| asset.form.converter().ok()?.merged(file, earlier));
+            to.write(path_of(asset.path, suffix).as_ref(), merged.map_or(file.into(), Into::into), false)?;
         }
         // The manifest has the hash of any other asset already.
         let of = (is_edited(&id) || walk.tree[id].is_part() || walk.tree[id].asset.is_none())

@@ -5,7 +5,7 @@ use super::catalogue::Forms;
 use super::colouring::Coloured;
 use super::look::{Look, Looker};
 use super::ruled::Ruled;
-use crate::assets::kinds::{Palette, Picture, palette};
+use crate::assets::kinds::{Palette, Picture, Strings, palette};
 use crate::assets::{Colours, Form, Layout, PalettePlace, PaletteRule, PartRule};
 use crate::game::model::{Error, NodeId, Note, Report};
 use crate::game::stored::decisions::bad;
@@ -102,7 +102,30 @@ impl<'a> Linker<'a> {
             }
         }
         self.link_other_names(report);
+        self.link_programs();
         Ok(())
+    }
+
+    /// Lets the programs of a game share their translations, if they are few and have the same letters.
+    fn link_programs(&mut self) {
+        const MOST_PROGRAMS: usize = 8;
+
+        let tree = self.looker.directory.tree;
+        let is_program = |&(&id, form): &(&NodeId, &Form)| {
+            form.is::<Strings>()
+                && form.settings::<Strings>().is_scattered()
+                && self.looks[&id].has_code
+                && !tree[id].is_part()
+        };
+        let programs: Vec<_> = self.forms.iter().filter(is_program).map(|(&id, _)| id).collect();
+        let have_one_alphabet = programs
+            .windows(2)
+            .all(|pair| self.forms[&pair[0]].code_page() == self.forms[&pair[1]].code_page());
+        let paths: Vec<_> = programs.iter().map(|&id| self.path(id)).collect();
+        let together = ((2..=MOST_PROGRAMS).contains(&programs.len()) && have_one_alphabet).then_some(&paths);
+        for (id, form) in self.forms.iter_mut().filter(|(_, form)| form.is::<Strings>()) {
+            form.set("together", together.filter(|_| programs.contains(id)));
+        }
     }
 
     /// Has each kind find the other assets that it names, such as a bank's index.

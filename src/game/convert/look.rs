@@ -2,9 +2,9 @@
 
 use super::naming::Directory;
 use crate::assets::detect::{self, Candidate, Hardware, Neighbours};
-use crate::assets::kinds::{Bytes, Clues, KINDS, Palette, Picture, Sound, Sprites, Strings, Text};
+use crate::assets::kinds::{Clues, KINDS, Palette, Picture, Sound, Sprites, Strings, Text};
 use crate::assets::{
-    Colours, Form, Image, Kind, Material, PaletteRule, Rgb, iff_palette, sheet, signed_form,
+    Colours, Form, Image, Kind, Material, PalettePlace, PaletteRule, Rgb, iff_palette, sheet, signed_form,
 };
 use crate::game::model::{Edits, Error, Machine, NodeId, ROOT, Tree};
 use crate::game::walk::{Seen, Walk};
@@ -26,6 +26,8 @@ pub(super) struct Look {
     pub candidates: Vec<Candidate>,
     /// Its bytes, if it is small enough to be a palette.
     pub small: Option<Vec<u8>>,
+    /// Its strings lie in a program.
+    pub has_code: bool,
 }
 
 impl Look {
@@ -132,8 +134,9 @@ impl<'a> Looker<'a> {
     /// What there is to see in a node whose form is settled.
     pub fn look_with(&self, seen: Seen, form: Form, guess: Option<Form>) -> Look {
         let mut look = Look { form, guess, ..Look::default() };
+        look.has_code = look.form.is::<Strings>() && crate::media::program::has_code(seen.bytes);
         let may_hide_palettes =
-            look.form.kind.is_none() || look.form.is::<Bytes>() || look.form.is::<Strings>();
+            look.form.kind.is_none() || look.form.is::<Strings>() || look.form.suffix().is_none();
         if seen.bytes.len() <= LARGEST_PALETTE || look.form.is::<Palette>() {
             look.small = Some(seen.bytes.into());
         } else if may_hide_palettes {
@@ -141,6 +144,9 @@ impl<'a> Looker<'a> {
         }
         if look.form.has_pixels() && !look.form.is_iff() {
             look.neighbours = self.image(seen, &look.form).as_ref().map(Neighbours::of);
+            if self.has_blank_palette(seen, &look.form) {
+                look.form.set("palette", None::<PaletteRule>);
+            }
             if look.form.palette().is_none() {
                 let palette = self.palette_beside_stream(seen, &look);
                 look.guess
@@ -150,6 +156,15 @@ impl<'a> Looker<'a> {
             }
         }
         look
+    }
+
+    /// A head that is all zeros is not where the game takes its colours from.
+    fn has_blank_palette(&self, seen: Seen, form: &Form) -> bool {
+        let Some(PaletteRule::At(place @ PalettePlace { within: None, .. })) = form.palette() else {
+            return false;
+        };
+        let place = PalettePlace { count: place.count.or(Some(1 << form.depth())), ..place };
+        seen.bytes.get(place.stretch()).is_some_and(|stored| stored.iter().all(|&byte| byte == 0))
     }
 
     fn by_signature(&self, seen: Seen, ruled: &Form) -> Option<Form> {

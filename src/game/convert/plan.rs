@@ -109,7 +109,7 @@ fn look_at_all(
     Ok(looks)
 }
 
-/// Files of one length and kind are read alike: as most of them were found to be, if that suits each.
+/// Files of one length and kind are read alike: as a screen if one is, or else as most are, if that suits each.
 fn follow_siblings(
     walk: Walk,
     looker: &Looker,
@@ -138,9 +138,15 @@ fn follow_siblings(
         let has_most = |form: &&Picture| {
             votes(form) >= 2 && 2 * votes(form) > readings.len() && 3 * votes(form) >= members.len()
         };
-        let Some(usual) = readings.iter().take(16).find(has_most) else { continue };
-        let differs =
-            |id: &NodeId| reading(*id).map_or(looks[id].guess.is_none(), |picture| picture != *usual);
+        let is_screen = |form: &Picture| detect::is_screen(form, tree[members[0]].len);
+        let screens = readings.iter().filter(|form| is_screen(form)).take(16);
+        let best_screen = screens.max_by_key(|form| votes(form));
+        let Some(usual) = best_screen.or(readings.iter().take(16).find(has_most)) else { continue };
+        let differs = |id: &NodeId| match reading(*id) {
+            Some(picture) if has_most(&usual) => picture != *usual,
+            Some(picture) => !is_screen(&picture),
+            None => has_most(&usual) && looks[id].guess.is_none(),
+        };
         wanted.extend(members.iter().copied().filter(differs).map(|id| (id, usual.clone())));
     }
     let again = walk.map(wanted.keys().copied(), |seen| {

@@ -28,12 +28,14 @@ pub(super) struct Ruled {
 /// The formats that say how they are cut into parts, by what their payloads look like.
 const KNOWN_CUTS: [(&[&str], Layout); 2] = [
     (&["sound-bank", "wav"], Layout::SoundBank),
-    (&["chunks", "iff", "iff-picture", "iff-sound", "wav"], Layout::Chunks),
+    (&["chunks", "iff", "iff-picture", "iff-sound", "wav", "pcx", "tim", "voc", "midi"], Layout::Chunks),
 ];
 
-/// The form that cuts a node by its format, unless a rule says how to read it.
+/// The form that cuts a node by its format, unless a rule reads it in another way than its format does.
 fn known_cut(node: &Node, ruled: &Form, bytes: &[u8]) -> Option<Form> {
-    let looks_like = node.looks_like.as_deref().filter(|_| ruled.kind.is_none() && ruled.cut().is_none())?;
+    let is_as_its_format =
+        ruled.kind.is_none() || matches!(ruled.get("layout"), Some(Layout::Wav | Layout::Iff));
+    let looks_like = node.looks_like.as_deref().filter(|_| is_as_its_format && ruled.cut().is_none())?;
     let layouts =
         KNOWN_CUTS.iter().filter(|(names, _)| names.contains(&looks_like)).map(|(_, layout)| layout);
     let with_layout = |layout: &Layout| {

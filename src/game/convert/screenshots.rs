@@ -9,16 +9,20 @@ use crate::assets::kinds::Picture;
 use crate::assets::{Form, Mask, PalettePlace, PaletteRule, Raster};
 use crate::game::model::{Error, NodeId, Note, ROOT, Report, Tree};
 use crate::game::stored::decisions::{AssetRule, Decisions};
-use crate::game::stored::rules::is_pattern;
+use crate::game::stored::rules::{Rules, is_pattern};
 use crate::game::walk::{Originals, Seen, Walk};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 /// The widths of usual screens, in which a room's tiles may lie.
 const SCREEN_WIDTHS: [usize; 2] = [320, 256];
 
+const SHARPEN: &str = "Turn off Filter graphics and Aspect ratio correction in ScummVM, Bilinear Filtering and shaders in \
+    RetroArch, or the filter of another emulator, and save it again";
+
 /// An asset on some screenshots, and the best reading of it.
 struct Shown {
-    screenshots: BTreeSet<usize>,
+    /// What each screenshot that has it shows of it.
+    screenshots: BTreeMap<usize, Sighting>,
     form: Form,
     sighting: Sighting,
 }
@@ -48,23 +52,33 @@ pub(crate) fn rules_from_screenshots(
         |id: &NodeId| present(*id).is_none_or(Form::has_pixels) && !is_pattern(&directory.paths[id]);
     let assets = tree.with_parts().filter(|&id| tree[id].asset.is_some()).filter(may_be_shown);
     let found = walk.map(assets, |seen| Ok(find(seen, present(seen.id), &looker, &screenshots)))?;
-    let shown: BTreeMap<_, _> = found.into_iter().filter_map(|(id, shown)| Some((id, shown?))).collect();
+    let mut shown: BTreeMap<_, _> = found.into_iter().filter_map(|(id, shown)| Some((id, shown?))).collect();
+    drop_look_alikes(&mut shown);
+    // A palette that the user has chosen stays.
+    let user_rules: Vec<_> =
+        decisions.asset.iter().filter(|rule| !rule.guessed && !rule.is_of_profile).cloned().collect();
+    let user_rules = Rules::new(&user_rules);
     let mut places = palette_places(walk, &looker, &shown)?;
 
     for (nth, screenshot) in screenshots.iter().enumerate() {
-        let on_it = shown.iter().filter(|(_, shown)| shown.screenshots.contains(&nth));
+        let on_it = shown.iter().filter(|(_, shown)| shown.screenshots.contains_key(&nth));
         let assets: Vec<_> = on_it.map(|(&id, _)| tree[id].short_name().to_owned()).collect();
         let note = match assets.is_empty() {
             false => Note::OnScreenshot { assets },
-            true if screenshot.is_blurred() => Note::BadScreenshot(
-                "it is blurred, so no picture can be found on it. Save one with no filter and at a whole scale".into(),
-            ),
-            true => Note::BadScreenshot("it shows nothing that was found in this game's assets".into()),
+            true if screenshot.is_blurred() => {
+                Note::BadScreenshot(format!("it is blurred, so no picture can be found on it. {SHARPEN}"))
+            }
+            true => Note::BadScreenshot(format!(
+                "it shows nothing that was found in this game's assets. If it is smoothed: {SHARPEN}"
+            )),
         };
         report.note(name(nth), note);
     }
     let mut rules = Vec::new();
-    for (id, shown) in shown.into_iter().filter(|(_, shown)| !shown.form.is_iff()) {
+    for (id, shown) in shown
+        .into_iter()
+        .filter(|(id, shown)| !shown.form.is_iff() && user_rules.form(tree, *id).palette().is_none())
+    {
         let count = 1 << shown.form.depth();
         let palette = places
             .remove(&id)
@@ -77,12 +91,26 @@ pub(crate) fn rules_from_screenshots(
     Ok(rules)
 }
 
+/// Keeps only the pictures that some screenshot has more of than what they share with another.
+fn drop_look_alikes(shown: &mut BTreeMap<NodeId, Shown>) {
+    let all: Vec<_> = shown.values().flat_map(|shown| shown.screenshots.clone()).collect();
+    shown.retain(|_, shown| {
+        shown.screenshots.retain(|nth, sighting| {
+            !all.iter().any(|(its, other)| its == nth && sighting.is_explained_by(other))
+        });
+        // Its colours must come from a screenshot that does show it.
+        let best =
+            shown.screenshots.values().reduce(|best, other| if other.beats(best) { other } else { best });
+        best.map(|best| shown.sighting = best.clone()).is_some()
+    });
+}
+
 /// The reading of an asset of which most is on a screenshot. The present one wins a tie.
 fn find(seen: Seen, present: Option<&Form>, looker: &Looker, screenshots: &[Screenshot]) -> Option<Shown> {
     let is_open = present.is_none_or(|form| form.is::<Picture>() && !form.is_iff());
     let others =
         if is_open { detect::likely_readings(seen.bytes, looker.hardware(seen.id)) } else { Vec::new() };
-    let mut screenshots_with_it = BTreeSet::new();
+    let mut screenshots_with_it = BTreeMap::new();
     let mut best_of = |forms: Vec<Form>, mut best: Option<(Form, Sighting)>| {
         for form in forms.into_iter().filter(|form| form.depth() <= 8) {
             let Some(image) = looker.image(seen, &form) else { continue };
@@ -90,7 +118,9 @@ fn find(seen: Seen, present: Option<&Form>, looker: &Looker, screenshots: &[Scre
                 Raster::new(&form.settings(), seen.bytes.len()).is_ok_and(|raster| raster.has_tiles());
             for (nth, screenshot) in screenshots.iter().enumerate() {
                 let Some(sighting) = screenshot.find(&image, is_tiles) else { continue };
-                screenshots_with_it.insert(nth);
+                if screenshots_with_it.get(&nth).is_none_or(|known| sighting.beats(known)) {
+                    screenshots_with_it.insert(nth, sighting.clone());
+                }
                 if best.as_ref().is_none_or(|(_, best)| sighting.beats(best)) {
                     best = Some((form.clone(), sighting));
                 }

@@ -159,6 +159,10 @@ impl Others for Shelf<'_> {
         self.at_path(path).ok()
     }
 
+    fn is_file_name(&self, name: &str) -> bool {
+        self.catalogue.file_names.contains(&name.to_lowercase())
+    }
+
     fn readers(&self, need: &Need) -> Vec<String> {
         let Some(id) = self.catalogue.node(&need.path) else { return Vec::new() };
         let readers = self.readers_of(self.catalogue.whole(id), self.stretch(id, need));

@@ -1,5 +1,6 @@
 //! Fills the `assets` of an extract folder, for a new folder and for one whose rules have changed.
 
+use crate::assets::Files;
 use crate::game::convert::{self, CONTACT_SHEET, Catalogue, Plan};
 use crate::game::model::{Destination, Error, ReadOptions, Report};
 use crate::game::stored::decisions::Decisions;
@@ -7,6 +8,7 @@ use crate::game::stored::document::{Guess, with_guesses};
 use crate::game::stored::manifest::Facts;
 use crate::game::stored::profiles::profile_of;
 use crate::game::workspace::Workspace;
+use std::collections::BTreeMap;
 
 /// The forms of a game's assets. Its guesses are all the rules that `user` lacks, those of screenshots too.
 pub(super) fn plan(
@@ -55,6 +57,7 @@ pub(super) fn convert_all(
     workspace: &mut Workspace,
     text: &mut String,
     options: &ReadOptions,
+    edited: &BTreeMap<String, Files>,
     to: &dyn Destination,
     facts: &mut Facts,
     report: &mut Report,
@@ -71,7 +74,7 @@ pub(super) fn convert_all(
 
     let catalogue = Catalogue::new(&mut workspace.tree, &forms, &facts.letters)?;
     let assets: Vec<_> = forms.keys().filter_map(|path| catalogue.node(path)).collect();
-    facts.converted = convert::export(workspace.walk(), &catalogue, &assets, to, report)?;
+    facts.converted = convert::export(workspace.walk(), &catalogue, &assets, edited, to, report)?;
     if let Some(page) = convert::contact_sheet(&facts.converted) {
         to.write(CONTACT_SHEET.as_ref(), page.into_bytes().into(), false)?;
     }

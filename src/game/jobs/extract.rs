@@ -33,7 +33,7 @@ const GIT_ATTRIBUTES: &[u8] = b"* -text\n";
 pub fn extract(game: Game, to: &dyn Destination, options: &ReadOptions) -> Result<Report, Error> {
     let Extracted { mut workspace, mut text, mut facts, mut report } = write_files(game, to, options)?;
     if options.convert {
-        convert_all(&mut workspace, &mut text, options, to, &mut facts, &mut report)?;
+        convert_all(&mut workspace, &mut text, options, &BTreeMap::new(), to, &mut facts, &mut report)?;
     }
     to.write(MANIFEST.as_ref(), facts.write(&workspace.tree).into(), false)?;
     to.write(DECISIONS.as_ref(), text.into_bytes().into(), false)?;

@@ -51,16 +51,11 @@ pub fn open(game: Game, to: &dyn Destination, options: &ReadOptions) -> Result<O
     for (id, bytes) in workspace.shipped(workspace.edits().keys().copied())? {
         to.write(format!("{ORIGINALS}/{}", paths[&id]).as_ref(), bytes.into(), false)?;
     }
-    let mut user = Decisions::parse(&text)?;
+    let user = Decisions::parse(&text)?;
     facts.profile = user.profile.clone().or(profile_of(tree).map(String::from));
     let profile = Decisions::default().with_profile(facts.profile.as_deref())?;
     let machine = machine_of(workspace.walk().unedited())?;
-    let is_68000 = tree.descendants(ROOT).any(|id| tree[id].media.iter().any(|row| row == "amiga"));
-    if options.decisions.is_none() && profile.settings.target.is_none() {
-        let of_medium =
-            machine.and_then(|machine| machine.target).or(is_68000.then_some(Target::Motorola68000));
-        user.settings.target = user.settings.target.or(of_medium);
-    }
+    let target = machine.map_or_else(|| user.known_target(tree), |machine| machine.target);
     let folder = Memory::new();
     let manifest = facts.write(tree);
     to.write(MANIFEST.as_ref(), manifest.as_slice().into(), false)?;
@@ -72,7 +67,7 @@ pub fn open(game: Game, to: &dyn Destination, options: &ReadOptions) -> Result<O
         assets: Project::open(&folder)?.assets().iter().map(replies::Asset::of).collect(),
         hash: sha256(hashes.as_bytes()),
         decisions: user,
-        target: profile.settings.target.map(Target::name),
+        target: target.map(Target::name),
         code_page: profile.code_page,
         letters: profile.letters,
         has_checksum: machine.is_some(),

@@ -124,7 +124,7 @@ pub fn convert_again(
         ..ReadOptions::default()
     };
     let earlier = std::mem::take(&mut facts.converted);
-    convert_all(&mut filled.workspace, &mut text, &reading, to, &mut facts, &mut report)?;
+    convert_all(&mut filled.workspace, &mut text, &reading, &edits.converted, to, &mut facts, &mut report)?;
     record_brought(&mut facts.converted, &earlier, &filled);
     to.write(DECISIONS.as_ref(), text.into_bytes().into(), false)?;
     write_manifest(project, &facts, to, &mut superseded)?;
@@ -192,6 +192,7 @@ pub fn revert(
         catalogue.node(path).is_some_and(|id| rewritten.contains(&id) && !reverted.contains(&id))
     };
     let kept: Vec<_> = edits.converted.iter().filter(|(path, _)| is_kept(path)).collect();
+    let merged = kept.iter().map(|&(path, files)| (path.clone(), files.clone())).collect();
     drop(shelf);
     folder.import(kept.into_iter(), &assets, options, &mut filled)?;
     Error::unless_any(std::mem::take(&mut filled.failures))?;
@@ -208,6 +209,7 @@ pub fn revert(
         filled.workspace.walk(),
         catalogue,
         &Vec::from_iter(rewritten),
+        &merged,
         to,
         &mut Report::default(),
     )?;

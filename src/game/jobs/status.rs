@@ -3,7 +3,7 @@
 use super::edits::{FolderEdits, with_slashes};
 use super::filling::Filled;
 use super::project::Project;
-use crate::assets::kinds::Strings;
+use crate::assets::kinds::strings::{Strings, fuzzy_entries};
 use crate::game::build::Sizes;
 use crate::game::convert::Shelf;
 use crate::game::model::{BuildOptions, EDITABLE, Error, IMAGE_LIMIT, Report, lock};
@@ -38,6 +38,8 @@ pub struct Line {
     /// How many strings it has, and how many of those are translated.
     pub strings: Option<usize>,
     pub translated: Option<usize>,
+    /// How many of its translations are marked as drafts, and so stay out of the game.
+    pub fuzzy: Option<usize>,
 }
 
 pub struct Status {
@@ -65,6 +67,7 @@ impl Lines {
             missing_bytes: None,
             strings: None,
             translated: None,
+            fuzzy: None,
         })
     }
 
@@ -90,6 +93,8 @@ pub fn status(project: &Project, options: &BuildOptions, packs: bool) -> Result<
         let line = lines.of(&asset, State::Edited);
         line.files = files;
         line.payload_bytes = edits.payloads.get(&asset).map(Vec::len);
+        line.fuzzy =
+            edits.converted.get(&asset).and_then(|files| files.get(".po")).map(|file| fuzzy_entries(file));
     }
     let missing: Vec<_> =
         if options.original.is_none() { edits.missing.iter().collect() } else { Vec::new() };

@@ -117,13 +117,23 @@ static GAME_BOY: Machine = Machine {
     tiles: &[(Layout::GameBoy, 2)],
 };
 
+static MASTER_SYSTEM: Machine = Machine {
+    console: Some(Console::MasterSystem),
+    target: None,
+    addresses: &[(MasterSystem, &[0]), (MasterSystemBankFirst, &[0])],
+    banking: Banking { window: 0x8000, first_banks: &[0], is_switched: true },
+    colours: Some(Colours::GameGear),
+    tiles: &[(Layout::MasterSystem, 4)],
+    ..GAME_BOY
+};
+
 impl Machine {
     /// The machine whose cartridge these bytes are.
     pub fn of(bytes: &[u8]) -> &'static Self {
         match Rom::recognise(bytes) {
             None => &ANY_MACHINE,
             Some(rom) if rom.is_lorom() => &LOROM,
-            Some(rom) => [&MEGA_DRIVE, &N64, &HIROM, &GAME_BOY]
+            Some(rom) => [&MEGA_DRIVE, &N64, &HIROM, &GAME_BOY, &MASTER_SYSTEM]
                 .into_iter()
                 .find(|machine| machine.console == Some(rom.console))
                 .expect("each console has a row"),

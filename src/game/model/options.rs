@@ -83,6 +83,7 @@ impl Checksum {
         Self::Of(Console::Snes),
         Self::Of(Console::N64),
         Self::Of(Console::GameBoy),
+        Self::Of(Console::MasterSystem),
         Self::Untouched,
     ];
 

@@ -28,7 +28,7 @@ const KINDS: &[(&str, Test)] = &[
     ("tim", |it| matches!(it, [0x10, 0, 0, 0, 2 | 8 | 9, 0, 0, 0, ..])),
     ("flic", |it| it.len() > 128 && matches!(it[4..6], [0x11 | 0x12, 0xAF])),
     ("program", crate::media::program::has_header),
-    ("chunks", |it| crate::media::chunks::read(it).is_some()),
+    ("chunks", |it| crate::media::chunks::read(it).is_some() || crate::assets::starts_with_file(it)),
     ("text", is_text),
     ("palette", |it| it.len() == 768 && it.iter().all(|&byte| byte < 64) && it.iter().any(|&byte| byte > 0)),
 ];

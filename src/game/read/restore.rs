@@ -133,7 +133,14 @@ fn seat(
         by_path.entry(tree[piece].piece_path().unwrap_or_default().to_owned()).or_insert(piece);
     }
     for (path, file) in plain {
-        let &piece = by_path.get(&path).ok_or_else(|| lost(path))?;
+        // A manifest may have only the first letters of a long name.
+        let is_it = |piece: &&NodeId| {
+            let piece = &tree[**piece];
+            piece.asset.is_none()
+                && piece.len == file.len
+                && piece.piece_path().is_some_and(|whole| whole.starts_with(&path))
+        };
+        let &piece = by_path.get(&path).or_else(|| pieces.iter().find(is_it)).ok_or_else(|| lost(path))?;
         let node = &mut tree[piece];
         *node = Node { role: node.role.clone(), parent: node.parent, ..file };
     }

@@ -2,6 +2,7 @@
 
 use super::decisions::{AssetRule, Decisions, bad};
 use super::rules::Patterns;
+use crate::Target;
 use crate::game::model::{Error, ROOT, Tree};
 use std::sync::LazyLock;
 
@@ -17,6 +18,9 @@ const PROFILES: [(&str, &str); 6] = [
 static PARSED: LazyLock<[(&str, Decisions); PROFILES.len()]> = LazyLock::new(|| {
     PROFILES.map(|(name, text)| (name, Decisions::parse(text).expect("a test reads every profile")))
 });
+
+/// The rows of the media that only an Amiga reads.
+const AMIGA_DISKS: [&str; 2] = ["amiga", "sensible"];
 
 /// The name that turns profiles off.
 const NONE: &str = "none";
@@ -51,6 +55,15 @@ pub(crate) fn profile_of(tree: &Tree) -> Option<&'static str> {
 }
 
 impl Decisions {
+    /// The decoder that a game is known to have, by its profile or by its disk. A ROM's own header says more.
+    pub fn known_target(&self, tree: &Tree) -> Option<Target> {
+        let name = self.profile.as_deref().or_else(|| profile_of(tree));
+        let profile = PARSED.iter().find(|(known, _)| Some(*known) == name);
+        let is_of_amiga = |id| tree[id].media.iter().any(|row| AMIGA_DISKS.contains(&row.as_str()));
+        let of_disk = || tree.descendants(ROOT).any(is_of_amiga).then_some(Target::Motorola68000);
+        profile.and_then(|(_, profile)| profile.settings.target).or_else(of_disk)
+    }
+
     /// These over a profile: the one that they name, or else `recognised`. What was guessed comes under both.
     pub fn with_profile(mut self, recognised: Option<&str>) -> Result<Self, Error> {
         let profile = self.profile.as_deref().or(recognised).map(named).transpose()?.unwrap_or_default();
@@ -58,7 +71,6 @@ impl Decisions {
         let built_in =
             profile.asset.into_iter().map(|rule| AssetRule { is_of_profile: true, ..rule }).collect();
         self.asset = [guessed, built_in, user_rules].concat();
-        self.settings.target = self.settings.target.or(profile.settings.target);
         self.code_page = self.code_page.or(profile.code_page);
         self.letters = profile.letters.into_iter().chain(self.letters).collect();
         Ok(self)

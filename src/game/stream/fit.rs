@@ -4,7 +4,7 @@ use super::landmarks::is_packed;
 use crate::encode::pack_tracked;
 use crate::game::model::{Cure, Error, Note};
 use crate::progress::Tracker;
-use crate::{Header, Level, PackOptions, Target, UnpackOptions, Watcher};
+use crate::{Hazard, Header, Level, PackOptions, Target, UnpackOptions, Watcher};
 
 /// Rules that only say what the user asked for, or that depend on the machine. Packing does not warn of them.
 const CHOSEN: [&str; 8] =
@@ -27,6 +27,10 @@ pub struct Fit<'a> {
     pub watcher: Option<Watcher<'a>>,
     /// A longer stream will be given room, so `Max` is worth its time only if it might make that needless.
     pub(crate) may_move: bool,
+    /// The rules of the target that may be broken.
+    pub(crate) tolerated: &'a [Hazard],
+    /// Nothing is said of the decoders of other machines, and no memory lies behind it.
+    pub(crate) is_in_cartridge: bool,
 }
 
 /// A stream that has been unpacked again and compared with its payload.
@@ -90,9 +94,14 @@ impl Fit<'_> {
     /// Fails if the target cannot load the stream. Otherwise it notes what could go wrong.
     pub(crate) fn check(&self, packed: &mut Packed, options: &PackOptions) -> Result<(), Error> {
         let reading = options.reading();
-        if self.target.is_some() {
-            require_loadable(&packed.stream, &reading, self.target)?;
-        } else {
+        let is_unknown = self.target.is_none() && !self.is_in_cartridge;
+        if let Some(target) = self.target {
+            let mut hazards = crate::hazards(&packed.stream, &reading, self.target)?;
+            hazards.retain(|hazard| self.tolerated.iter().all(|other| other.rule != hazard.rule));
+            if !hazards.is_empty() {
+                return Err(Error::NotLoadable { target, hazards, cures: Vec::new() });
+            }
+        } else if is_unknown {
             let hazards = crate::hazards(&packed.stream, &reading, None)?.into_iter();
             packed.notes.extend(hazards.filter(|hazard| !CHOSEN.contains(&hazard.rule)).map(Note::Hazard));
         }
@@ -102,12 +111,14 @@ impl Fit<'_> {
         if new.payload_len > old.payload_len {
             packed.notes.push(Note::PayloadGrew { from: old.payload_len, to: new.payload_len });
         }
+        let may_not_restore = is_unknown || matches!(self.target, Some(Target::Bullfrog | Target::Intel8086));
         if let (Some(from), Some(to)) = (old.leeway, new.leeway)
             && to > from
+            && may_not_restore
         {
             packed.notes.push(Note::LeewayGrew { from, to });
         }
-        if old.stream_len() <= old.payload_len && new.stream_len() > new.payload_len {
+        if is_unknown && old.stream_len() <= old.payload_len && new.stream_len() > new.payload_len {
             packed.notes.push(Note::NoLongerShrinks { stream: new.stream_len(), payload: new.payload_len });
         }
         Ok(())

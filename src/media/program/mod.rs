@@ -149,3 +149,34 @@ pub(crate) fn loaded(bytes: &[u8]) -> Option<Loaded> {
         _ => Loaded { len: super::hunks::parse(bytes).map_or(bytes.len(), |(_, end)| end), base: None },
     })
 }
+
+/// What an Amiga program's own tables say of its bytes.
+pub(crate) struct Relocated {
+    /// The bytes that go into memory.
+    pub loaded: Vec<std::ops::Range<usize>>,
+    /// The place of each address in the file, and that of the byte which it leads to.
+    pub addresses: Vec<(usize, usize)>,
+}
+
+pub(crate) fn relocated(file: &[u8]) -> Option<Relocated> {
+    let (hunks, end) = super::hunks::parse(file)?;
+    let mut addresses = Vec::new();
+    for hunk in &hunks {
+        for (lists, width) in [(&hunk.relocations, 4), (&hunk.short_relocations, 2)] {
+            for (target, offsets) in lists {
+                let address = |listed: usize| {
+                    let at = hunk
+                        .bytes
+                        .start
+                        .checked_add(super::big_endian(file, listed, width))
+                        .filter(|at| at + 4 <= hunk.bytes.end)?;
+                    let into = &hunks.get(*target)?.bytes;
+                    Some((at, into.start + super::big_endian(file, at, 4).min(into.len())))
+                };
+                addresses.extend(offsets.clone().step_by(width).filter_map(address));
+            }
+        }
+    }
+    let loaded = hunks.into_iter().map(|hunk| hunk.bytes).chain(std::iter::once(end..file.len())).collect();
+    Some(Relocated { loaded, addresses })
+}

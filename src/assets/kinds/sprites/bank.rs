@@ -1,9 +1,12 @@
 //! A bank with the rows of its `.TAB`. Each has an offset, a width and a height.
+//!
+//! In a bank of `frames`, the game takes a sprite's length from the next row. So those keep their order, and the last
+//! row only marks the end.
 
-use super::{Sprites, pixels};
+use super::{Sprites, frames, pixels};
 use crate::assets::image::MOST_PIXELS;
 use crate::assets::kinds::Members;
-use crate::assets::splice::{Shifts, Splice};
+use crate::assets::splice::Splice;
 use crate::assets::{Unfit, unfit};
 use crate::media::{big_endian, little_endian};
 use std::ops::Range;
@@ -25,19 +28,22 @@ pub(super) struct Bank<'a> {
     form: &'a Sprites,
     bytes: &'a [u8],
     index: &'a [u8],
+    /// Without the one that marks the end.
     rows: Vec<Row>,
+    has_end_row: bool,
 }
 
 impl<'a> Bank<'a> {
     pub fn open(form: &'a Sprites, bytes: &'a [u8], index: &'a [u8]) -> Result<Self, Unfit> {
         let offset = if form.has_runs() { little_endian } else { big_endian };
         let row = |row: &[u8]| Row { offset: offset(row, 0, 4), width: row[4], height: row[5] };
-        let rows: Vec<_> = index.chunks_exact(form.row_len()).map(row).collect();
+        let mut rows: Vec<_> = index.chunks_exact(form.row_len()).map(row).collect();
+        let has_end_row = form.has_frames() && rows.pop_if(|last| last.is_empty()).is_some();
         let pixels: u64 = rows.iter().map(|row| u64::from(row.width) * u64::from(row.height)).sum();
         if !(1..=MOST_PIXELS as u64).contains(&pixels) {
             return Err(unfit("its index has no sprites, or too many"));
         }
-        Ok(Self { form, bytes, index, rows })
+        Ok(Self { form, bytes, index, rows, has_end_row })
     }
 
     /// Where a row's sprite lies, unless the row is empty.
@@ -63,20 +69,12 @@ impl<'a> Bank<'a> {
         self.rows.iter().map(sprite).collect()
     }
 
-    /// The changes of the bank, and its new index. A sprite that changes its length moves those behind it. A new one
-    /// goes to the end, and so does one whose bytes another row shares.
+    /// The changes of the bank, and its new index. A sprite that changes its length moves those behind it.
     pub fn with(&self, changed: &Members) -> Result<(Vec<Splice>, Vec<u8>), Unfit> {
         let mut rows = self.rows.clone();
         let mut starts: Vec<_> = rows.iter().filter(|row| !row.is_empty()).map(|row| row.offset).collect();
         starts.sort_unstable();
-        let sharers = |place: &Range<usize>| {
-            starts.partition_point(|&start| start < place.end)
-                - starts.partition_point(|&start| start < place.start)
-        };
-        let len = self.bytes.len();
-        let mut changes = Vec::new();
-        let mut appended = Vec::new();
-        let mut appended_at = Vec::new();
+        let mut placed = Vec::new();
         for (&nth, sprite) in changed {
             let [width, height, ref pixels @ ..] = sprite[..] else { continue };
             if nth > rows.len() {
@@ -86,26 +84,49 @@ impl<'a> Bank<'a> {
                 )));
             }
             if nth == rows.len() {
-                rows.push(Row { offset: len, width: 0, height: 0 });
+                rows.push(Row { offset: self.bytes.len(), width: 0, height: 0 });
             }
-            match self.place(&rows[nth])?.filter(|place| sharers(place) == 1) {
-                Some(place) => changes.push(Splice::new(place, pixels)),
-                None => {
-                    appended_at.push((nth, appended.len()));
-                    appended.extend(pixels);
-                }
-            }
-            rows[nth] = Row { width, height, ..rows[nth] };
+            let place = self.place_for(&rows[nth], &starts)?;
+            rows[nth] = Row { offset: place.start, width, height };
+            placed.push((nth, Splice::new(place, pixels)));
         }
-        changes.sort_by_key(|change| change.range.start);
-        let end = Shifts::of(&changes).moved(len);
-        changes.extend((!appended.is_empty()).then(|| Splice::new(len..len, appended)));
+        placed.sort_by_key(|(nth, change)| (change.range.start, *nth));
 
-        let shifts = Shifts::of(&changes);
-        rows.iter_mut().for_each(|row| row.offset = shifts.moved(row.offset));
-        appended_at.into_iter().for_each(|(nth, at)| rows[nth].offset = end + at);
-        changes.splice(..0, self.new_count(&rows));
-        Ok((changes, self.index_with(&rows)))
+        // Where several rows have one offset, the bytes that a row gains move only the later ones.
+        let mut growth = vec![0];
+        for (_, change) in &placed {
+            growth.push(growth[growth.len() - 1] + change.bytes.len() as isize - change.range.len() as isize);
+        }
+        for (nth, row) in rows.iter_mut().enumerate() {
+            let in_front =
+                placed.partition_point(|(other, change)| (change.range.start, *other) < (row.offset, nth));
+            row.offset = row.offset.saturating_add_signed(growth[in_front]);
+        }
+        let index = self.index_with(&rows, changed, growth[placed.len()])?;
+
+        let mut changes = Vec::from_iter(self.new_count(&rows));
+        for (_, change) in placed {
+            match changes.last_mut() {
+                Some(last) if last.range.is_empty() && last.range.start == change.range.start => {
+                    last.range.end = change.range.end;
+                    last.bytes.extend(change.bytes);
+                }
+                _ => changes.push(change),
+            }
+        }
+        Ok((changes, index))
+    }
+
+    /// The bytes that a row's new sprite replaces. One that has none of its own goes to the end, unless it must keep
+    /// its order. `starts` are those of all the sprites.
+    fn place_for(&self, row: &Row, starts: &[usize]) -> Result<Range<usize>, Unfit> {
+        let len = self.bytes.len();
+        let below = |at: usize| starts.partition_point(|&start| start < at);
+        Ok(match self.place(row)? {
+            Some(place) if below(place.end) - below(place.start) == 1 => place,
+            None if self.form.has_frames() => row.offset.min(len)..row.offset.min(len),
+            _ => len..len,
+        })
     }
 
     /// A bank on the PC starts with the count of its sprites.
@@ -117,20 +138,33 @@ impl<'a> Bank<'a> {
         (has_count && added > 0).then(|| Splice::over(0, ((count + added) as u16).to_le_bytes()))
     }
 
-    fn index_with(&self, rows: &[Row]) -> Vec<u8> {
+    /// The bank grows by `growth` bytes.
+    fn index_with(&self, rows: &[Row], changed: &Members, growth: isize) -> Result<Vec<u8>, Unfit> {
         let len = self.form.row_len();
-        let (listed, tail) = self.index.split_at(self.rows.len() * len);
-        let mut index = listed.to_vec();
-        index.resize(rows.len() * len, 0);
-        for (stored, row) in index.chunks_exact_mut(len).zip(rows) {
-            let offset = row.offset as u32;
+        let write = |stored: &mut [u8], offset: usize| {
+            let offset = offset as u32;
             stored[..4].copy_from_slice(&if self.form.has_runs() {
                 offset.to_le_bytes()
             } else {
                 offset.to_be_bytes()
             });
+        };
+        let (listed, tail) = self.index.split_at(self.rows.len() * len);
+        let mut index = listed.to_vec();
+        index.resize(rows.len() * len, 0);
+        for (stored, row) in index.chunks_exact_mut(len).zip(rows) {
+            write(stored, row.offset);
             stored[4..6].copy_from_slice(&[row.width, row.height]);
         }
-        [&index, tail].concat()
+        if self.form.has_frames() {
+            for &nth in changed.keys().filter(|&&nth| nth < rows.len()) {
+                frames::fit(&mut index, nth, self.rows.get(nth).is_none_or(Row::is_empty))?;
+            }
+        }
+        let mut tail = tail.to_vec();
+        if self.has_end_row {
+            write(&mut tail, self.bytes.len().saturating_add_signed(growth));
+        }
+        Ok([index, tail].concat())
     }
 }

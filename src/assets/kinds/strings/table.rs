@@ -2,6 +2,7 @@
 
 use crate::assets::cut::{self, LONGEST_HEADER, Wish};
 use crate::assets::kinds::Members;
+use crate::assets::letters::Letters;
 use crate::assets::splice::{Shifts, Splice};
 use crate::assets::{Material, TableRule, Unfit, unfit};
 use crate::media::merge;
@@ -16,6 +17,8 @@ pub(super) struct Table<'a> {
     rule: &'a TableRule,
     /// The string of each row, without its end.
     pub strings: Vec<Range<usize>>,
+    /// The code that ends each. One that reaches to the last byte has none.
+    ends: Vec<Vec<u8>>,
 }
 
 /// Bytes that are laid out together, and where in them the string of each of their rows starts.
@@ -26,10 +29,18 @@ struct Cell {
 }
 
 impl<'a> Table<'a> {
-    pub fn read(rule: &'a TableRule, bytes: &[u8], end: u8) -> Result<Self, Unfit> {
-        let string =
-            |start: usize| start..memchr::memchr(end, &bytes[start..]).map_or(bytes.len(), |len| start + len);
-        Ok(Self { rule, strings: cut::offsets(rule, bytes)?.into_iter().map(string).collect() })
+    pub fn read(rule: &'a TableRule, bytes: &[u8], letters: &Letters) -> Result<Self, Unfit> {
+        let string = |start: usize| {
+            let end = letters.end_of(bytes, start).unwrap_or(bytes.len()..bytes.len());
+            (start..end.start, bytes[end].to_vec())
+        };
+        let (strings, ends) = cut::offsets(rule, bytes)?.into_iter().map(string).unzip();
+        Ok(Self { rule, strings, ends })
+    }
+
+    /// A row's end, for a string that does not stay in its place.
+    fn end<'b>(&'b self, row: usize, letters: &'b Letters) -> &'b [u8] {
+        if self.ends[row].is_empty() { letters.end() } else { &self.ends[row] }
     }
 
     /// Whether other data lies around its strings, which must stay where it is.
@@ -41,22 +52,21 @@ impl<'a> Table<'a> {
         }
         let tail = &asset.shipped[last.end..];
         if tail.len() > LONGEST_END_MARK
-            && tail.iter().any(|&byte| byte != tail[tail.len() - 1] && byte != asset.letters.end)
+            && tail.iter().any(|&byte| byte != tail[tail.len() - 1] && !asset.letters.end().contains(&byte))
         {
             return true;
         }
         // Between the strings of a file that has little else lie their control codes, or strings that are not used.
         let filled: usize = stretches.iter().map(Range::len).sum();
         let span = &asset.shipped[first.start..last.end];
-        span.iter().filter(|&&byte| byte != asset.letters.end).count() > 2 * filled
+        span.iter().filter(|byte| !asset.letters.end().contains(byte)).count() > 2 * filled
     }
 
     pub fn changes(&self, asset: &Material, changed: &Members) -> Result<Vec<Splice>, Unfit> {
         if changed.keys().any(|&row| row >= self.strings.len()) {
             return Err(unfit("its table has no row for another string"));
         }
-        let end = asset.letters.end;
-        let shipped = Self::read(self.rule, asset.shipped, end)?;
+        let shipped = Self::read(self.rule, asset.shipped, asset.letters)?;
         let (mut changes, starts) = match shipped.is_enclosed(asset) {
             true if asset.shipped.len() == asset.bytes.len() => self.kept_within(asset, &shipped, changed)?,
             true => self.kept_within(asset, self, changed)?,
@@ -78,8 +88,7 @@ impl<'a> Table<'a> {
         // With its end, an empty string has a place too.
         let replaced = |(&row, new): (&usize, &Vec<u8>)| {
             let string = &self.strings[row];
-            let end = string.end..asset.bytes.len().min(string.end + 1);
-            Splice::new(string.start..end.end, [new, &asset.bytes[end]].concat())
+            Splice::new(string.start..string.end + self.ends[row].len(), [&new[..], &self.ends[row]].concat())
         };
         let mut changes: Vec<_> = alone.into_iter().map(replaced).collect();
         changes.sort_by_key(|change| change.range.start);
@@ -90,7 +99,7 @@ impl<'a> Table<'a> {
         let mut appended = Vec::new();
         for (&row, new) in shared {
             starts[row] = shifts.moved(len) + appended.len();
-            appended.extend(new.iter().chain([&asset.letters.end]));
+            appended.extend(new.iter().chain(self.end(row, asset.letters)));
         }
         changes.extend((!appended.is_empty()).then(|| Splice::new(len..len, appended)));
         (changes, starts)
@@ -103,15 +112,17 @@ impl<'a> Table<'a> {
         shipped: &Self,
         changed: &Members,
     ) -> Result<(Vec<Splice>, Vec<usize>), Unfit> {
-        let end = asset.letters.end;
+        let filler = asset.letters.end();
         let step = if shipped.strings.iter().all(|string| string.start % 2 == 0) { 2 } else { 1 };
-        let extent = |string: &Range<usize>, bytes: &[u8]| {
-            let has_pad = !(string.end + 1).is_multiple_of(step) && bytes.get(string.end + 1) == Some(&end);
-            string.start..bytes.len().min(string.end + 1 + usize::from(has_pad))
+        let extents = |table: &Self, bytes: &[u8]| {
+            let extent = |(string, code): (&Range<usize>, &Vec<u8>)| {
+                let end = string.end + code.len();
+                let has_pad = !end.is_multiple_of(step) && bytes.get(end) == filler.first();
+                string.start..end + usize::from(has_pad)
+            };
+            Vec::from_iter(table.strings.iter().zip(&table.ends).map(extent))
         };
-        let was = shipped.strings.iter().map(|string| extent(string, asset.shipped));
-        let stretches =
-            merge(was.chain(self.strings.iter().map(|string| extent(string, asset.bytes))).collect());
+        let stretches = merge([extents(shipped, asset.shipped), extents(self, asset.bytes)].concat());
         let mut rows_by_stretch: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         for (row, string) in self.strings.iter().enumerate() {
             let nth = stretches.partition_point(|stretch| stretch.start <= string.start).saturating_sub(1);
@@ -136,7 +147,7 @@ impl<'a> Table<'a> {
                     stretch.len()
                 ))
             })?;
-            let mut bytes = vec![end; stretch.len()];
+            let mut bytes: Vec<_> = filler.iter().copied().cycle().take(stretch.len()).collect();
             for (cell, start) in cells.iter().zip(placed) {
                 bytes[start - stretch.start..][..cell.bytes.len()].copy_from_slice(&cell.bytes);
                 cell.rows.iter().for_each(|&(row, within)| starts[row] = start + within);
@@ -156,7 +167,7 @@ impl<'a> Table<'a> {
         for sharers in rows.chunk_by(|a, b| self.strings[*a].end == self.strings[*b].end) {
             let first = cells.len();
             for &row in sharers {
-                let bytes = [string(row), &[asset.letters.end]].concat();
+                let bytes = [string(row), self.end(row, asset.letters)].concat();
                 match cells[first..].iter_mut().find(|cell| cell.bytes.ends_with(&bytes)) {
                     Some(cell) => cell.rows.push((row, cell.bytes.len() - bytes.len())),
                     None => cells.push(Cell { bytes, rows: vec![(row, 0)] }),

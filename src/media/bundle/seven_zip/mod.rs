@@ -27,7 +27,9 @@ const LONGEST_HEADER: u64 = 64 << 20;
 fn read_at(input: &mut dyn Input, offset: u64, len: u64) -> io::Result<Vec<u8>> {
     let end = input.seek(SeekFrom::End(0))?;
     if offset.checked_add(len).is_none_or(|own_end| own_end > end) {
-        return Err(damaged("it is cut short: get a whole copy"));
+        return Err(damaged(
+            "it is cut short: get a whole copy. If it is one of several parts, such as .7z.001, extract them with `7z x`",
+        ));
     }
     input.seek(SeekFrom::Start(offset))?;
     read_member(input.take(len), len)
