@@ -1,21 +1,23 @@
 //! How a payload is read, as rules, profiles and manifests say it. Each kind reads its own settings from these keys.
 
 use super::cut::Cut;
-use super::kinds::{AssetKind, Bytes, Convert, KINDS, Kind, Picture, Strings};
+use super::kinds::{AssetKind, Bytes, Convert, KINDS, Kind, Map, Picture, Strings};
 use super::{Encoding, PaletteRule, Unfit, unfit};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-pub type Keys = Map<String, Value>;
+pub type Keys = serde_json::Map<String, Value>;
 
 /// The values of the key `layout`, which several kinds share. Each kind passes over those of the others.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Layout {
-    /// All the bits of a pixel lie together.
+    /// All the bits of a pixel lie together, and the cells of a map lie row by row.
     Rows,
+    /// The cells of a map lie column by column.
+    Columns,
     /// One whole plane after another.
     Planes,
     /// The same, where a plane has all the tiles.
@@ -109,13 +111,22 @@ impl TryFrom<Written> for Form {
 
     fn try_from(Written { kind, parts, keys: mut left }: Written) -> Result<Self, Self::Error> {
         left.retain(|_, value| !value.is_null());
-        let mut keys = Keys::new();
-        for other in kind.iter().chain(KINDS) {
+        let mut keys = kind.map(|kind| kind.known_keys(&left)).transpose()?.unwrap_or_default();
+        // Kinds may give one key different types, so a value is only wrong if no kind takes it.
+        let mut fault = None;
+        for other in KINDS {
+            left.retain(|key, _| !keys.contains_key(key));
             if left.is_empty() {
                 break;
             }
-            keys.extend(other.known_keys(&left)?);
-            left.retain(|key, _| !keys.contains_key(key));
+            match other.known_keys(&left) {
+                Ok(known) => keys.extend(known),
+                Err(why) => fault = fault.or(Some(why)),
+            }
+        }
+        left.retain(|key, _| !keys.contains_key(key));
+        if let Some(fault) = fault.filter(|_| !left.is_empty()) {
+            return Err(fault);
         }
         Ok(Self { kind, keys, parts, unknown: left.keys().next().cloned() })
     }
@@ -131,6 +142,13 @@ pub(super) fn keys_of(settings: &impl Serialize) -> Keys {
 impl Form {
     pub fn of<K: AssetKind>(settings: &K) -> Self {
         Self { kind: Some(Kind::of::<K>()), keys: keys_of(settings), ..Self::default() }
+    }
+
+    /// A form that says only one thing.
+    pub fn with_key(key: &str, value: impl Serialize) -> Self {
+        let mut form = Self::default();
+        form.set(key, Some(value));
+        form
     }
 
     /// This form, with each key that `other` has.
@@ -172,6 +190,9 @@ impl Form {
 
     /// The bits of a pixel, if it has pixels.
     pub fn depth(&self) -> usize {
+        if self.is::<Map>() {
+            return self.settings::<Map>().usual_depth();
+        }
         self.settings::<Picture>().depth_in_use()
     }
 
@@ -192,6 +213,11 @@ impl Form {
         self.kind_in_use().has_pixels
     }
 
+    /// A map only shows the pixels of its tile sets.
+    pub fn has_own_pixels(&self) -> bool {
+        self.has_pixels() && !self.is::<Map>()
+    }
+
     pub fn has_folder(&self) -> bool {
         self.converter().is_ok_and(|converter| converter.has_folder())
     }
@@ -204,6 +230,12 @@ impl Form {
     /// What follows the asset's name in that of its file, if it gets one.
     pub fn suffix(&self) -> Option<String> {
         Some(format!(".{}", self.converter().ok()?.extension()?))
+    }
+
+    /// The same for every file that it may get.
+    pub fn suffixes(&self) -> Vec<String> {
+        let Ok(converter) = self.converter() else { return Vec::new() };
+        self.suffix().into_iter().chain(converter.other_suffixes()).collect()
     }
 
     /// The table of a list of strings leads to those, and any other leads to parts.

@@ -64,6 +64,8 @@ pub struct Need {
 pub enum Tie {
     /// It is read, as a palette is.
     Read,
+    /// It is read and may be written, as a tile set is. So all else that shares it is needed too.
+    Shared,
     /// The two only make sense together, as a bank and its index do.
     Together,
     /// It may have to change with the asset, as a layer does with its room.
@@ -106,6 +108,12 @@ impl Taken {
     pub fn of(changes: Vec<Splice>) -> Self {
         Self { changes, ..Self::default() }
     }
+
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty()
+            && self.members.is_empty()
+            && self.brought.iter().all(|(_, changes)| changes.is_empty())
+    }
 }
 
 impl<'a> Material<'a> {
@@ -132,6 +140,10 @@ impl<'a> Material<'a> {
 
     pub fn export(&self) -> Result<Files, Unfit> {
         self.form.converter()?.export(self)
+    }
+
+    pub fn export_alone(&self) -> Result<Files, Unfit> {
+        self.form.converter()?.export_alone(self)
     }
 
     pub fn take_back(&self, files: &Files, leniency: Leniency) -> Result<Taken, Unfit> {

@@ -1,9 +1,10 @@
-//! What payloads hold, as files that people can edit: PNG, WAV, UTF-8 text, gettext strings and GIMP palettes.
+//! What payloads hold, as files that people can edit: PNG, WAV, text, gettext strings, palettes, maps and CSV.
 //!
 //! A file is always taken back over the payload that it came from, so nothing changes but the edit.
 //! The front ends of this project share this module. It is no part of the API that releases keep.
 #![allow(missing_docs)]
 
+mod bits;
 mod chunks;
 mod colours;
 pub mod cut;
@@ -28,6 +29,7 @@ mod unfit;
 mod wav;
 
 pub use crate::media::encoding::Encoding;
+pub use bits::Bits;
 pub use colours::Colours;
 pub use form::{Form, Layout, PartRule, TableRule};
 pub use iff::palette_in as iff_palette;

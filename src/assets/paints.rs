@@ -98,6 +98,7 @@ impl PalettePlace {
 }
 
 /// The colours that a picture can have.
+#[derive(Clone)]
 pub struct Paints {
     /// The present palette, and then those that an earlier PNG may have. All are empty for 15-bit colour.
     pub palettes: Vec<Vec<Rgb>>,

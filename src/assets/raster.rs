@@ -150,6 +150,11 @@ impl Raster {
         self.tiles > 1
     }
 
+    /// The size and the count of its tiles.
+    pub fn tiles(&self) -> Option<([usize; 2], usize)> {
+        self.has_tiles().then_some(([self.tile_width, self.tile_height], self.tiles))
+    }
+
     pub(super) fn is_planar(&self) -> bool {
         self.layout != Layout::Rows
     }

@@ -5,6 +5,8 @@ use super::image::Rgb;
 pub enum Unfit {
     #[error("the colour #{:02x}{:02x}{:02x} at {x}, {y} is not in its palette", colour[0], colour[1], colour[2])]
     Colour { colour: Rgb, x: usize, y: usize },
+    #[error("the tile at {x}, {y} has colours of several palettes, and a cell can choose only one")]
+    MixedPalettes { x: usize, y: usize },
     #[error("it has letters beyond ASCII, and the game's code page is not known")]
     CodePage,
     /// Why a picture cannot bring its own colours.

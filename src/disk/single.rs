@@ -62,7 +62,9 @@ impl Original {
         }
         for (key, mut value) in settings {
             let is_path = match key.as_str() {
-                "palette" | "index" => !value.is_empty() && !value.starts_with(['[', '{']),
+                "palette" | "index" | "tiles" | "attributes" => {
+                    !value.is_empty() && !value.starts_with(['[', '{'])
+                }
                 "code-page" => is_table(&value),
                 _ => false,
             };
@@ -104,14 +106,17 @@ impl Original {
     pub fn export(&self, output: &Path, is_forced: bool) -> Result<(Vec<Written>, String)> {
         let (mut files, form) = self.single().export().context(self.name.clone())?;
         let guard = self.guard(is_forced);
-        if let Some(only) = files.first_entry().filter(|file| !file.key().starts_with('/')) {
-            let (suffix, bytes) = only.remove_entry();
+        if let Some(first) =
+            files.keys().min_by_key(|suffix| suffix.len()).filter(|suffix| !suffix.starts_with('/'))
+        {
+            let suffix = first.clone();
             let is_named_well = output.extension().is_none() || has_extension(output, &suffix[1..]);
             ensure!(
                 is_named_well,
                 "{} was read with {form}, so the output's name must end in {suffix}",
                 self.name
             );
+            let bytes = files.remove(&suffix).unwrap_or_default();
             return Ok((write_files(&[(output.into(), bytes)], &guard)?, form));
         }
         ensure!(!has_extension(output, "png"), "{} is a bank of sprites: name a folder for them", self.name);

@@ -10,6 +10,7 @@ use crate::game::mods::mod_file::{self, NewFile};
 use crate::game::mods::patches::Patcher;
 use crate::game::references::Claims;
 use crate::game::stored::decisions::Decisions;
+use crate::game::stored::lines::LineReader;
 use crate::game::stored::rules::Rules;
 use crate::game::walk::{Originals, Walk};
 use crate::media::cue::Cue;
@@ -227,7 +228,14 @@ impl<'a> Workspace<'a> {
     pub fn to_mod(&self, user: &Decisions, given: &BuildOptions) -> Result<Vec<u8>, Error> {
         let settings = given.settings().over(&self.decisions.settings);
         let shipped = self.shipped(self.edits.keys().copied())?;
-        mod_file::write(self.walk(), &shipped, &self.new_files, Decisions { settings, ..user.clone() })
+        let reader = LineReader::new(&self.decisions);
+        mod_file::write(
+            self.walk(),
+            &shipped,
+            &self.new_files,
+            Decisions { settings, ..user.clone() },
+            &reader,
+        )
     }
 }
 

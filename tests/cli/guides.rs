@@ -75,6 +75,36 @@ fn from_an_edit_to_a_friends_game() {
 }
 
 #[test]
+fn a_level() {
+    let [extract, convert, build] = blocks("docs/guide-level.md", "sh");
+    let dir = crate::maps::game();
+    run(&dir, &extract);
+    run(&dir, &convert);
+    crate::maps::stamp(&dir, 0, 1 + 3);
+    run(&dir, &build);
+    assert_eq!(rnc::unpack(&dir.read("MODDED/LEVEL1.MAP")).unwrap()[5], 3);
+}
+
+#[test]
+fn a_games_numbers() {
+    let [extract, convert, build] = blocks("docs/guide-numbers.md", "sh");
+    let [bare, fields, lives] = blocks("docs/guide-numbers.md", "toml");
+    let dir = crate::records::game();
+    dir.write("GAME/MAIN.EXE", [3; 0x2000]);
+    run(&dir, &extract);
+    for rule in [bare, fields, lives] {
+        dir.append("work/rnc.toml", rule);
+        run(&dir, &convert);
+    }
+    crate::records::replace(&dir, "work/assets/ITEMS.DAT.csv", "\"Sword\",0,", "Sword,9,");
+    crate::records::replace(&dir, "work/assets/MAIN.EXE.parts/start.csv", "0,3", "0,5");
+    run(&dir, &build);
+    assert_eq!(rnc::unpack(&dir.read("MODDED/ITEMS.DAT")).unwrap()[15], 9);
+    assert_eq!(dir.read("MODDED/MAIN.EXE")[0x1A41..0x1A44], [3, 5, 3]);
+    dir.ok("info mod.zip").says("+start, row 0, lives: 5");
+}
+
+#[test]
 fn a_rom() {
     let [extract, build, one_stream] = blocks("docs/guide-rom.md", "sh");
     let dir = Sandbox::with(&[("game.md", &rom())]);

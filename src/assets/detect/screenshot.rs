@@ -58,6 +58,8 @@ pub struct Sighting {
     windows: usize,
     /// They lie on the screenshot as they do in the picture.
     is_one_piece: bool,
+    /// Where most of the picture has its corner on the screenshot.
+    offset: (isize, isize),
     /// Where its windows lie on the screenshot, and how many the picture has in all.
     places: HashSet<Point>,
     all_windows: usize,
@@ -172,7 +174,25 @@ impl Screenshot {
             (0..3).for_each(|_| self.add_rare_colours(image, offset, &mut colours));
         }
         let places = matches.iter().map(|found| found.seen).collect();
-        Some(Sighting { windows, is_one_piece, places, all_windows: windows_of(image).count(), colours })
+        Some(Sighting {
+            windows,
+            is_one_piece,
+            offset,
+            places,
+            all_windows: windows_of(image).count(),
+            colours,
+        })
+    }
+
+    /// For the drawing of a map. Any other map has some of its tiles, so a good part of what is in view must be there.
+    pub fn find_map(&self, image: &Image) -> Option<Sighting> {
+        let sighting = self.find(image, false)?;
+        let is_in_view = |&(_, (x, y)): &(u64, Point)| {
+            let left = x.checked_add_signed(sighting.offset.0).is_some_and(|x| x + WIDTH <= self.width);
+            left && y.checked_add_signed(sighting.offset.1).is_some_and(|y| y + HEIGHT <= self.height)
+        };
+        let in_view: HashSet<_> = windows_of(image).filter(is_in_view).map(|(pattern, _)| pattern).collect();
+        (3 * sighting.windows >= in_view.len() && sighting.windows >= 2 * FEWEST_WINDOWS).then_some(sighting)
     }
 
     /// Adds the numbers that are in no window. Where a known neighbour has a wrong colour, something lies over them.
@@ -208,6 +228,12 @@ impl Sighting {
     pub fn beats(&self, other: &Self) -> bool {
         let weight = |sighting: &Self| sighting.windows * if sighting.is_one_piece { 2 } else { 1 };
         weight(self) > weight(other) + weight(other) / 16
+    }
+
+    /// Whether it shows so little beside another map that it may only have some of that one's tiles.
+    pub fn is_dwarfed_by(&self, other: &Self) -> bool {
+        let own_places = self.places.difference(&other.places).count();
+        other.beats(self) && 2 * own_places < self.places.len()
     }
 
     /// Whether it was only found because it has something in common with `other`, such as a background.

@@ -9,7 +9,7 @@ use crate::assets::{Image, Layout, Mask, Raster};
 const STRIP: usize = 3;
 
 /// How many tiles lie side by side on a sheet.
-fn columns(tiles: usize, [width, height]: [usize; 2]) -> usize {
+pub(super) fn columns(tiles: usize, [width, height]: [usize; 2]) -> usize {
     let square = (tiles * height).div_ceil(width).isqrt().max(1);
     // What was drawn in rows of 16 then comes out whole.
     if (11..=23).contains(&square) { 16 } else { square }

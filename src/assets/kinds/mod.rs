@@ -21,16 +21,18 @@ macro_rules! settings {
 }
 
 mod bytes;
+pub mod map;
 pub mod palette;
 mod picture;
+pub mod records;
 mod sound;
 pub mod sprites;
 pub mod strings;
 mod text;
 
 pub use {
-    bytes::Bytes, palette::Palette, picture::Picture, sound::Sound, sprites::Sprites, strings::Strings,
-    text::Text,
+    bytes::Bytes, map::Map, palette::Palette, picture::Picture, records::Records, sound::Sound,
+    sprites::Sprites, strings::Strings, text::Text,
 };
 
 use super::detect::Hardware;
@@ -45,11 +47,13 @@ use std::collections::BTreeMap;
 /// Where several kinds could be guessed for some bytes, the later row wins.
 pub const KINDS: &[Kind] = &[
     Kind::of::<Picture>(),
+    Kind::of::<Map>(),
     Kind::of::<Sprites>(),
     Kind::of::<Palette>(),
     Kind::of::<Sound>(),
     Kind::of::<Text>(),
     Kind::of::<Strings>(),
+    Kind::of::<Records>(),
     Kind::of::<Bytes>(),
 ];
 
@@ -97,6 +101,11 @@ pub trait Convert {
     /// That of its files. With none, it gets no file.
     fn extension(&self) -> Option<&str>;
 
+    /// What follows its name in those of any other files that it may have.
+    fn other_suffixes(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Its files lie in a folder of its name, and not beside that name.
     fn has_folder(&self) -> bool {
         false
@@ -117,7 +126,17 @@ pub trait Convert {
         Vec::new()
     }
 
+    /// Whether an edit of these files may change what it shares with other assets, and so must know their edits.
+    fn draws_on_shared(&self, _files: &Files) -> bool {
+        false
+    }
+
     fn export(&self, asset: &Material) -> Result<Files, Unfit>;
+
+    /// Its files for a place where those of other assets are not.
+    fn export_alone(&self, asset: &Material) -> Result<Files, Unfit> {
+        self.export(asset)
+    }
 
     /// A file that was just exported, with what the user had put into the earlier one and the game does not hold.
     fn merged(&self, _exported: &[u8], _edited: &[u8]) -> Option<Vec<u8>> {
@@ -133,9 +152,13 @@ pub trait Convert {
         splice::between(asset.bytes, new)
     }
 
-    /// The sprites or strings that a table of its own leads to. An empty row has no bytes.
+    /// The sprites or strings that a table of its own leads to, or the cells of its records. An empty row has no bytes.
     fn members(&self, _asset: &Material) -> Result<Vec<Vec<u8>>, Unfit> {
         Ok(Vec::new())
+    }
+
+    fn member_name(&self, _asset: &Material, member: usize) -> String {
+        format!("row {member}")
     }
 
     /// The changes that give some of its members new bytes, and keep its table right.

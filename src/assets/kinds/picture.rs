@@ -134,14 +134,14 @@ impl Picture {
         self.depth.unwrap_or(usual).clamp(1, 16)
     }
 
-    fn image(&self, bytes: &[u8]) -> Result<Image, Unfit> {
+    pub(crate) fn image(&self, bytes: &[u8]) -> Result<Image, Unfit> {
         if self.is_iff() {
             return Ok(iff::Picture::read(bytes)?.image());
         }
         Ok(Raster::new(self, bytes.len())?.read(bytes))
     }
 
-    fn with_image(&self, old: &[u8], image: &Image) -> Result<Vec<u8>, Unfit> {
+    pub(super) fn with_image(&self, old: &[u8], image: &Image) -> Result<Vec<u8>, Unfit> {
         if self.is_iff() {
             return iff::Picture::read(old)?.with(image);
         }

@@ -59,11 +59,12 @@ fn show_mod(summary: &ModSummary, as_json: bool, log: &mut Log) {
     }
     let about = if about.is_empty() { String::new() } else { format!(", {about}") };
     log.result(format!("{}: a mod{about}", log.name()));
-    for ModChange { asset, old_bytes, new_bytes } in changes {
+    for ModChange { asset, old_bytes, new_bytes, lines } in changes {
         log.result(match old_bytes {
             Some(old_bytes) => format!("  changes   {asset}: {old_bytes} -> {new_bytes} bytes"),
             None => format!("  adds      {asset}: {}", count(*new_bytes, "byte")),
         });
+        lines.iter().for_each(|line| log.result(format!("            {line}")));
     }
     settings.iter().for_each(|line| log.result(format!("  sets      {line}")));
 }

@@ -3,7 +3,7 @@
 
 use super::naming::named_nodes;
 use crate::assets::letters::Letters;
-use crate::assets::{Form, Need, Tie};
+use crate::assets::{Files, Form, Need, Tie};
 use crate::game::model::{Error, Node, NodeId, Role, Tree};
 use crate::game::stored::decisions::bad;
 use crate::game::stored::rules::PARTS;
@@ -35,6 +35,8 @@ pub(super) struct Card {
 pub struct Catalogue {
     pub(super) cards: BTreeMap<NodeId, Card>,
     nodes: HashMap<String, NodeId>,
+    /// The assets that share each one, as maps do a tile set.
+    sharers: HashMap<NodeId, Vec<NodeId>>,
     /// The last part of each path, in lower case.
     pub(super) file_names: HashSet<String>,
 }
@@ -99,7 +101,14 @@ impl Catalogue {
         let files = nodes.iter().filter(|(_, id)| !tree[**id].is_part());
         let file_names =
             files.filter_map(|(path, _)| Some(path.rsplit('/').next()?.to_lowercase())).collect();
-        Ok(Self { cards, nodes, file_names })
+        let mut sharers: HashMap<_, Vec<_>> = HashMap::new();
+        for (&id, card) in &cards {
+            let shared = card.needs.iter().filter(|need| need.tie == Tie::Shared);
+            shared
+                .filter_map(|need| nodes.get(&need.path))
+                .for_each(|&other| sharers.entry(other).or_default().push(id));
+        }
+        Ok(Self { cards, nodes, sharers, file_names })
     }
 
     /// Has new words go into the game in the code page that `code_page_of` gives, if it gives one.
@@ -165,6 +174,30 @@ impl Catalogue {
             }
         }
         all
+    }
+
+    /// The assets that an edit of this one may write into while others read them, at any depth.
+    pub(crate) fn shared_by(&self, id: NodeId) -> BTreeSet<NodeId> {
+        let mut all = BTreeSet::new();
+        let mut waiting = vec![id];
+        while let Some(id) = waiting.pop() {
+            let shared = self.needs(id).filter(|(_, need)| need.tie == Tie::Shared);
+            waiting.extend(shared.map(|(other, _)| other).filter(|&other| all.insert(other)));
+        }
+        all
+    }
+
+    /// `assets`, and all that share anything with one of them.
+    pub(crate) fn with_sharers(&self, assets: impl IntoIterator<Item = NodeId>) -> BTreeSet<NodeId> {
+        let mut all = BTreeSet::from_iter(assets);
+        let shared: BTreeSet<_> = all.iter().flat_map(|&id| self.shared_by(id)).collect();
+        all.extend(shared.iter().flat_map(|id| &self.sharers[id]));
+        all
+    }
+
+    /// Whether an edit of these files may write into what the asset shares.
+    pub(crate) fn draws_on_shared(&self, id: NodeId, files: &Files) -> bool {
+        self.form(id).converter().is_ok_and(|converter| converter.draws_on_shared(files))
     }
 
     /// `assets`, and those that only make sense together with them, whichever of the two names the other.

@@ -31,7 +31,8 @@ pub(crate) fn contact_sheet(conversions: &Conversions) -> Option<String> {
     let mut figures = String::new();
     for (asset, conversion) in conversions.iter().filter(|(_, conversion)| conversion.form.has_pixels()) {
         figures += "<figure>";
-        for suffix in conversion.files.keys().take(SPRITES_SHOWN) {
+        let is_picture = |suffix: &&String| *suffix == ".png" || suffix.starts_with('/');
+        for suffix in conversion.files.keys().filter(is_picture).take(SPRITES_SHOWN) {
             let address = spelled(&path_of(asset, suffix), |letter| format!("%{:02X}", u32::from(letter)));
             figures += &format!(r#"<a href="{address}"><img src="{address}" alt="" loading="lazy"></a>"#);
         }

@@ -49,11 +49,27 @@ impl<'a> Draft<'a> {
         self.done.refused.push(Refused { asset, suffix: suffix.into(), error });
     }
 
-    /// Takes the edited files of some assets, each after those that it needs.
+    /// `suffix` is that of the file at fault, unless `fault` names its own.
+    fn refuse_files(&mut self, asset: NodeId, suffix: &str, fault: Unfit) {
+        let is_in_file = |fault: &Unfit| matches!(fault, Unfit::InFile { .. });
+        match fault {
+            Unfit::InFile { suffix, fault } => self.refuse(asset, &suffix, (*fault).into()),
+            Unfit::Several(all) if all.iter().any(is_in_file) => {
+                all.into_iter().for_each(|fault| self.refuse_files(asset, suffix, fault));
+            }
+            fault => self.refuse(asset, suffix, fault.into()),
+        }
+    }
+
+    /// Takes the edited files of some assets, each after those that it needs. Those that draw on something shared
+    /// come last and one by one, so that each sees what all the others use of it.
     pub fn take_files(&mut self, all: Vec<(NodeId, &Files)>, leniency: Leniency) {
         let mut turns: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        let catalogue = self.shelf.catalogue;
         for (id, files) in all {
-            turns.entry(self.shelf.catalogue.turn(id)).or_default().push((id, files));
+            let draws_on_shared = catalogue.draws_on_shared(id, files);
+            let turn = (draws_on_shared, catalogue.turn(id), draws_on_shared.then_some(id));
+            turns.entry(turn).or_default().push((id, files));
         }
         for assets in turns.into_values() {
             let so_far = self.join();
@@ -66,8 +82,7 @@ impl<'a> Draft<'a> {
                 let first = files.keys().next().map_or("", String::as_str);
                 match taken {
                     Ok(Ok(taken)) => self.add(id, first, taken),
-                    Ok(Err(Unfit::InFile { suffix, fault })) => self.refuse(id, &suffix, (*fault).into()),
-                    Ok(Err(fault)) => self.refuse(id, first, fault.into()),
+                    Ok(Err(fault)) => self.refuse_files(id, first, fault),
                     Err(error) => self.refuse(id, first, error),
                 }
             }

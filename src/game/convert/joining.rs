@@ -132,12 +132,15 @@ impl<'a> Joiner<'a> {
     /// Has the kind of `id` lay its members out anew.
     fn close_members(&mut self, id: NodeId, rows: BTreeMap<usize, Signed>) {
         let name = self.name(id);
+        let shelf = self.shelf;
+        let place_of = |row: usize| {
+            let named = |asset: Material| Some(asset.form.converter().ok()?.member_name(&asset, row));
+            format!("{} of {name}", shelf.material(id).ok().and_then(named).unwrap_or_default())
+        };
         let mut members = Members::new();
         let mut edits = BTreeSet::new();
         for (row, changes) in rows {
-            for (edit, change) in
-                self.joined(changes, |_| format!("row {row} of {name}")).into_iter().flatten()
-            {
+            for (edit, change) in self.joined(changes, |_| place_of(row)).into_iter().flatten() {
                 members.insert(row, change.bytes);
                 edits.insert(edit);
             }

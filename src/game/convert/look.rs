@@ -1,8 +1,8 @@
 //! Looks at the bytes of one asset, for what the rules leave open.
 
 use super::naming::Directory;
-use crate::assets::detect::{self, Candidate, Hardware, Neighbours};
-use crate::assets::kinds::{Clues, KINDS, Palette, Picture, Sound, Sprites, Strings, Text};
+use crate::assets::detect::{self, Candidate, Hardware, Neighbours, Seams};
+use crate::assets::kinds::{Clues, KINDS, Map, Palette, Picture, Sound, Sprites, Strings, Text};
 use crate::assets::{
     Colours, Form, Image, Kind, Material, PalettePlace, PaletteRule, Rgb, iff_palette, sheet, signed_form,
 };
@@ -28,6 +28,9 @@ pub(super) struct Look {
     pub small: Option<Vec<u8>>,
     /// Its strings lie in a program.
     pub has_code: bool,
+    /// The ways in which it may be a map that still lacks its tiles, and the names of files in front of its cells.
+    pub seams: Vec<Seams>,
+    pub names: Vec<String>,
 }
 
 impl Look {
@@ -128,7 +131,39 @@ impl<'a> Looker<'a> {
         if is_described && form.kind.is_none() && form.cut().is_none() {
             form.kind = Some(Kind::of::<Picture>());
         }
-        self.look_with(seen, self.sized_by_header(seen, form), guess)
+        let mut look = self.look_with(seen, self.sized_by_header(seen, form), guess);
+        self.look_for_map(seen, &ruled, &mut look);
+        look
+    }
+
+    /// Whether no rule says how a node is read.
+    pub fn is_unruled(&self, id: NodeId) -> bool {
+        self.ruled.get(&id) == Some(&Form::default()) && self.tree()[id].looks_like.is_none()
+    }
+
+    /// What files of one kind have in common: their length and their extension.
+    pub fn family(&self, id: NodeId) -> (usize, Option<String>) {
+        let node = &self.tree()[id];
+        let path = node.asset.as_deref().unwrap_or_default();
+        (node.len, path.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()))
+    }
+
+    fn look_for_map(&self, seen: Seen, ruled: &Form, look: &mut Look) {
+        let hardware = self.hardware(seen.id);
+        let outlines = if ruled.is::<Map>() {
+            let map: Map = ruled.settings();
+            let is_open = map.tiles.is_none() || map.width.is_none() && map.height.is_none();
+            Vec::from_iter(is_open.then(|| detect::ruled_outline(seen.bytes, &map)).flatten())
+        } else if self.is_unruled(seen.id) && (look.form.kind.is_none() || look.form.is::<Picture>()) {
+            detect::outlines(seen.bytes, hardware)
+        } else {
+            Vec::new()
+        };
+        let header_len = outlines.first().and_then(|outline| outline.map.skip).unwrap_or(0);
+        let words =
+            seen.bytes[..header_len].split(|byte| !byte.is_ascii_graphic()).filter(|word| word.len() > 3);
+        look.names = words.map(|word| String::from_utf8_lossy(word).into()).collect();
+        look.seams = outlines.into_iter().map(|outline| Seams::new(outline, ruled, hardware)).collect();
     }
 
     /// What there is to see in a node whose form is settled.
@@ -142,7 +177,7 @@ impl<'a> Looker<'a> {
         } else if may_hide_palettes {
             look.candidates = detect::candidates(seen.bytes, self.hardware(seen.id).words);
         }
-        if look.form.has_pixels() && !look.form.is_iff() {
+        if look.form.has_own_pixels() && !look.form.is_iff() {
             look.neighbours = self.image(seen, &look.form).as_ref().map(Neighbours::of);
             if self.has_blank_palette(seen, &look.form) {
                 look.form.set("palette", None::<PaletteRule>);

@@ -1,6 +1,6 @@
 //! Turns a game's assets into pictures, sounds and texts, and takes the edited ones back.
 //!
-//! `plan` decides the form of each asset, from the rules and from what `look` and `colouring` find. The `catalogue`
+//! `plan` decides the form of each asset, from the rules and from what `look`, `mapping` and `colouring` find. The `catalogue`
 //! has those forms by node, with what each asset needs, and a `shelf` has the bytes. `export` writes files from it.
 //! Every edit comes back through a `draft`, which `joining` turns into new payloads.
 
@@ -12,11 +12,13 @@ mod export;
 mod joining;
 mod linking;
 mod look;
+mod mapping;
 mod naming;
 mod plan;
 mod ruled;
 mod screenshots;
 mod shelf;
+mod shown_maps;
 mod versions;
 
 pub use catalogue::{Catalogue, Forms};

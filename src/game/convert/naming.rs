@@ -24,7 +24,7 @@ pub(super) struct Directory<'a> {
 #[derive(PartialEq, Eq, Hash)]
 pub(super) struct Stem {
     pub folder: String,
-    name: String,
+    pub name: String,
 }
 
 fn folder_and_name(key: &str) -> (&str, &str) {

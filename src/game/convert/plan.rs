@@ -4,8 +4,10 @@ use super::catalogue::Forms;
 use super::colouring::{Coloured, Colouring};
 use super::linking::Linker;
 use super::look::{Look, Looker};
+use super::mapping::{Mapped, Trial, find_maps};
 use super::naming::Directory;
 use super::ruled::Ruled;
+use crate::assets::kinds::map::Names;
 use crate::assets::kinds::{Bytes, Picture};
 use crate::assets::{Form, PaletteRule, detect};
 use crate::game::model::{DECISIONS, Error, NodeId, Note, Report, Tree};
@@ -17,7 +19,7 @@ use crate::progress::Tracker;
 use crate::{Watcher, threads};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-/// How many of its offers `rnc.toml` gets for a grey picture.
+/// How many of its offers `rnc.toml` gets for a grey picture, or for a map with no tiles.
 const OFFERS_WRITTEN: usize = 3;
 
 #[derive(Default)]
@@ -28,6 +30,9 @@ pub(crate) struct Plan {
     pub guesses: Vec<Guess>,
     /// The likeliest palettes of each grey picture.
     pub offers: BTreeMap<String, Vec<PaletteRule>>,
+    /// The likeliest tile sets of each map that has none.
+    pub tile_offers: BTreeMap<String, Vec<Names>>,
+    pub(super) trials: Vec<Trial>,
 }
 
 /// `decisions` have their profile. Only the bytes of the whole assets for which `is_meant` holds are looked at.
@@ -46,16 +51,18 @@ pub(crate) fn plan(
     let meant: Vec<_> = tree.with_parts().filter(|&id| is_meant(tree.whole(id))).collect();
     let mut looks = look_at_all(walk, &looker, &meant, watcher)?;
     follow_siblings(walk, &looker, &meant, &mut looks)?;
+    let Mapped { offers: tile_offers, trials } = find_maps(walk, &looker, &mut looks)?;
 
     let colouring = Colouring::new(&looker, &looks);
-    let pictures: Vec<_> = looks.iter().filter(|(_, look)| look.form.has_pixels()).collect();
+    let has_colours = |form: &Form| form.has_own_pixels() || form.has_pixels() && form.palette().is_some();
+    let pictures: Vec<_> = looks.iter().filter(|(_, look)| has_colours(&look.form)).collect();
     let coloured = threads::map(&pictures, |&(&id, look)| (id, colouring.colour(id, look, &looks)));
     let coloured: BTreeMap<_, _> = coloured.into_iter().collect();
 
     let named = || looks.iter().filter(|(id, _)| directory.paths.contains_key(id));
     let unguessed = named().filter(|(id, _)| !ruled.guessed.contains(id));
-    let guesses =
-        unguessed.filter_map(|(&id, look)| written_down(&looker, id, look, coloured.get(&id))).collect();
+    let guess = |(&id, look)| written_down(&looker, id, look, coloured.get(&id), tile_offers.get(&id));
+    let guesses = unguessed.filter_map(guess).collect();
     let offered = coloured.iter().filter(|(_, coloured)| !coloured.offers.is_empty());
     let offers =
         offered.map(|(id, coloured)| (directory.paths[id].clone(), coloured.offers.clone())).collect();
@@ -67,7 +74,9 @@ pub(crate) fn plan(
     note_unused(decisions, &ruled, &linker.lacking, report);
     let mut forms = linker.into_forms();
     forms.retain(|_, form| form.suffix().is_some() || form.cut().is_some());
-    Ok(Plan { forms, guesses, offers })
+    let tile_offers =
+        tile_offers.into_iter().map(|(id, sets)| (directory.paths[&id].clone(), sets)).collect();
+    Ok(Plan { forms, guesses, offers, tile_offers, trials })
 }
 
 /// Tells of each of the user's rules that matches no asset, and of each palette that the game lacks.
@@ -118,11 +127,8 @@ fn follow_siblings(
 ) -> Result<(), Error> {
     let tree = walk.tree;
     let mut groups: HashMap<_, Vec<NodeId>> = HashMap::new();
-    let is_open =
-        |id: &&NodeId| looker.ruled.get(id) == Some(&Form::default()) && tree[**id].looks_like.is_none();
-    for &id in meant.iter().filter(is_open).filter(|&&id| tree[id].asset.is_some()) {
-        let extension = tree[id].asset_path().rsplit_once('.').map(|(_, extension)| extension.to_lowercase());
-        groups.entry((tree[id].len, extension)).or_default().push(id);
+    for &id in meant.iter().filter(|&&id| looker.is_unruled(id) && tree[id].asset.is_some()) {
+        groups.entry(looker.family(id)).or_default().push(id);
     }
     // A palette beside the pixels lies at the same place in each, and one beside a stream does not.
     let reading = |id: NodeId| {
@@ -154,7 +160,10 @@ fn follow_siblings(
         let form = Form::of(picture);
         Ok(detect::suits(picture, seen.bytes).then(|| looker.look_with(seen, form.clone(), Some(form))))
     })?;
-    looks.extend(again.into_iter().filter_map(|(id, look)| Some((id, look?))));
+    for (id, look) in again.into_iter().filter_map(|(id, look)| Some((id, look?))) {
+        let Look { seams, names, .. } = looks.remove(&id).unwrap_or_default();
+        looks.insert(id, Look { seams, names, ..look });
+    }
     Ok(())
 }
 
@@ -180,11 +189,19 @@ fn settled(directory: &Directory, id: NodeId, mut form: Form, decisions: &Decisi
 }
 
 /// The rule that keeps what was found of an asset, if anything was.
-fn written_down(looker: &Looker, id: NodeId, look: &Look, coloured: Option<&Coloured>) -> Option<Guess> {
+fn written_down(
+    looker: &Looker,
+    id: NodeId,
+    look: &Look,
+    coloured: Option<&Coloured>,
+    tile_sets: Option<&Vec<Names>>,
+) -> Option<Guess> {
     let directory = looker.directory;
     let name = directory.short_name(id).filter(|name| !is_pattern(name))?;
-    let offers: Vec<_> =
-        coloured.iter().flat_map(|coloured| &coloured.offers).take(OFFERS_WRITTEN).cloned().collect();
+    let palettes =
+        coloured.iter().flat_map(|coloured| &coloured.offers).map(|offer| Form::with_key("palette", offer));
+    let tile_sets = tile_sets.into_iter().flatten().map(|offer| Form::with_key("tiles", offer));
+    let offers: Vec<_> = palettes.chain(tile_sets).take(OFFERS_WRITTEN).collect();
     if look.guess.is_none() && offers.is_empty() {
         return None;
     }

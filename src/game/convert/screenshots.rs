@@ -1,11 +1,12 @@
-//! Makes rules for the pictures that are on a user's screenshots.
+//! Makes rules for the pictures and maps that are on a user's screenshots.
 
-use super::catalogue::Forms;
 use super::look::Looker;
 use super::naming::Directory;
+use super::plan::Plan;
 use super::ruled::Ruled;
+use super::shown_maps::{ShownMap, shown_maps};
 use crate::assets::detect::{self, Screenshot, Sighting};
-use crate::assets::kinds::Picture;
+use crate::assets::kinds::{Map, Picture};
 use crate::assets::{Form, Mask, PalettePlace, PaletteRule, Raster};
 use crate::game::model::{Error, NodeId, Note, ROOT, Report, Tree};
 use crate::game::stored::decisions::{AssetRule, Decisions};
@@ -25,14 +26,16 @@ struct Shown {
     screenshots: BTreeMap<usize, Sighting>,
     form: Form,
     sighting: Sighting,
+    /// How many colours it has. A map with none takes those of its tile sets.
+    colours: usize,
 }
 
-/// `forms` are the present ones. Each screenshot gets a note, with its number as the place.
+/// `plan` has the present forms. Each screenshot gets a note, with its number as the place.
 pub(crate) fn rules_from_screenshots(
     tree: &mut Tree,
     originals: &dyn Originals,
     decisions: &Decisions,
-    forms: &Forms,
+    plan: &Plan,
     files: &[&[u8]],
     report: &mut Report,
 ) -> Result<Vec<AssetRule>, Error> {
@@ -47,13 +50,16 @@ pub(crate) fn rules_from_screenshots(
     let directory = Directory::of(tree);
     let looker = Looker::new(walk, &directory, &ruled.forms)?;
 
-    let present = |id: NodeId| forms.get(&directory.paths[&id]);
+    let present = |id: NodeId| plan.forms.get(&directory.paths[&id]);
     let may_be_shown =
-        |id: &NodeId| present(*id).is_none_or(Form::has_pixels) && !is_pattern(&directory.paths[id]);
+        |id: &NodeId| present(*id).is_none_or(Form::has_own_pixels) && !is_pattern(&directory.paths[id]);
     let assets = tree.with_parts().filter(|&id| tree[id].asset.is_some()).filter(may_be_shown);
     let found = walk.map(assets, |seen| Ok(find(seen, present(seen.id), &looker, &screenshots)))?;
     let mut shown: BTreeMap<_, _> = found.into_iter().filter_map(|(id, shown)| Some((id, shown?))).collect();
     drop_look_alikes(&mut shown);
+    for map in shown_maps(walk, &looker, &plan.forms, &plan.trials, &screenshots)? {
+        add_map(map, &directory, plan, &mut shown);
+    }
     // A palette that the user has chosen stays.
     let user_rules: Vec<_> =
         decisions.asset.iter().filter(|rule| !rule.guessed && !rule.is_of_profile).cloned().collect();
@@ -75,20 +81,44 @@ pub(crate) fn rules_from_screenshots(
         report.note(name(nth), note);
     }
     let mut rules = Vec::new();
-    for (id, shown) in shown
-        .into_iter()
-        .filter(|(id, shown)| !shown.form.is_iff() && user_rules.form(tree, *id).palette().is_none())
-    {
-        let count = 1 << shown.form.depth();
+    for (id, Shown { form, sighting, colours, .. }) in shown {
+        if form.is_iff() || user_rules.form(tree, id).palette().is_some() {
+            continue;
+        }
+        let mut keys = match form.is::<Map>() {
+            true => form.clone(),
+            false => Form::of(&overriding(form.settings(), present(id).map(Form::settings), tree[id].len)),
+        };
+        keys.kind = form.kind;
         let palette = places
             .remove(&id)
-            .map_or_else(|| PaletteRule::listed(&shown.sighting.palette(count)), PaletteRule::At);
-        let picture = overriding(shown.form.settings(), present(id).map(Form::settings), tree[id].len);
-        let mut form = Form::of(&Picture { palette: Some(palette), ..picture });
-        form.kind = shown.form.kind;
-        rules.push(AssetRule::new(tree[id].short_name(), form));
+            .map_or_else(|| PaletteRule::listed(&sighting.palette(colours)), PaletteRule::At);
+        keys.set("palette", (colours > 0).then_some(palette));
+        rules.push(AssetRule::new(tree[id].short_name(), keys));
     }
     Ok(rules)
+}
+
+/// The colours of a map go to its tile sets, where other maps get them too, unless it has several palettes.
+fn add_map(map: ShownMap, directory: &Directory, plan: &Plan, shown: &mut BTreeMap<NodeId, Shown>) {
+    let ShownMap { forms, screenshot, sighting, colours } = map;
+    let (id, form) = forms[0].clone();
+    let with_form = |name: &String| {
+        let set = directory.find(id, name)?;
+        let tried = forms.iter().find(|(other, _)| *other == set).map(|(_, form)| form);
+        Some((set, tried.or(plan.forms.get(&directory.paths[&set]))?.clone()))
+    };
+    let settings: Map = form.settings();
+    let mut sets: Vec<_> = settings.tile_sets().iter().filter_map(with_form).collect();
+    let has_one_palette = settings.palette_bits.is_none() && settings.palette.is_none();
+    let are_pictures = sets.iter().all(|(_, form)| form.is::<Picture>());
+    sets.retain(|(_, form)| form.is::<Picture>());
+    let of_map = if has_one_palette && are_pictures { 0 } else { colours };
+    let of_sets = sets.into_iter().map(|(set, form)| (set, colours.min(1 << form.depth()), form));
+    for (id, colours, form) in of_sets.chain([(id, of_map, form)]) {
+        let screenshots = BTreeMap::from([(screenshot, sighting.clone())]);
+        shown.insert(id, Shown { screenshots, form, sighting: sighting.clone(), colours });
+    }
 }
 
 /// Keeps only the pictures that some screenshot has more of than what they share with another.
@@ -131,7 +161,7 @@ fn find(seen: Seen, present: Option<&Form>, looker: &Looker, screenshots: &[Scre
     let first = best_of(present.cloned().into_iter().chain(others.iter().map(Form::of)).collect(), None)?;
     let rooms = if is_open { as_rooms(&first.0.settings()) } else { Vec::new() };
     let (form, sighting) = best_of(rooms.iter().map(Form::of).collect(), Some(first))?;
-    Some(Shown { screenshots: screenshots_with_it, form, sighting })
+    Some(Shown { screenshots: screenshots_with_it, colours: 1 << form.depth(), form, sighting })
 }
 
 /// The readings in which some tiles would make up a whole screen. A tile that was found may be two, and a header
@@ -175,8 +205,7 @@ fn palette_places(
     let holders = tree.descendants(ROOT).filter(|id| !shown.is_empty() && directory.paths.contains_key(id));
     let found = walk.map(holders, |seen| {
         let place = |(&id, shown): (&NodeId, &Shown)| {
-            let count = 1 << shown.form.depth();
-            Some((id, shown.sighting.place_in(seen.bytes, count, looker.hardware(id).words)?))
+            Some((id, shown.sighting.place_in(seen.bytes, shown.colours, looker.hardware(id).words)?))
         };
         Ok(shown.iter().filter_map(place).collect::<Vec<_>>())
     })?;

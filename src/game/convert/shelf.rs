@@ -122,7 +122,7 @@ impl<'a> Shelf<'a> {
 
     fn readers_of(&self, whole: NodeId, stretch: Range<usize>) -> impl Iterator<Item = NodeId> {
         let reads_it = move |(other, need): (NodeId, &Need)| {
-            need.tie == Tie::Read
+            matches!(need.tie, Tie::Read | Tie::Shared)
                 && self.catalogue.whole(other) == whole
                 && overlap(&self.stretch(other, need), &stretch)
         };
@@ -135,7 +135,11 @@ impl<'a> Shelf<'a> {
         let lies_over_it =
             |other: &NodeId| self.catalogue.whole(*other) == whole && overlap(&self.place(*other), &place);
         let over = self.now.places.keys().copied().filter(lies_over_it);
-        over.chain(self.readers_of(whole, place.clone())).collect()
+        let mut all: Vec<_> = over.chain(self.readers_of(whole, place.clone())).collect();
+        // A map shows all that its tile sets show.
+        let shows_one = |id: &NodeId| self.catalogue.shared_by(*id).iter().any(|shared| all.contains(shared));
+        all.extend(Vec::from_iter(self.catalogue.cards.keys().copied().filter(shows_one)));
+        all
     }
 
     /// `assets`, and those that follow their edits, as a layer follows its room.

@@ -26,14 +26,8 @@ pub(super) fn plan(
     }
     let first =
         convert::plan(tree, &**originals, &decisions, |_| true, options.watcher, &mut Report::default())?;
-    let mut rules = convert::rules_from_screenshots(
-        tree,
-        &**originals,
-        &decisions,
-        &first.forms,
-        options.screenshots,
-        report,
-    )?;
+    let mut rules =
+        convert::rules_from_screenshots(tree, &**originals, &decisions, &first, options.screenshots, report)?;
     rules.retain(|rule| !decisions.asset.contains(rule));
     let mut guesses = first.guesses;
     guesses.retain(|guess| !rules.iter().any(|rule| rule.path == guess.rule.path));

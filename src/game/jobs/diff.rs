@@ -1,19 +1,15 @@
 //! The assets that differ between two games, however each is packed and placed.
 
 use super::homes::Homes;
-use super::subject::{Subject, code_page_of};
+use super::subject::Subject;
 use crate::assets::kinds::Text;
-use crate::assets::letters::Letters;
-use crate::assets::{Form, Kind, Material, detect};
+use crate::assets::{Form, Kind, detect};
 use crate::game::model::{Error, Hash, Holds, NodeId, ReadOptions, Tree, sha256};
-use crate::game::stored::rules::Rules;
+use crate::game::read::kinds::looks_like;
+use crate::game::stored::lines::{LineReader, changed_lines};
 use crate::game::workspace::Workspace;
 use serde::Serialize;
-use similar::DiffTag;
 use std::collections::{HashMap, HashSet, VecDeque};
-
-/// A text with more lines is not compared line by line, as that can take the square of their number.
-const MOST_LINES: usize = 20_000;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -32,7 +28,7 @@ pub struct Difference {
     pub new: Option<String>,
     pub old_bytes: Option<usize>,
     pub new_bytes: Option<usize>,
-    /// For a text: each line that went, behind a `-`, and each that came, behind a `+`.
+    /// For a text or records: each line that went, behind a `-`, and each that came, behind a `+`.
     pub lines: Vec<String>,
 }
 
@@ -177,47 +173,30 @@ pub fn diff(old: Option<Subject>, new: Subject, options: &ReadOptions) -> Result
     Ok(pairs.iter().filter_map(difference).collect())
 }
 
-/// The lines or the strings of those of some assets that have any.
+/// The cells, the lines or the strings of those of some assets that have any.
 fn texts(
     workspace: &Workspace,
     ids: impl Iterator<Item = NodeId>,
 ) -> Result<HashMap<NodeId, Vec<String>>, Error> {
     let tree = &workspace.tree;
-    let rules = Rules::new(&workspace.decisions.asset);
+    let reader = LineReader::new(&workspace.decisions);
     let all = workspace.walk().map(ids, |seen| {
-        let name = code_page_of(workspace, &rules, seen.id);
-        let named = name
-            .map(|name| Letters::named(name, workspace.decisions.letters.get(name).map(String::as_str)))
-            .transpose()?;
-        let letters = named.as_ref().unwrap_or(Letters::ascii());
-        let lines_as = |form: Form| {
-            form.converter().ok()?.lines(&Material { letters, ..Material::new(&form, seen.bytes) })
+        let ruled = reader.form(tree, seen.id);
+        let cells = reader.cells(&ruled, seen.bytes)?;
+        if !cells.is_empty() {
+            return Ok(Some(cells));
+        }
+        let lines_as = |mut form: Form| {
+            form.set("code-page", ruled.code_page());
+            reader.lines(&form, seen.bytes)
         };
-        let ruled = rules.form(tree, seen.id);
-        let form = if ruled.kind.is_some() {
-            Some(ruled)
-        } else {
-            detect::strings(seen.bytes).as_ref().map(Form::of)
-        };
-        let looks_like =
-            [crate::game::read::kinds::looks_like(seen.bytes), tree[seen.id].looks_like.as_deref()];
-        let as_text = || looks_like.contains(&Some("text")).then(|| lines_as(Kind::of::<Text>().form()))?;
-        Ok(form.and_then(lines_as).or_else(as_text))
+        let form =
+            ruled.kind.map(|_| ruled.clone()).or_else(|| detect::strings(seen.bytes).as_ref().map(Form::of));
+        let is_text = [looks_like(seen.bytes), tree[seen.id].looks_like.as_deref()].contains(&Some("text"));
+        match form.map(lines_as).transpose()?.flatten() {
+            None if is_text => lines_as(Kind::of::<Text>().form()),
+            lines => Ok(lines),
+        }
     })?;
-    Ok(all
-        .into_iter()
-        .filter_map(|(id, lines)| Some((id, lines.filter(|lines: &Vec<String>| lines.len() <= MOST_LINES)?)))
-        .collect())
-}
-
-fn changed_lines(old: &[String], new: &[String]) -> Vec<String> {
-    let mut lines = Vec::new();
-    for step in similar::capture_diff_slices(similar::Algorithm::Myers, old, new)
-        .iter()
-        .filter(|step| step.tag() != DiffTag::Equal)
-    {
-        lines.extend(old[step.old_range()].iter().map(|line| format!("-{line}")));
-        lines.extend(new[step.new_range()].iter().map(|line| format!("+{line}")));
-    }
-    lines
+    Ok(all.into_iter().filter_map(|(id, lines)| Some((id, lines?))).collect())
 }

@@ -180,28 +180,33 @@ impl<'a> ExtractFolder<'a> {
         }
         self.take_new_letters(filled)?;
         let Filled { workspace, catalogue, .. } = filled;
-        let shelf = Shelf::fetch(
-            catalogue,
-            workspace.walk(),
-            edited.iter().map(|(id, _)| id).chain(reverted).copied(),
-        )?;
-        let is_as_written = |(id, _): &(NodeId, &Files)| {
-            let shown =
-                self.manifest.facts.converted[catalogue.path(*id)].of.unwrap_or(workspace.tree[*id].hash);
-            shelf.material(*id).is_ok_and(|asset| sha256(asset.bytes) == shown)
+        let assets = catalogue.with_sharers(edited.iter().map(|(id, _)| id).chain(reverted).copied());
+        let shelf = Shelf::fetch(catalogue, workspace.walk(), assets)?;
+        let is_as_written = |id: NodeId| {
+            let conversion = self.manifest.facts.converted.get(catalogue.path(id));
+            let shown = conversion.and_then(|conversion| conversion.of).unwrap_or(workspace.tree[id].hash);
+            shelf.material(id).is_ok_and(|asset| sha256(asset.bytes) == shown)
         };
-        let (current, stale): (Vec<_>, Vec<_>) = edited.into_iter().partition(is_as_written);
+        // Of the assets whose bytes some files show, one that has other bytes by now.
+        let outdated = |&(id, files): &(NodeId, &Files)| {
+            let shared = catalogue.draws_on_shared(id, files).then(|| catalogue.shared_by(id));
+            [id].into_iter().chain(shared.into_iter().flatten()).find(|&id| !is_as_written(id))
+        };
+        let outdated: Vec<_> = edited.iter().map(outdated).collect();
 
         let mut draft = Draft::new(&mut workspace.tree, shelf);
-        for (id, files) in stale {
-            let reason = format!(
-                "{} was edited too: put one of the two back as it was",
-                catalogue.path(catalogue.whole(id))
-            );
+        let mut current = Vec::new();
+        for ((id, files), outdated) in edited.into_iter().zip(outdated) {
+            let Some(other) = outdated else {
+                current.push((id, files));
+                continue;
+            };
+            let other = catalogue.path(catalogue.whole(other));
+            let reason = format!("{other} was edited too: put one of the two back as it was");
             draft.refuse(id, files.keys().next().map_or("", String::as_str), Error::refused(reason));
         }
-        draft.take_files(current, Leniency { nearest: options.nearest, new_palette: options.new_palette });
         draft.revert(reverted);
+        draft.take_files(current, Leniency { nearest: options.nearest, new_palette: options.new_palette });
         let drafted = draft.finish();
         filled.take(drafted);
         Ok(())

@@ -4,7 +4,7 @@ use super::converting::convert_all;
 use super::edits::{FolderEdits, edit_path};
 use super::filling::Filled;
 use super::project::Project;
-use crate::game::convert::{self, CONTACT_SHEET, Shelf, path_of};
+use crate::game::convert::{self, CONTACT_SHEET, Catalogue, Shelf, path_of};
 use crate::game::model::{
     BuildOptions, DECISIONS, Destination, Error, IMAGE_LIMIT, MANIFEST, NodeId, Note, ORIGINALS, ROOT,
     ReadOptions, Report,
@@ -158,6 +158,28 @@ fn asset_named(name: &str, facts: &Facts, edits: &FolderEdits, filled: &Filled) 
     }
 }
 
+/// `assets` and what their edits brought along. If that is shared, as a tile set is, all other edits that wrote into
+/// it would be wrong without it, so they count too.
+fn with_brought(assets: Vec<NodeId>, conversions: &Conversions, catalogue: &Catalogue) -> BTreeSet<NodeId> {
+    let brought_by = |id: NodeId| {
+        let paths =
+            conversions.get(catalogue.path(id)).into_iter().flat_map(|conversion| &conversion.brought);
+        paths.filter_map(|path| catalogue.node(path))
+    };
+    let mut all = BTreeSet::from_iter(assets);
+    loop {
+        let count = all.len();
+        all.extend(Vec::from_iter(all.iter().flat_map(|&id| brought_by(id))));
+        let relies_on_one = |id: &NodeId| {
+            brought_by(*id).any(|other| all.contains(&other) && catalogue.shared_by(*id).contains(&other))
+        };
+        all.extend(Vec::from_iter(catalogue.paths().map(|(id, _)| id).filter(relies_on_one)));
+        if all.len() == count {
+            return all;
+        }
+    }
+}
+
 /// Gives some assets back as they were shipped. It returns their paths, with those of all that followed them.
 pub fn revert(
     project: &Project,
@@ -172,11 +194,7 @@ pub fn revert(
     let named = Error::gather(names.iter().map(|name| asset_named(name, &facts, &edits, &filled)))?;
 
     let Filled { workspace, catalogue, .. } = &filled;
-    let brought_by = |id: &NodeId| {
-        facts.converted.get(catalogue.path(*id)).into_iter().flat_map(|conversion| &conversion.brought)
-    };
-    let brought = named.iter().flat_map(brought_by).filter_map(|path| catalogue.node(path));
-    let tied = catalogue.with_tied(brought.chain(named.iter().copied()));
+    let tied = catalogue.with_tied(with_brought(named, &facts.converted, catalogue));
     let shelf = Shelf::fetch(catalogue, workspace.walk(), tied.iter().copied())?;
     let assets = shelf.with_followers(tied);
     // This fails if only the edit of a plain file is left.

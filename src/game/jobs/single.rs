@@ -36,8 +36,8 @@ impl Single<'_> {
     fn decisions(&self) -> Result<Decisions, Error> {
         let mut keys = toml::Table::from_iter([("path".into(), self.name.into())]);
         for (key, text) in self.settings {
-            let is_name =
-                ["palette", "index", "code-page"].contains(&key.as_str()) && !text.starts_with(['[', '{']);
+            let is_name = ["palette", "index", "code-page", "tiles", "attributes"].contains(&key.as_str())
+                && !text.starts_with(['[', '{']);
             // A value that is not TOML is a word.
             let value = match text.parse() {
                 Ok(value) if !is_name => value,
@@ -105,7 +105,7 @@ impl Single<'_> {
     pub fn import(&self, edited: Files, options: &BuildOptions) -> Result<(Rebuilt, Report), Error> {
         let work = Memory::new();
         let Conversion { form, files, .. } = self.extract(&work)?;
-        let usual = files.into_keys().next().unwrap_or_default();
+        let usual = files.into_keys().min_by_key(String::len).unwrap_or_default();
         let is_bank = form.has_folder();
         if edited.is_empty() || edited.contains_key("") == is_bank {
             return Err(Error::refused(format!("its edit must be like {}{usual}", self.name)));

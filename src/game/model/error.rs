@@ -385,7 +385,7 @@ impl From<Unfit> for Error {
             Unfit::Several(all) => return Self::Several(all.into_iter().map(Self::from).collect()),
             Unfit::Colour { .. } => vec![Cure::Nearest, Cure::NewPalette],
             Unfit::InFile { fault, .. } => return (*fault).into(),
-            Unfit::PaletteStays(_) => vec![Cure::Nearest],
+            Unfit::PaletteStays(_) | Unfit::MixedPalettes { .. } => vec![Cure::Nearest],
             Unfit::CodePage => vec![Cure::CodePage],
             Unfit::Other(_) => Vec::new(),
         };

@@ -11,6 +11,7 @@ use crate::game::model::{
     DECISIONS, Edits, Error, Hash, NodeId, Packing, ROOT, Tree, sha256, unzip, without_top_folder, zip,
 };
 use crate::game::stored::decisions::Decisions;
+use crate::game::stored::lines::{LineReader, changed_lines};
 use crate::game::stored::schema::PackingRecord;
 use crate::game::stored::text::{Versioned, check_version, text_of};
 use crate::game::walk::Walk;
@@ -20,6 +21,10 @@ use std::path::{Path, PathBuf};
 
 const VERSION: u64 = 1;
 pub(crate) const CONTENTS: &str = "rnc-mod.json";
+
+/// It has the changed cells of each asset, only to be shown. They lie apart, as earlier releases refuse a key of the
+/// contents that they do not know.
+const CELLS: &str = "cells.json";
 
 /// How many files beside a new one are named, so that another release has one of them.
 const NEIGHBOURS: usize = 4;
@@ -68,6 +73,7 @@ pub(crate) struct Mod {
     pub(super) contents: Contents,
     pub(super) decisions: Decisions,
     pub(super) deltas: Vec<Vec<u8>>,
+    cells: Vec<Vec<String>>,
 }
 
 /// What a mod says of itself, and what it changes.
@@ -85,6 +91,8 @@ pub struct ModChange {
     /// A new file has none.
     pub old_bytes: Option<usize>,
     pub new_bytes: usize,
+    /// For records: each cell as it was, behind a `-`, and as it becomes, behind a `+`.
+    pub lines: Vec<String>,
 }
 
 fn delta_name(nth: usize) -> PathBuf {
@@ -112,7 +120,9 @@ impl Mod {
         for name in (0..contents.changes.len() + contents.new_files.len()).map(delta_name) {
             deltas.push(files.remove(&name).ok_or_else(|| bad(format!("the mod lacks {}", name.display())))?);
         }
-        Ok(Some(Self { contents, decisions, deltas }))
+        let cells = files.remove(Path::new(CELLS)).map(|json| serde_json::from_slice(&json)).transpose();
+        let cells = cells.map_err(|why| bad(format!("bad {CELLS}: {why}")))?.unwrap_or_default();
+        Ok(Some(Self { contents, decisions, deltas, cells }))
     }
 
     pub fn summary(&self) -> Result<ModSummary, Error> {
@@ -121,7 +131,8 @@ impl Mod {
         let mut changes = Vec::new();
         for ((asset, is_edit), delta) in edits.chain(added).zip(&self.deltas) {
             let [old_bytes, new_bytes] = bps::lengths(delta)?;
-            changes.push(ModChange { asset, old_bytes: is_edit.then_some(old_bytes), new_bytes });
+            let lines = self.cells.get(changes.len()).cloned().unwrap_or_default();
+            changes.push(ModChange { asset, old_bytes: is_edit.then_some(old_bytes), new_bytes, lines });
         }
         let settings =
             toml::to_string(&self.decisions.settings).map_err(bad)?.lines().map(String::from).collect();
@@ -148,11 +159,13 @@ pub(crate) fn write(
     shipped: &Edits,
     new_files: &[NewFile],
     decisions: Decisions,
+    reader: &LineReader,
 ) -> Result<Vec<u8>, Error> {
     let tree = walk.tree;
     let finder = Finder::new(tree, &HashMap::new());
     let mut contents = Contents { version: VERSION, flat: tree.is_flat, ..Contents::default() };
     let mut deltas = Vec::new();
+    let mut cells = Vec::new();
     for (id, new) in tree.descendants(ROOT).filter_map(|id| Some((id, walk.edits.get(&id)?))) {
         let old = shipped
             .get(&id)
@@ -162,6 +175,8 @@ pub(crate) fn write(
             becomes: sha256(new),
         });
         deltas.push(bps::make(old, new));
+        let form = reader.form(tree, id);
+        cells.push(changed_lines(&reader.cells(&form, old)?, &reader.cells(&form, new)?));
         let is_unusual = |packing: &Packing| {
             packing.key.is_some() || ![Format::Standard, Format::Old].contains(&packing.format)
         };
@@ -177,6 +192,9 @@ pub(crate) fn write(
         deltas.into_iter().enumerate().map(|(nth, delta)| (delta_name(nth), delta)).collect();
     files.insert(CONTENTS.into(), serde_json::to_vec(&contents).expect("every field can be written"));
     files.insert(DECISIONS.into(), decisions.write().into());
+    if cells.iter().any(|lines| !lines.is_empty()) {
+        files.insert(CELLS.into(), serde_json::to_vec(&cells).expect("every text can be written"));
+    }
     zip(files)
 }
 

@@ -1,9 +1,9 @@
 //! Changes the text of an `rnc.toml`, and keeps all that its user wrote, comments too.
 
 use super::decisions::{AssetRule, Decisions, bad};
-use crate::assets::PaletteRule;
+use crate::assets::Form;
 use crate::game::model::Error;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table};
 
 fn document(text: &str) -> Result<DocumentMut, Error> {
@@ -79,18 +79,23 @@ fn merged(written: &ArrayOfTables, before: &ArrayOfTables, after: &ArrayOfTables
     after.iter().map(table).collect()
 }
 
-/// A rule's parts stay inside it, wherever it goes.
+/// A rule's parts stay inside it, wherever it goes. Its fields are for a user to go on from, so each gets a line.
 fn inlined(table: &Table) -> Table {
     let mut table = table.clone();
     table.iter_mut().for_each(|(_, item)| item.make_value());
     table.fmt();
+    if let Some(fields) = table.get_mut("fields").and_then(Item::as_array_mut) {
+        fields.iter_mut().for_each(|field| field.decor_mut().set_prefix("\n    "));
+        fields.set_trailing_comma(true);
+        fields.set_trailing("\n");
+    }
     table
 }
 
-/// A rule that `rnc` found, and the palettes that might be right for it.
+/// A rule that `rnc` found, and the palettes or tile sets that might be right for it.
 pub(crate) struct Guess {
     pub rule: AssetRule,
-    pub offers: Vec<PaletteRule>,
+    pub offers: Vec<Form>,
 }
 
 /// The keys of a rule or a form, each on a line of its written.
@@ -104,7 +109,7 @@ pub(crate) fn with_guesses(text: &str, guesses: &[Guess]) -> Result<String, Erro
     for Guess { rule, offers } in guesses {
         longer += &format!("\n[[asset]]\n{}", lines(rule)?);
         for offer in offers {
-            longer += &format!("# {}", lines(&BTreeMap::from([("palette", offer)]))?);
+            longer += &format!("# {}", lines(offer)?);
         }
     }
     if Decisions::parse(&longer).is_ok() {

@@ -3,6 +3,7 @@
 pub(crate) mod decisions;
 pub(crate) mod document;
 mod earlier;
+pub(crate) mod lines;
 pub(crate) mod manifest;
 mod packing;
 pub(crate) mod profiles;

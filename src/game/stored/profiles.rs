@@ -6,10 +6,11 @@ use crate::Target;
 use crate::game::model::{Error, ROOT, Tree};
 use std::sync::LazyLock;
 
-const PROFILES: [(&str, &str); 6] = [
+const PROFILES: [(&str, &str); 7] = [
     ("cannon-fodder", include_str!("profiles/cannon-fodder.toml")),
     ("dungeon-keeper", include_str!("profiles/dungeon-keeper.toml")),
     ("magic-pockets", include_str!("profiles/magic-pockets.toml")),
+    ("sensible-soccer", include_str!("profiles/sensible-soccer.toml")),
     ("steel-sky", include_str!("profiles/steel-sky.toml")),
     ("syndicate-amiga", include_str!("profiles/syndicate-amiga.toml")),
     ("theme-park", include_str!("profiles/theme-park.toml")),
