@@ -71,6 +71,8 @@ pub use encode::{pack, pack_watched};
 pub use error::Error;
 pub use format::archive::{Archive, Member};
 pub use format::header::{Format, Header, Method};
+#[cfg(feature = "game")]
+pub use game::jobs::editor::Game;
 #[doc(hidden)]
 pub use names::Named;
 pub use progress::{Progress, Watcher};

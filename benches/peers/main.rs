@@ -4,6 +4,7 @@
 
 mod chart;
 mod codec;
+mod edits;
 mod games;
 #[allow(dead_code, reason = "shared with the tests")]
 #[path = "../../tests/common/payloads.rs"]
@@ -17,7 +18,7 @@ mod searches;
 mod shared;
 mod timing;
 
-const PARTS: [(&str, fn()); 12] = [
+const PARTS: [(&str, fn()); 13] = [
     ("unpack", codec::unpack),
     ("keys", codec::keys),
     ("pack", codec::pack),
@@ -29,6 +30,7 @@ const PARTS: [(&str, fn()); 12] = [
     ("growth", games::growth),
     ("zipped-cd", games::zipped_cd),
     ("searches", searches::all),
+    ("edits", edits::all),
     ("pictures", pictures::detection),
 ];
 

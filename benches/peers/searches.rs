@@ -11,16 +11,16 @@ use tempfile::TempDir;
 
 /// It needs bash. Whatever the line writes to `out` is removed again.
 fn processor_seconds(folder: &TempDir, line: &str) -> f64 {
-    let script = format!("TIMEFORMAT='%3U %3S'; time {line} >/dev/null 2>&1 && rm -rf out");
+    let script = format!("TIMEFORMAT='%3U %3S'; time {{ {line}; }} >/dev/null 2>&1 && rm -rf out");
     let output =
         Command::new("bash").args(["-c", &script]).env("RNC", RNC).current_dir(folder).output().unwrap();
     assert!(output.status.success(), "{line}: {output:?}");
     String::from_utf8_lossy(&output.stderr).split_whitespace().map(|time| time.parse::<f64>().unwrap()).sum()
 }
 
-fn compare(job: &str, folder: &TempDir, lines: [&str; 2]) {
+pub fn compare(job: &str, folder: &TempDir, lines: [&str; 2]) {
     let [own, yardstick] = in_turns(7, lines, |line| processor_seconds(folder, line));
-    println!("| {job} | {own:.3} | {yardstick:.3} | {} |", own.over(&yardstick));
+    println!("| {job} | {own:.3} | {yardstick:.3} | {:.2} |", own.over(&yardstick));
 }
 
 fn pictures() {
@@ -52,9 +52,9 @@ fn pointers() {
     );
 }
 
-/// Steel Sky's streams as a folder, beside every tenth of them.
-fn more_pictures() {
-    let Some(rows) = shared::rows("steel-sky") else { return };
+/// Steel Sky's streams in the folder `all`, and every tenth of them in `tenth`.
+pub fn sky_folders() -> Option<TempDir> {
+    let rows = shared::rows("steel-sky")?;
     let folder = TempDir::new().unwrap();
     for (name, step) in [("all", 1), ("tenth", 10)] {
         fs::create_dir(folder.path().join(name)).unwrap();
@@ -62,6 +62,11 @@ fn more_pictures() {
             fs::write(folder.path().join(format!("{name}/{nth}")), row.read()).unwrap();
         }
     }
+    Some(folder)
+}
+
+fn more_pictures() {
+    let Some(folder) = sky_folders() else { return };
     let lines = ["\"$RNC\" extract all -o out --convert", "\"$RNC\" extract tenth -o out --convert"];
     compare("--convert of steel-sky, against a tenth of it", &folder, lines);
 }

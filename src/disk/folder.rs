@@ -55,7 +55,7 @@ impl<'a> ExtractFolder<'a> {
 
 fn files_of(path: &Path) -> Result<Box<dyn Source>> {
     if path.is_dir() {
-        return Ok(Box::new(Store::open(path)));
+        return Ok(Box::new(Store::indexed(path)));
     }
     let zip = Input::named(path).read_image().context("cannot read the manifest")?;
     if !zip.starts_with(b"PK") {

@@ -8,8 +8,10 @@ use super::output::{Guard, resolve};
 use super::store::Store;
 use super::usage;
 use crate::game::front::{self, Given};
-use crate::game::{self, BuildOptions, CONVERTED, DECISIONS, PatchFormat, Project, Replacement, Report};
-use anyhow::Result;
+use crate::game::{
+    self, BuildOptions, CONVERTED, DECISIONS, PatchFormat, Project, ReadOptions, Replacement, Report,
+};
+use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 
 /// What a job did.
@@ -104,6 +106,32 @@ pub fn build(folder: &Path, source: Option<&Path>, outputs: Outputs, options: &B
     let options = BuildOptions { patch, make_mod: outputs.mod_zip.is_some(), all_files: true, ..options };
     let report = project.build(outlet.destination(), &options)?;
     outputs.finish(outlet, report, &guard.with(folder.source.iter().flat_map(Store::files_read)))
+}
+
+/// Writes a game that is in memory. `inputs` are the files that it was read from.
+pub fn save(
+    game: &crate::Game,
+    inputs: &[PathBuf],
+    outputs: Outputs,
+    options: &BuildOptions,
+) -> Result<Done> {
+    let guard = Guard::new(outputs.is_forced, inputs.iter().map(PathBuf::as_path));
+    let outlet = outputs.outlet(game.is_folder(), &guard)?;
+    let patch = outputs.patch_format()?;
+    let options =
+        BuildOptions { patch, make_mod: outputs.mod_zip.is_some(), all_files: true, ..options.clone() };
+    let report = match outputs.game.or(outputs.patch) {
+        None if !outputs.is_dry_run => Report { mod_zip: Some(game.to_mod(&options)?), ..Report::default() },
+        _ => game.build(outlet.destination(), &options)?,
+    };
+    outputs.finish(outlet, report, &guard)
+}
+
+/// Reads a game into memory, and gives the files that no output may then replace.
+pub fn open(path: &Path, options: &ReadOptions) -> Result<(crate::Game, Vec<PathBuf>)> {
+    let store = Store::open(path);
+    let game = crate::Game::open(store.game(), options).with_context(|| path.display().to_string())?;
+    Ok((game, store.files_read().iter().map(PathBuf::as_path).chain([path]).map(resolve).collect()))
 }
 
 /// Replaces one stream of an image. `inputs` are the other files that the caller has read.

@@ -4,6 +4,7 @@
 #![allow(missing_docs)]
 
 mod folder;
+mod index;
 pub(crate) mod input;
 pub mod jobs;
 mod journal;

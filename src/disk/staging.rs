@@ -1,5 +1,6 @@
 //! Writes a folder of files out of sight, and moves them into place only when all are there.
 
+use super::index::{Index, Stamp};
 use super::input::is_dash;
 use super::journal::{Journal, new_aside_folder};
 use super::output::{Guard, check_no_links, parent};
@@ -7,18 +8,21 @@ use super::permissions::{allow_replacing, make_executable};
 use super::temporary::{Temporary, clear_beside, is_temporary, remove, uninterrupted};
 use super::{Exists, usage};
 use crate::game::front::rewrite::Superseded;
-use crate::game::{Destination, Project, UNFINISHED};
+use crate::game::{CACHE, Destination, Project, UNFINISHED, lock};
 use anyhow::{Context, Result, bail};
 use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use walkdir::WalkDir;
 
 pub struct Staging<'a> {
     output: PathBuf,
     guard: &'a Guard,
     temporary: Temporary,
+    /// Each file whose hash a manifest has, as it was while nobody else could see it.
+    hashed: Mutex<Vec<(PathBuf, Stamp, [u8; 32])>>,
 }
 
 /// The folder that a user's files were put into, and how many those are.
@@ -87,7 +91,7 @@ impl<'a> Staging<'a> {
         let beside = if output.is_dir() { output } else { parent(output) };
         let temporary = fs::create_dir_all(beside).and_then(|()| Temporary::folder(beside, output));
         let temporary = temporary.with_context(|| format!("cannot write {}", output.display()))?;
-        Ok(Self { output: output.into(), guard, temporary })
+        Ok(Self { output: output.into(), guard, temporary, hashed: Mutex::default() })
     }
 
     fn stage(&self, relative: &Path, make: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
@@ -115,6 +119,7 @@ impl<'a> Staging<'a> {
 
     /// The same for an extract folder. A file that would be lost goes to a new folder in it.
     pub fn commit_over(self, superseded: &Superseded) -> Result<Option<SetAside>> {
+        self.write_index();
         let is_left = |path: &&PathBuf| {
             let target = self.output.join(path);
             !self.temporary.path().join(path).exists()
@@ -133,7 +138,7 @@ impl<'a> Staging<'a> {
             let path = step.target.strip_prefix(&self.output)?;
             let is_replaced_alike =
                 || step.staged.as_ref().is_some_and(|staged| loses_nothing(path, &step.target, staged));
-            if !superseded.expendable.contains(path) && !is_replaced_alike() {
+            if !superseded.expendable.contains(path) && !path.starts_with(CACHE) && !is_replaced_alike() {
                 step.old = Some(aside.folder.join(path));
                 aside.files += 1;
             }
@@ -144,6 +149,17 @@ impl<'a> Staging<'a> {
         }
         self.make_all(moves)?;
         Ok((aside.files > 0).then_some(aside))
+    }
+
+    /// A new extract folder starts with an index, so that its first build is as quick as the next. In an old one,
+    /// each file is renamed, which changes its stamp.
+    fn write_index(&self) {
+        if self.output.join(Project::MANIFEST).exists() {
+            return;
+        }
+        let index = Index::open(self.temporary.path());
+        lock(&self.hashed).iter().for_each(|(path, stamp, hash)| index.add(path, *stamp, hash));
+        _ = index.save();
     }
 
     /// Makes all the moves or none.
@@ -212,6 +228,13 @@ fn loses_nothing(path: &Path, old: &Path, new: &Path) -> bool {
 impl Destination for Staging<'_> {
     fn write(&self, path: &Path, bytes: Cow<[u8]>, is_executable: bool) -> io::Result<()> {
         self.file(path, &bytes, is_executable)
+    }
+
+    fn write_hashed(&self, path: &Path, bytes: &[u8], hash: &[u8; 32]) -> io::Result<()> {
+        self.file(path, bytes, false)?;
+        let stamp = Stamp::of(&self.temporary.path().join(path).metadata()?)?;
+        lock(&self.hashed).push((path.into(), stamp, *hash));
+        Ok(())
     }
 
     fn folder(&self, path: &Path) -> io::Result<()> {

@@ -1,5 +1,6 @@
 //! Folders and images on the disk, as the library reads them.
 
+use super::index::Index;
 use super::input::{IMAGE_LIMIT, Input, is_dash};
 use super::output::parent;
 use super::permissions::is_executable;
@@ -22,6 +23,8 @@ pub struct Store {
     entries: OnceLock<Vec<Entry>>,
     read: Mutex<BTreeSet<PathBuf>>,
     passed_over: Mutex<Vec<(PathBuf, &'static str)>>,
+    /// Only an extract folder has one.
+    index: Option<Index>,
 }
 
 impl Store {
@@ -33,6 +36,7 @@ impl Store {
             entries: OnceLock::new(),
             read: Mutex::default(),
             passed_over: Mutex::default(),
+            index: None,
         }
     }
 
@@ -45,9 +49,17 @@ impl Store {
         }
     }
 
+    pub fn indexed(folder: &Path) -> Self {
+        let mut store = Self::new(folder, None);
+        store.index = Some(Index::open(folder));
+        store
+    }
+
     pub fn holding(path: &Path, bytes: Vec<u8>) -> Self {
         let is_pipe = is_dash(path) || !path.is_file();
-        Self { loaded: is_pipe.then_some(bytes).into(), ..Self::open(path) }
+        let mut store = Self::open(path);
+        store.loaded = is_pipe.then_some(bytes).into();
+        store
     }
 
     pub fn game(&self) -> Game<'_> {
@@ -140,7 +152,21 @@ fn io_error(error: anyhow::Error) -> io::Error {
     )
 }
 
+impl Drop for Store {
+    fn drop(&mut self) {
+        // The index is only a cache.
+        _ = self.index.as_ref().map(Index::save);
+    }
+}
+
 impl Source for Store {
+    fn has_hash(&self, path: &Path, hash: &[u8; 32], compare: &mut dyn FnMut() -> bool) -> bool {
+        match &self.index {
+            Some(index) => index.has_hash(path, hash, compare),
+            None => compare(),
+        }
+    }
+
     fn entries(&self) -> io::Result<Vec<Entry>> {
         if let Some(entries) = self.entries.get() {
             return Ok(entries.clone());

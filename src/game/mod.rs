@@ -23,7 +23,8 @@
 //! | To | Use |
 //! |---|---|
 //! | List or check the streams of a ROM, disk or CD | [`scan`], [`verify`] |
-//! | Edit a game | [`extract`], [`Project::build`], [`replace`] |
+//! | Read and change a game's assets in memory | [`rnc::Game`](crate::Game) |
+//! | Edit a game as files | [`extract`], [`Project::build`], [`replace`] |
 //! | Apply a mod or a patch | [`apply`], [`apply_to_image`] |
 //! | Open one stream and pack another like it | [`Reader`], [`Opened::like`], [`Fit`] |
 //! | Unpack a packed program | [`restore_program`] |
@@ -35,7 +36,7 @@
 mod build;
 mod containers;
 mod convert;
-mod jobs;
+pub(crate) mod jobs;
 mod model;
 mod mods;
 mod read;
@@ -47,6 +48,7 @@ mod workspace;
 
 pub use crate::media::cue::Cue;
 pub use jobs::apply::apply;
+pub use jobs::editor::{Item, Space};
 pub use jobs::extract::extract;
 pub use jobs::project::{Asset, Project};
 pub use jobs::replace::{Replacement, replace};
@@ -78,7 +80,7 @@ pub mod front {
 #[cfg(feature = "cli")]
 pub(crate) use {
     model::names::{is_inside, member_names},
-    model::{CONVERTED, DECISIONS, UNFINISHED, lock},
+    model::{CACHE, CONVERTED, DECISIONS, UNFINISHED, lock},
     stream::reader::Like,
 };
 

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use std::sync::Mutex;
 
 /// Where the game's own files come from, unedited.
-pub(crate) trait Originals: Sync {
+pub(crate) trait Originals: Send + Sync {
     fn open(&self, tree: &Tree, file: NodeId) -> Result<Box<dyn Seekable>, Error>;
 }
 

@@ -1,5 +1,6 @@
 //! A game, what its user has decided, and the edits. Every job that changes a game fills one, and asks it to build.
 
+use crate::assets::kinds::Sound;
 use crate::game::build::{self, Built, NewFiles, Request, Sizes};
 use crate::game::model::BuildSettings;
 use crate::game::model::{
@@ -55,6 +56,21 @@ impl<'a> Workspace<'a> {
         }
     }
 
+    /// The same workspace, where its files come from elsewhere.
+    pub fn over<'b>(self, originals: impl Originals + 'b) -> Workspace<'b> {
+        let Self { tree, decisions, edits, new_files, mod_settings, claims, by_hand, .. } = self;
+        Workspace {
+            tree,
+            originals: Box::new(originals),
+            decisions,
+            edits,
+            new_files,
+            mod_settings,
+            claims,
+            by_hand,
+        }
+    }
+
     pub fn walk(&self) -> Walk<'_> {
         Walk { tree: &self.tree, originals: &*self.originals, edits: &self.edits }
     }
@@ -99,7 +115,21 @@ impl<'a> Workspace<'a> {
         let check = |id: NodeId| {
             let len = self.edits[&id].len();
             let most = rules.limits(&self.tree, id).most_bytes?.max(self.tree[id].len);
-            let reason = || format!("it has {len} bytes, and the game takes at most {most}");
+            let reason = || {
+                let form = rules.form(&self.tree, id);
+                let seconds = form
+                    .is::<Sound>()
+                    .then(|| [len, most].map(|bytes| form.settings::<Sound>().seconds(bytes)));
+                match seconds {
+                    Some([Some(long), Some(longest)]) => {
+                        let longest = (longest * 10.0).floor() / 10.0;
+                        format!(
+                            "it lasts {long:.1} seconds, and the game takes at most {longest:.1}, which are {most} bytes"
+                        )
+                    }
+                    _ => format!("it has {len} bytes, and the game takes at most {most}"),
+                }
+            };
             (len > most).then(|| Error::at(self.tree.name(id))(Error::refused(reason())))
         };
         ids.into_iter().filter_map(check).collect()

@@ -5,6 +5,7 @@ mod common;
 
 mod archives;
 mod assets;
+mod caching;
 mod classic;
 mod colours;
 mod containers;

@@ -35,7 +35,10 @@ pub fn edited() -> Vec<u8> {
 
 /// Each file's bytes by its relative path, and each folder with none.
 pub fn tree(folder: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
-    let entries = WalkDir::new(folder).min_depth(1).into_iter().map(Result::unwrap);
+    // The cache of an extract folder depends on the clock.
+    let entries =
+        WalkDir::new(folder).min_depth(1).into_iter().filter_entry(|it| it.file_name() != ".rnc-cache");
+    let entries = entries.map(Result::unwrap);
     entries.map(|it| (it.path().strip_prefix(folder).unwrap().into(), fs::read(it.path()).ok())).collect()
 }
 

@@ -34,9 +34,10 @@ fn row_len(bytes: &[u8], may_have_header: bool) -> Option<usize> {
 
 /// Where most rows have a text, from `at` to the end of the longest.
 fn text_at(rows: &[&[u8]], at: usize) -> Option<Range<usize>> {
-    let is_letter = |byte: &&u8| matches!(**byte, b' '..=b'~' | 0xC0..=0xFE);
+    let is_letter = |byte: &&u8| matches!(**byte, b' '..=b'~' | 0x80..=0xFC);
     let lens: Vec<_> = rows.iter().map(|row| row[at..].iter().take_while(is_letter).count()).collect();
-    let is_text = |(row, len): &(&&[u8], &usize)| **len >= 3 && row[at].is_ascii_alphanumeric();
+    let is_text =
+        |(row, len): &(&&[u8], &usize)| **len >= 3 && row[at..at + 3].iter().any(u8::is_ascii_graphic);
     let texts = rows.iter().zip(&lens).filter(is_text).count();
     if 4 * texts < 3 * rows.len() {
         return None;

@@ -154,7 +154,7 @@ impl Seams {
         let mut all = Vec::new();
         for cells in self.console.iter().chain([&plain]) {
             let cells: Map = match self.ruled.is::<Map>() {
-                true => Form::of(cells).with(&self.ruled).settings(),
+                true => Map { tiles: None, ..Form::of(cells).with(&self.ruled).settings() },
                 false => cells.clone(),
             };
             let Ok(coding) = Coding::of(&Map { first: None, ..cells.clone() }) else { continue };

@@ -3,6 +3,7 @@
 //! `grid` has the cells, `coding` their bits, and `tiles` the pixels that they choose. A `level` is all three. `tmx` and `tmx_reading` are the
 //! way to Tiled and back, and `painting` cuts an edited picture into tiles again.
 
+mod board;
 mod coding;
 mod grid;
 mod level;
@@ -12,6 +13,7 @@ mod tiles;
 mod tmx;
 mod tmx_reading;
 
+pub use board::Board;
 pub use coding::{Cell, Coding};
 
 use super::{AssetKind, Convert};
@@ -96,6 +98,13 @@ pub enum AttributesBy {
 impl Names {
     pub fn of(names: Vec<String>) -> Self {
         <[_; 1]>::try_from(names).map_or_else(Self::Several, |[only]| Self::One(only))
+    }
+
+    pub fn all(&self) -> &[String] {
+        match self {
+            Self::One(name) => std::slice::from_ref(name),
+            Self::Several(names) => names,
+        }
     }
 }
 
@@ -227,11 +236,7 @@ impl Map {
     }
 
     pub fn tile_sets(&self) -> &[String] {
-        match &self.tiles {
-            None => &[],
-            Some(Names::One(name)) => std::slice::from_ref(name),
-            Some(Names::Several(names)) => names,
-        }
+        self.tiles.as_ref().map_or(&[], Names::all)
     }
 
     /// The bits of a pixel in its drawing, if its tiles have the usual 16 colours.

@@ -6,7 +6,7 @@ macro_rules! settings {
         $(#[$doc])*
         #[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
         #[serde(rename_all = "kebab-case")]
-        #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+        #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields, rename = concat!(stringify!($name), "Keys")))]
         pub struct $name {
             $($(#[$key_doc])* #[serde(skip_serializing_if = "Option::is_none")] pub $key: Option<$value>,)*
         }

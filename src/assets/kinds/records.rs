@@ -131,6 +131,19 @@ impl Convert for Records {
 }
 
 impl Records {
+    /// The CSV file of one of its sheets, with another text in one cell.
+    pub fn with_cell(
+        &self,
+        asset: &Material,
+        [sheet, row, column]: [usize; 3],
+        text: &str,
+    ) -> Result<Vec<u8>, Unfit> {
+        let lacks_it = || unfit("the asset has no such cell");
+        let mut sheet = table::read(self, asset)?.get(sheet).ok_or_else(lacks_it)?.sheet(asset);
+        *sheet.rows.get_mut(row).and_then(|cells| cells.get_mut(column)).ok_or_else(lacks_it)? = text.into();
+        spreadsheet::write(&sheet)
+    }
+
     pub fn sheets(&self, asset: &Material) -> Result<Vec<RecordSheet>, Unfit> {
         Ok(table::read(self, asset)?.iter().map(|table| table.sheet(asset)).collect())
     }

@@ -25,6 +25,16 @@ settings!(Sound {
     signed: bool,
 });
 
+const USUAL_RATE: u32 = 11_025;
+
+impl Sound {
+    /// How long a payload of bare samples plays.
+    pub fn seconds(&self, bytes: usize) -> Option<f64> {
+        let samples = bytes.saturating_sub(self.skip.unwrap_or(0));
+        self.layout.is_none().then(|| samples as f64 / f64::from(self.rate.unwrap_or(USUAL_RATE)))
+    }
+}
+
 /// Samples of 8 bits and one channel.
 struct Samples {
     place: Range<usize>,
@@ -40,7 +50,7 @@ impl Samples {
             let place = form.skip.unwrap_or(0).min(bytes.len())..bytes.len();
             return Ok(Self {
                 place,
-                rate: form.rate.unwrap_or(11_025),
+                rate: form.rate.unwrap_or(USUAL_RATE),
                 is_signed: form.signed == Some(true),
                 header: None,
             });

@@ -6,7 +6,7 @@ use crate::assets::letters::Letters;
 use crate::assets::{Files, Form, Need, Tie};
 use crate::game::model::{Error, Node, NodeId, Role, Tree};
 use crate::game::stored::decisions::bad;
-use crate::game::stored::rules::PARTS;
+use crate::game::stored::rules::{PARTS, key_of};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
@@ -129,6 +129,21 @@ impl Catalogue {
         self.nodes.get(path).copied()
     }
 
+    /// The asset that a user means by `name`: the one whose path `is_meant`, or else the one whose path ends so.
+    pub(crate) fn only_one(&self, name: &str, is_meant: impl Fn(&str) -> bool) -> Result<NodeId, Error> {
+        let ending = format!("/{}", key_of(name.trim_end_matches(['/', '\\'])));
+        let mut found: Vec<_> = self.paths().filter(|(_, path)| is_meant(path)).collect();
+        if found.is_empty() {
+            found = self.paths().filter(|(_, path)| key_of(path).ends_with(&ending)).collect();
+        }
+        let reason = match found[..] {
+            [(only, _)] => return Ok(only),
+            [] => "there is no such asset".into(),
+            [(_, one), (_, other), ..] => format!("it may be {one} or {other}: give more of its path"),
+        };
+        Err(Error::at(name)(Error::refused(reason)))
+    }
+
     pub(crate) fn path(&self, id: NodeId) -> &str {
         &self.cards[&id].path
     }
@@ -211,6 +226,29 @@ impl Catalogue {
             }
         }
         all
+    }
+
+    /// What must go back with `assets`: all that their edits have `brought` along, and what is tied to that. If one of
+    /// those is shared, as a tile set is, every other edit that wrote into it would be wrong without it.
+    pub(crate) fn to_revert<'a>(
+        &self,
+        assets: impl IntoIterator<Item = NodeId>,
+        brought: impl Fn(&str) -> Option<&'a BTreeSet<String>>,
+    ) -> BTreeSet<NodeId> {
+        let brought_by =
+            |id: NodeId| brought(self.path(id)).into_iter().flatten().filter_map(|path| self.node(path));
+        let mut all = BTreeSet::from_iter(assets);
+        loop {
+            let count = all.len();
+            all.extend(Vec::from_iter(all.iter().flat_map(|&id| brought_by(id))));
+            let relies_on_one = |id: &NodeId| {
+                brought_by(*id).any(|other| all.contains(&other) && self.shared_by(*id).contains(&other))
+            };
+            all.extend(Vec::from_iter(self.cards.keys().copied().filter(relies_on_one)));
+            if all.len() == count {
+                return self.with_tied(all);
+            }
+        }
     }
 
     /// When an asset's edit is taken: after the edits of all that it needs. A picture may use its palette's new

@@ -150,7 +150,7 @@ impl<'a> Colouring<'a> {
         let palette = look.form.palette();
         let name = if let Some(PaletteRule::Named(name)) = &palette { Some(name.as_str()) } else { None };
         match name {
-            Some("") => settled(None),
+            Some("") => Coloured { palette: None, offers: self.offers(look, depth) },
             Some("<") => first(&self.around(id, 1 << depth)[0]),
             Some(">") => first(&self.around(id, 1 << depth)[1]),
             Some(name) => {
@@ -167,6 +167,12 @@ impl<'a> Colouring<'a> {
             None if palette.is_some() => settled(palette),
             None => self.unaided(id, look, depth),
         }
+    }
+
+    /// The likeliest palettes of a picture that is to stay grey.
+    fn offers(&self, look: &Look, depth: usize) -> Vec<PaletteRule> {
+        let ranked = look.neighbours.iter().flat_map(|neighbours| self.ranked(neighbours, depth, None));
+        ranked.map(|(_, choice)| self.rule(choice, depth)).collect()
     }
 
     fn unaided(&self, id: NodeId, look: &Look, depth: usize) -> Coloured {

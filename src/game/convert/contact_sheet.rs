@@ -29,7 +29,9 @@ fn spelled(text: &str, spell: impl Fn(char) -> String) -> String {
 /// There is none for a game with no pictures.
 pub(crate) fn contact_sheet(conversions: &Conversions) -> Option<String> {
     let mut figures = String::new();
-    for (asset, conversion) in conversions.iter().filter(|(_, conversion)| conversion.form.has_pixels()) {
+    for (asset, conversion) in
+        conversions.iter().filter(|(_, it)| it.form.has_pixels() && !it.files.is_empty())
+    {
         figures += "<figure>";
         let is_picture = |suffix: &&String| *suffix == ".png" || suffix.starts_with('/');
         for suffix in conversion.files.keys().filter(is_picture).take(SPRITES_SHOWN) {

@@ -15,7 +15,8 @@ pub(crate) fn path_of(asset: &str, suffix: &str) -> String {
     format!("{CONVERTED}{}{suffix}", asset.strip_prefix(EDITABLE).unwrap_or(asset))
 }
 
-/// Writes the files of some assets, and says how each was converted. `edited` has the files that those replace.
+/// Writes the files of some assets, and says how each was converted. One that cannot be converted gets
+/// no file. `edited` has the files that those replace.
 pub(crate) fn export(
     walk: Walk,
     catalogue: &Catalogue,
@@ -39,11 +40,14 @@ pub(crate) fn export(
         let exported = asset.export();
         let mut files = BTreeMap::new();
         for (suffix, file) in exported.iter().flatten() {
-            files.insert(suffix.clone(), sha256(file));
+            let (path, hash) = (path_of(asset.path, suffix), sha256(file));
+            files.insert(suffix.clone(), hash);
             // A file with more in it counts as edited, so the next conversion keeps that too.
             let earlier = edited.get(asset.path).and_then(|files| files.get(suffix));
-            let merged = earlier.and_then(|earlier| asset.form.converter().ok()?.merged(file, earlier));
-            to.write(path_of(asset.path, suffix).as_ref(), merged.map_or(file.into(), Into::into), false)?;
+            match earlier.and_then(|earlier| asset.form.converter().ok()?.merged(file, earlier)) {
+                Some(merged) => to.write(path.as_ref(), merged.into(), false)?,
+                None => to.write_hashed(path.as_ref(), file, &hash.0)?,
+            }
         }
         // The manifest has the hash of any other asset already.
         let of = (is_edited(&id) || walk.tree[id].is_part() || walk.tree[id].asset.is_none())
@@ -54,10 +58,7 @@ pub(crate) fn export(
     let mut texts = 0;
     for (id, (conversion, failure)) in walk.map(assets.iter().copied(), write)? {
         let path = catalogue.path(id);
-        // Its parts need its form, even if it gets no file.
-        if failure.is_none() || !walk.tree[id].parts.is_empty() {
-            conversions.insert(path.into(), conversion);
-        }
+        conversions.insert(path.into(), conversion);
         match failure.map(Error::from) {
             Some(error) if error.cures().contains(&Cure::CodePage) => texts += 1,
             Some(error) => report.note(path, Note::NotConverted(error.to_string())),
@@ -67,6 +68,5 @@ pub(crate) fn export(
     if texts > 0 {
         report.note(DECISIONS, Note::NoCodePage { texts });
     }
-    report.converted = conversions.values().filter(|conversion| !conversion.files.is_empty()).count();
     Ok(conversions)
 }

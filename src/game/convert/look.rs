@@ -152,7 +152,7 @@ impl<'a> Looker<'a> {
         let hardware = self.hardware(seen.id);
         let outlines = if ruled.is::<Map>() {
             let map: Map = ruled.settings();
-            let is_open = map.tiles.is_none() || map.width.is_none() && map.height.is_none();
+            let is_open = map.tile_sets().is_empty() || map.width.is_none() && map.height.is_none();
             Vec::from_iter(is_open.then(|| detect::ruled_outline(seen.bytes, &map)).flatten())
         } else if self.is_unruled(seen.id) && (look.form.kind.is_none() || look.form.is::<Picture>()) {
             detect::outlines(seen.bytes, hardware)

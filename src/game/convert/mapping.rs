@@ -186,7 +186,7 @@ impl<'a> Mapper<'a> {
     fn tried(&self, map: NodeId, round: Round) -> Vec<NodeId> {
         match round {
             Round::Named => self.named(map),
-            _ if self.looker.ruled[&map].settings::<Map>().tiles.is_some() => Vec::new(),
+            _ if !self.looker.ruled[&map].settings::<Map>().tile_sets().is_empty() => Vec::new(),
             Round::Pictures => self.near(map, |id| self.looks[&id].form.is::<Picture>(), MOST_TRIED),
             Round::LaidOutAnew => {
                 let is_open = |id| self.looker.is_unruled(id) && !self.looks[&id].form.is_iff();
@@ -319,8 +319,11 @@ pub(super) fn find_maps(
         let agrees = |(set, layout): &(NodeId, Option<Picture>)| {
             !maps.contains_key(set) && layouts.get(set).is_none_or(|known| known == layout)
         };
+        let stays_numbered =
+            looker.ruled[&id].settings::<Map>().tiles.is_some_and(|sets| sets.all().is_empty());
         match readings
             .iter()
+            .filter(|_| !stays_numbered)
             .find(|reading| reading.is_sure && !reading.is_in_doubt && reading.sets.iter().all(agrees))
         {
             _ if layouts.contains_key(&id) => {}

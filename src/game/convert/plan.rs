@@ -35,6 +35,13 @@ pub(crate) struct Plan {
     pub(super) trials: Vec<Trial>,
 }
 
+impl Plan {
+    /// One in which nothing new was found.
+    pub fn of(forms: Forms) -> Self {
+        Self { forms, ..Self::default() }
+    }
+}
+
 /// `decisions` have their profile. Only the bytes of the whole assets for which `is_meant` holds are looked at.
 pub(crate) fn plan(
     tree: &mut Tree,
@@ -198,8 +205,12 @@ fn written_down(
 ) -> Option<Guess> {
     let directory = looker.directory;
     let name = directory.short_name(id).filter(|name| !is_pattern(name))?;
-    let palettes =
-        coloured.iter().flat_map(|coloured| &coloured.offers).map(|offer| Form::with_key("palette", offer));
+    let is_open = |_: &&&Coloured| look.form.palette().is_none();
+    let palettes = coloured
+        .iter()
+        .filter(is_open)
+        .flat_map(|coloured| &coloured.offers)
+        .map(|offer| Form::with_key("palette", offer));
     let tile_sets = tile_sets.into_iter().flatten().map(|offer| Form::with_key("tiles", offer));
     let offers: Vec<_> = palettes.chain(tile_sets).take(OFFERS_WRITTEN).collect();
     if look.guess.is_none() && offers.is_empty() {

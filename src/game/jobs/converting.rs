@@ -1,14 +1,16 @@
 //! Fills the `assets` of an extract folder, for a new folder and for one whose rules have changed.
 
-use crate::assets::Files;
-use crate::game::convert::{self, CONTACT_SHEET, Catalogue, Plan};
-use crate::game::model::{Destination, Error, ReadOptions, Report};
-use crate::game::stored::decisions::Decisions;
+use super::edits::FolderEdits;
+use super::replanning::{remember_rules, replan};
+use crate::game::convert::{self, CONTACT_SHEET, Catalogue, Forms, Plan};
+use crate::game::model::{Destination, Error, NodeId, ReadOptions, Report, sha256};
+use crate::game::stored::decisions::{AssetRule, Decisions};
 use crate::game::stored::document::{Guess, with_guesses};
 use crate::game::stored::manifest::Facts;
 use crate::game::stored::profiles::profile_of;
+use crate::game::stored::schema::Conversion;
 use crate::game::workspace::Workspace;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 /// The forms of a game's assets. Its guesses are all the rules that `user` lacks, those of screenshots too.
 pub(super) fn plan(
@@ -45,32 +47,108 @@ fn with_rules(user: &Decisions, guesses: &[Guess]) -> Decisions {
     all
 }
 
+fn user_decisions(text: &str, options: &ReadOptions) -> Result<Decisions, Error> {
+    let mut user = Decisions::parse(text)?;
+    options.beside_decisions.map(|folder| user.read_letters(folder)).transpose()?;
+    Ok(user)
+}
+
+/// The conversion that a folder has had, and what has become of its files.
+pub(super) struct Earlier<'a> {
+    /// What its `rnc.toml` says today.
+    pub user: &'a Decisions,
+    pub catalogue: &'a Catalogue,
+    pub edits: &'a FolderEdits,
+    /// The rules that have come or gone since. If those are not known, every asset is written again.
+    pub changed_rules: Option<Vec<AssetRule>>,
+}
+
+/// The assets whose files would not be the ones that they have.
+fn outdated(
+    workspace: &Workspace,
+    catalogue: &Catalogue,
+    forms: &Forms,
+    facts: &Facts,
+    edits: &FolderEdits,
+) -> Vec<NodeId> {
+    let tree = &workspace.tree;
+    let has_new_bytes = |whole: NodeId| {
+        let shown = facts.converted.get(catalogue.path(whole)).and_then(|conversion| conversion.of);
+        let now = workspace.edits().get(&whole).map_or(tree[whole].hash, |bytes| sha256(bytes));
+        now != shown.unwrap_or(tree[whole].hash)
+    };
+    let has_changed = |&(id, path): &(NodeId, &str)| {
+        let was = facts.converted.get(path).map(|conversion| &conversion.form);
+        was != forms.get(path) || !tree[id].is_part() && has_new_bytes(id)
+    };
+    let changed: HashSet<_> =
+        catalogue.paths().filter(has_changed).map(|(id, _)| catalogue.whole(id)).collect();
+    let is_outdated = |&(path, id): &(&String, NodeId)| {
+        let has_failed =
+            |conversion: &Conversion| conversion.files.is_empty() && conversion.form.suffix().is_some();
+        let has_other_files = edits.converted.contains_key(path) || edits.incomplete.contains(path);
+        let shows_change =
+            catalogue.with_needs([id]).iter().any(|&shown| changed.contains(&catalogue.whole(shown)));
+        has_other_files || shows_change || facts.converted.get(path).is_none_or(has_failed)
+    };
+    forms
+        .keys()
+        .filter_map(|path| Some((path, catalogue.node(path)?)))
+        .filter(is_outdated)
+        .map(|(_, id)| id)
+        .collect()
+}
+
 /// Writes the converted files, and gives `facts` what a build needs to take them back. `text` is the game's
-/// `rnc.toml`, and gains what is found.
+/// `rnc.toml`, and gains what is found. It returns the assets whose files stay as they are.
 pub(super) fn convert_all(
     workspace: &mut Workspace,
     text: &mut String,
     options: &ReadOptions,
-    edited: &BTreeMap<String, Files>,
+    earlier: Option<Earlier>,
     to: &dyn Destination,
     facts: &mut Facts,
     report: &mut Report,
-) -> Result<(), Error> {
-    let mut user = Decisions::parse(text)?;
-    if let Some(folder) = options.beside_decisions {
-        user.read_letters(folder)?;
-    }
-    let Plan { forms, guesses, .. } = plan(workspace, &user, options, report)?;
+) -> Result<HashSet<String>, Error> {
+    let user = match &earlier {
+        Some(earlier) => earlier.user,
+        None => &user_decisions(text, options)?,
+    };
+    let changed_rules = earlier.as_ref().and_then(|earlier| Some((earlier, earlier.changed_rules.as_ref()?)));
+    let replanned = match changed_rules.filter(|_| options.screenshots.is_empty()) {
+        Some((earlier, changed)) => {
+            replan(workspace, earlier.catalogue, &facts.forms(), changed, options.watcher, report)?
+        }
+        None => None,
+    };
+    report.profile.clone_from(&facts.profile);
+    let Plan { forms, guesses, .. } = replanned.map_or_else(|| plan(workspace, user, options, report), Ok)?;
     *text = with_guesses(text, &guesses)?;
-    facts.rules = Some(with_rules(&user, &guesses).conversion_hash());
+    remember_rules(text, to)?;
+    facts.rules = Some(with_rules(user, &guesses).conversion_hash());
     facts.profile.clone_from(&report.profile);
-    facts.letters = user.with_profile(facts.profile.as_deref())?.letters;
+    facts.letters = user.clone().with_profile(facts.profile.as_deref())?.letters;
 
     let catalogue = Catalogue::new(&mut workspace.tree, &forms, &facts.letters)?;
-    let assets: Vec<_> = forms.keys().filter_map(|path| catalogue.node(path)).collect();
-    facts.converted = convert::export(workspace.walk(), &catalogue, &assets, edited, to, report)?;
+    let assets = match changed_rules {
+        Some((earlier, _)) => outdated(workspace, &catalogue, &forms, facts, earlier.edits),
+        None => forms.keys().filter_map(|path| catalogue.node(path)).collect(),
+    };
+    let edited = earlier.as_ref().map(|earlier| &earlier.edits.converted);
+    let written = convert::export(
+        workspace.walk(),
+        &catalogue,
+        &assets,
+        edited.unwrap_or(&BTreeMap::new()),
+        to,
+        report,
+    )?;
+    facts.converted.retain(|path, _| forms.contains_key(path) && !written.contains_key(path));
+    let untouched = facts.converted.keys().cloned().collect();
+    facts.converted.extend(written);
+    report.converted = facts.converted.values().filter(|conversion| !conversion.files.is_empty()).count();
     if let Some(page) = convert::contact_sheet(&facts.converted) {
         to.write(CONTACT_SHEET.as_ref(), page.into_bytes().into(), false)?;
     }
-    Ok(())
+    Ok(untouched)
 }

@@ -1,8 +1,8 @@
 //! Finds the unedited files that an extract folder is built on: in that folder, or in the user's copy of the game.
 
 use crate::game::model::{
-    BuildOptions, Error, Game, IMAGE_LIMIT, Listing, Node, NodeId, ORIGINALS, ROOT, Role, Seekable, Source,
-    Tree, lock, read_if_there, sha256,
+    BuildOptions, Compared, Error, Game, IMAGE_LIMIT, Listing, Node, NodeId, ORIGINALS, ROOT, Role, Seekable,
+    Source, Tree, compare, lock, read_if_there, sha256,
 };
 use crate::game::read::files::with_image;
 use crate::game::walk::Originals;
@@ -83,13 +83,27 @@ impl<'a> Copies<'a> {
     }
 
     fn copy(&self, copy: &str, id: NodeId, node: &Node) -> Result<Vec<u8>, Error> {
-        match read_if_there(self.folder, copy, IMAGE_LIMIT).map_err(Error::at(copy))? {
-            Some(bytes) if self.is_right(id, node, &bytes) => Ok(bytes),
-            Some(_) => Err(Error::refused(format!(
-                "the copy of the source, {copy}, has changed: extract the game again"
-            ))),
-            None => Err(Error::at(copy)(Error::Missing { what: "the copy of the source" })),
-        }
+        let is_checked = lock(&self.checked).contains(&id);
+        let found = if is_checked {
+            Ok(Compared::AsWritten(None))
+        } else {
+            compare(self.folder, copy, IMAGE_LIMIT, node.hash)
+        };
+        let bytes = match found.map_err(Error::at(copy))? {
+            Compared::AsWritten(None) => {
+                Some(self.folder.read(copy.as_ref(), IMAGE_LIMIT).map_err(Error::at(copy))?)
+            }
+            Compared::AsWritten(bytes) => bytes,
+            Compared::Changed(_) => None,
+            Compared::Missing => {
+                return Err(Error::at(copy)(Error::Missing { what: "the copy of the source" }));
+            }
+        };
+        let has_changed =
+            || Error::refused(format!("the copy of the source, {copy}, has changed: extract the game again"));
+        let bytes = bytes.filter(|bytes| bytes.len() == node.len).ok_or_else(has_changed)?;
+        lock(&self.checked).insert(id);
+        Ok(bytes)
     }
 
     /// A plain file is edited in its place. If no other copy is left, the edit has to stand for it.

@@ -2,7 +2,7 @@
 
 use crate::game::convert::{Catalogue, Draft, Drafted, Forms, Shelf};
 use crate::game::model::{Edits, Error, Node, NodeId, ROOT, Tree};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Whole assets, by their paths.
 pub type Payloads = BTreeMap<String, Vec<u8>>;
@@ -64,9 +64,13 @@ impl Desk {
             .collect()
     }
 
-    /// The payloads that change if some assets, and all that follows them, go back to how they were shipped.
-    pub fn revert(&mut self, paths: &[String]) -> Result<Payloads, Error> {
-        let tied = self.catalogue.with_tied(self.nodes(paths));
+    /// The payloads that change if some assets go back to how they were shipped, with all that their edits `brought`.
+    pub fn revert(
+        &mut self,
+        paths: &[String],
+        brought: &BTreeMap<String, BTreeSet<String>>,
+    ) -> Result<Payloads, Error> {
+        let tied = self.catalogue.to_revert(self.nodes(paths), |path| brought.get(path));
         let mut draft = self.draft();
         draft.revert(&draft.shelf().with_followers(tied));
         let Drafted { payloads, refused, .. } = draft.finish();

@@ -4,8 +4,8 @@ use crate::assets::Files;
 use crate::game::convert::path_of;
 use crate::game::model::names::is_clutter;
 use crate::game::model::{
-    CONVERTED, EDITABLE, EDITED, Entry, Error, Hash, IMAGE_LIMIT, Node, NodeId, Source, Tree, read_if_there,
-    sha256,
+    CONVERTED, Compared, EDITABLE, EDITED, Entry, Error, Hash, IMAGE_LIMIT, Node, NodeId, Source, Tree,
+    compare,
 };
 use crate::game::stored::manifest::Manifest;
 use crate::game::stored::rules::rule_path;
@@ -24,21 +24,17 @@ pub(super) struct FolderEdits {
     pub stream_files: HashSet<String>,
     /// With what to call each.
     pub missing: BTreeMap<String, &'static str>,
+    /// The assets that lack one of their converted files.
+    pub incomplete: HashSet<String>,
     /// The files that the manifest lacks.
     pub strays: Vec<Entry>,
 }
 
-enum Found {
-    AsWritten,
-    Changed(Vec<u8>),
-    Missing,
-}
-
-fn compare(folder: &dyn Source, path: &str, limit: usize, hash: Hash) -> Result<Found, Error> {
-    Ok(match read_if_there(folder, path, limit).map_err(Error::at(path))? {
-        Some(bytes) if sha256(&bytes) == hash => Found::AsWritten,
-        Some(bytes) => Found::Changed(bytes),
-        None => Found::Missing,
+/// A game is too large to hold at once, so only the bytes of a changed file are kept.
+fn compare_in(folder: &dyn Source, path: &str, limit: usize, hash: Hash) -> Result<Compared, Error> {
+    Ok(match compare(folder, path, limit, hash).map_err(Error::at(path))? {
+        Compared::AsWritten(_) => Compared::AsWritten(None),
+        other => other,
     })
 }
 
@@ -62,20 +58,16 @@ impl FolderEdits {
         let mut known = HashSet::new();
         let assets = manifest.assets();
         let of_asset = |(_, node): &(NodeId, &Node)| {
-            compare(
-                folder,
-                node.asset_path(),
-                if node.stream().is_some() { max_payload } else { IMAGE_LIMIT },
-                node.hash,
-            )
+            let limit = if node.stream().is_some() { max_payload } else { IMAGE_LIMIT };
+            compare_in(folder, node.asset_path(), limit, node.hash)
         };
         for ((_, node), found) in assets.iter().zip(Error::gather(threads::map(&assets, of_asset))?) {
             let path = node.asset_path().to_owned();
             known.insert(path.clone());
             match found {
-                Found::AsWritten => {}
-                Found::Changed(bytes) => drop(edits.payloads.insert(path, bytes)),
-                Found::Missing => drop(
+                Compared::AsWritten(_) => {}
+                Compared::Changed(bytes) => drop(edits.payloads.insert(path, bytes)),
+                Compared::Missing => drop(
                     edits
                         .missing
                         .insert(path, if node.stream().is_some() { "the payload" } else { "the file" }),
@@ -90,12 +82,16 @@ impl FolderEdits {
             })
             .collect();
         let of_file = |&(asset, suffix, hash): &(&String, &String, Hash)| {
-            compare(folder, &path_of(asset, suffix), IMAGE_LIMIT, hash)
+            compare_in(folder, &path_of(asset, suffix), IMAGE_LIMIT, hash)
         };
         for (&(asset, suffix, _), found) in files.iter().zip(Error::gather(threads::map(&files, of_file))?) {
             known.insert(path_of(asset, suffix));
-            if let Found::Changed(bytes) = found {
-                edits.converted.entry(asset.clone()).or_default().insert(suffix.clone(), bytes);
+            match found {
+                Compared::AsWritten(_) => {}
+                Compared::Changed(bytes) => {
+                    drop(edits.converted.entry(asset.clone()).or_default().insert(suffix.clone(), bytes))
+                }
+                Compared::Missing => drop(edits.incomplete.insert(asset.clone())),
             }
         }
         edits.take_unlisted(folder, manifest, &known)?;
@@ -164,6 +160,9 @@ pub(super) fn not_raw(looks_like: Option<&str>, name: &str, bytes: &[u8]) -> Opt
         [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] if !was("gif") => Some("a GIF"),
         [b'B', b'M', _, _, _, _, 0, 0, 0, 0, ..] if !was("bmp") => Some("a BMP"),
         [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'A', b'V', b'E', ..] if !was("wav") => Some("a WAV file"),
+        [b'f', b'L', b'a', b'C', ..] if !was("flac") => Some("a FLAC file"),
+        [b'O', b'g', b'g', b'S', 0, ..] if !was("ogg") => Some("an Ogg file"),
+        [b'I', b'D', b'3', 2..=4, 0, ..] if !was("mp3") => Some("an MP3 file"),
         [0xEF, 0xBB, 0xBF, ..] if is_unicode() => Some("UTF-8 text"),
         _ if was("text") && is_unicode() => Some("UTF-8 text"),
         _ => None,

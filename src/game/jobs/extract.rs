@@ -33,7 +33,7 @@ const GIT_ATTRIBUTES: &[u8] = b"* -text\n";
 pub fn extract(game: Game, to: &dyn Destination, options: &ReadOptions) -> Result<Report, Error> {
     let Extracted { mut workspace, mut text, mut facts, mut report } = write_files(game, to, options)?;
     if options.convert {
-        convert_all(&mut workspace, &mut text, options, &BTreeMap::new(), to, &mut facts, &mut report)?;
+        convert_all(&mut workspace, &mut text, options, None, to, &mut facts, &mut report)?;
     }
     to.write(MANIFEST.as_ref(), facts.write(&workspace.tree).into(), false)?;
     to.write(DECISIONS.as_ref(), text.into_bytes().into(), false)?;
@@ -68,9 +68,9 @@ pub(super) fn write_files<'a>(
     let keep = |tree: &Tree, seen: Seen, hash: Hash| {
         let node = &tree[seen.id];
         match &node.asset {
-            Some(path) if !edited.contains(&seen.id) => to.write(path.as_ref(), seen.bytes.into(), false),
+            Some(path) if !edited.contains(&seen.id) => to.write_hashed(path.as_ref(), seen.bytes, &hash.0),
             _ if node.parent == ROOT && lock(&stored).insert(hash) => {
-                to.write(format!("{ORIGINALS}/{hash}").as_ref(), seen.bytes.into(), false)
+                to.write_hashed(format!("{ORIGINALS}/{hash}").as_ref(), seen.bytes, &hash.0)
             }
             _ => Ok(()),
         }

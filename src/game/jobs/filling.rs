@@ -5,7 +5,7 @@ use super::edits::{FolderEdits, not_raw, with_slashes};
 use super::entries;
 use super::homes::Homes;
 use crate::assets::{Files, Leniency};
-use crate::game::convert::{Catalogue, Draft, Drafted, Forms, Shelf, path_of};
+use crate::game::convert::{Catalogue, Draft, Drafted, Shelf, path_of};
 use crate::game::model::{
     BuildOptions, BuildSettings, DECISIONS, EDITABLE, Entry, Error, IMAGE_LIMIT, Listing, NodeId, Note, ROOT,
     Report, Source, Tree, sha256,
@@ -60,16 +60,6 @@ impl Filled<'_> {
 }
 
 impl<'a> ExtractFolder<'a> {
-    /// The forms that its converted files were written by.
-    fn forms(&self) -> Forms {
-        self.manifest
-            .facts
-            .converted
-            .iter()
-            .map(|(path, conversion)| (path.clone(), conversion.form.clone()))
-            .collect()
-    }
-
     /// The game with all the edits.
     pub fn fill(&self, edits: &FolderEdits, options: &BuildOptions<'a>) -> Result<Filled<'a>, Error> {
         let mut filled = self.fill_with_payloads(edits, options)?;
@@ -95,7 +85,8 @@ impl<'a> ExtractFolder<'a> {
         let copies = Copies::new(self.files, &tree, options, edits.payloads.keys().cloned().collect())?;
         self.leave_out_lacking(&mut tree, &copies, edits, &mut report)?;
         restore(&mut tree, self.manifest.plain_files.clone(), &copies)?;
-        let catalogue = Catalogue::new(&mut tree, &self.forms(), &self.manifest.facts.letters)?;
+        let catalogue =
+            Catalogue::new(&mut tree, &self.manifest.facts.forms(), &self.manifest.facts.letters)?;
 
         let mut step = Step::new();
         for (path, bytes) in &edits.payloads {

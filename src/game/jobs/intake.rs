@@ -14,7 +14,8 @@ use serde::Serialize;
 use std::collections::{BTreeMap, HashMap};
 
 /// What is meant as an edit, though no asset takes it.
-const MISTAKEN: [&str; 6] = [".bmp", ".gif", ".jpg", ".jpeg", ".webp", ".mp3"];
+const MISTAKEN: [&str; 12] =
+    [".bmp", ".gif", ".jpg", ".jpeg", ".webp", ".mp3", ".flac", ".ogg", ".m4a", ".aiff", ".xlsx", ".ods"];
 
 /// What some files would do to one asset.
 #[derive(Default, Serialize)]
@@ -63,10 +64,9 @@ fn readings(name: &str) -> impl Iterator<Item = (&str, &str)> {
     let is_sprite = |&slash: &usize| {
         name[slash + 1..].strip_suffix(".png").is_some_and(|number| number.parse::<u16>().is_ok())
     };
-    [Some(name.len()), name.rfind('/').filter(is_sprite), name.rfind('.')]
-        .into_iter()
-        .flatten()
-        .map(|at| name.split_at(at))
+    let file = name.rfind('/').map_or(0, |slash| slash + 1);
+    let dots = name.rmatch_indices('.').map(|(dot, _)| dot).take_while(move |&dot| dot > file);
+    [name.len()].into_iter().chain(name.rfind('/').filter(is_sprite)).chain(dots).map(|at| name.split_at(at))
 }
 
 /// Whether a file with this suffix could be meant as an edit of an asset of this form.
@@ -110,10 +110,12 @@ impl<'a> Owners<'a> {
     fn guess(&self, name: &str, selected: &str, is_alone: bool) -> Option<(String, String)> {
         let form = self.forms.get(selected)?;
         let name = format!("/{}", plain(name));
-        let suffix = readings(&name)
-            .map(|(_, suffix)| suffix)
-            .find(|suffix| may_edit(form, suffix))
-            .unwrap_or_default();
+        let suffixes = || readings(&name).map(|(_, suffix)| suffix);
+        let is_its_own = |suffix: &&str| {
+            !form.has_folder() && form.suffixes().iter().any(|own| own.eq_ignore_ascii_case(suffix))
+        };
+        let own = suffixes().filter(is_its_own).last();
+        let suffix = own.or_else(|| suffixes().find(|suffix| may_edit(form, suffix))).unwrap_or_default();
         (is_alone || suffix.starts_with('/')).then(|| (selected.into(), suffix.into()))
     }
 }
@@ -193,16 +195,17 @@ pub fn review(
 
 /// Takes the file with no suffix out of `files`: the payload itself, or a stream of it. It fails if any of them is
 /// of a kind that the asset does not take.
-fn new_payload(asset: &Material, files: &mut Files) -> Result<Option<Vec<u8>>, Error> {
+pub(super) fn new_payload(asset: &Material, files: &mut Files) -> Result<Option<Vec<u8>>, Error> {
     let form = asset.form;
     let refusal = |what: &str| {
         Error::refused(format!("it is {what}, and this asset takes a {}", form.kind_in_use().file))
     };
     // An index that came back untouched must not undo what its bank has changed.
     let raw = files.remove("").filter(|bytes| bytes != asset.bytes);
-    let is_right = |suffix: &String| {
-        form.suffix().is_some_and(|wanted| suffix.ends_with(&wanted))
-            && suffix.starts_with('/') == form.has_folder()
+    let suffixes = form.suffixes();
+    let is_right = |suffix: &String| match form.has_folder() {
+        true => suffix.starts_with('/') && suffixes.iter().any(|wanted| suffix.ends_with(wanted)),
+        false => suffixes.iter().any(|wanted| suffix.eq_ignore_ascii_case(wanted)),
     };
     if let Some(suffix) = files.keys().find(|suffix| !is_right(suffix)) {
         return Err(refusal(&format!("a {suffix} file")));
@@ -216,7 +219,7 @@ fn new_payload(asset: &Material, files: &mut Files) -> Result<Option<Vec<u8>>, E
     }
     if !files.is_empty()
         && asset
-            .export()
+            .export_alone()
             .is_ok_and(|unedited| files.iter().any(|(suffix, file)| unedited.get(suffix) != Some(file)))
     {
         return Err(Error::refused("both it and its payload were edited: give only one"));

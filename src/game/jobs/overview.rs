@@ -6,6 +6,7 @@ use super::project::Project;
 use super::replies::{self, Look, OfferedPalette, Overview};
 use crate::Target;
 use crate::assets::PaletteRule;
+use crate::assets::kinds::map::Names;
 use crate::game::convert::{Catalogue, Shelf, named_nodes};
 use crate::game::model::{
     BuildOptions, Destination, EDITED, Error, Game, MANIFEST, Machine, Memory, ORIGINALS, ROOT, ReadOptions,
@@ -66,6 +67,7 @@ pub fn open(game: Game, to: &dyn Destination, options: &ReadOptions) -> Result<O
         report: replies::Report::of(&report),
         assets: Project::open(&folder)?.assets().iter().map(replies::Asset::of).collect(),
         hash: sha256(hashes.as_bytes()),
+        hashes: paths.into_iter().map(|(id, path)| (path, tree[id].hash)).collect(),
         decisions: user,
         target: target.map(Target::name),
         code_page: profile.code_page,
@@ -116,12 +118,18 @@ pub fn forms(
         to.write(catalogue.path(id).as_ref(), shelf.material(id)?.bytes.into(), false)?;
     }
     let shown = |all: Vec<PaletteRule>| all.iter().filter_map(|offer| with_colours(offer, &shelf)).collect();
+    let paths_of = |sets: &Names| sets.all().iter().map(|name| format!("files/{name}")).collect();
     let parts = catalogue.paths().filter(|&(id, _)| workspace.tree[id].is_part());
     let (guesses, rules) = plan.guesses.into_iter().map(|guess| guess.rule).partition(|rule| rule.guessed);
     Ok(Look {
         forms: plan.forms,
         wholes: parts.map(|(id, path)| (path.into(), catalogue.path(catalogue.whole(id)).into())).collect(),
         offers: plan.offers.into_iter().map(|(path, all)| (path, shown(all))).collect(),
+        tile_offers: plan
+            .tile_offers
+            .into_iter()
+            .map(|(path, all)| (path, all.iter().map(paths_of).collect()))
+            .collect(),
         guesses,
         rules,
         report: replies::Report::of(&report),

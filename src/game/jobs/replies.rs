@@ -151,6 +151,8 @@ pub struct Failure {
     cures: Vec<Cure>,
     /// The lines for `rnc.toml` that would settle it.
     tables: Option<String>,
+    /// Why the game cannot load a stream, with no word of how to pack it otherwise.
+    problems: Vec<String>,
     /// Two mods that change the same asset.
     mods: Option<[String; 2]>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -181,6 +183,12 @@ impl Failure {
             missing_bytes: cause.missing_bytes(),
             cures: cause.cures().into(),
             tables: Some(cause.lines().to_owned()).filter(|lines| !lines.is_empty()),
+            problems: match cause {
+                Error::NotLoadable { hazards, .. } => {
+                    hazards.iter().map(|it| it.problem.to_string()).collect()
+                }
+                _ => Vec::new(),
+            },
             mods: if let Error::Conflict { mods } = cause { Some(mods.clone()) } else { None },
             questions: if let Error::Leftover { questions, .. } = cause {
                 Some(questions.clone())
@@ -272,6 +280,9 @@ pub struct Overview {
     pub(super) assets: Vec<Asset>,
     #[cfg_attr(test, ts(type = "string"))]
     pub(super) hash: Hash,
+    /// That of each asset, and of each file that holds streams. Work is found again by these.
+    #[cfg_attr(test, ts(type = "Record<string, string>"))]
+    pub(super) hashes: BTreeMap<String, Hash>,
     pub(super) decisions: Decisions,
     /// These three hold where the decisions are silent.
     pub(super) target: Option<&'static str>,
@@ -302,6 +313,8 @@ pub struct Look {
     /// The payload that each part lies in.
     pub(super) wholes: BTreeMap<String, String>,
     pub(super) offers: BTreeMap<String, Vec<OfferedPalette>>,
+    /// The likeliest tile sets of each map that has none.
+    pub(super) tile_offers: BTreeMap<String, Vec<Vec<String>>>,
     pub(super) guesses: Vec<AssetRule>,
     /// The rules that screenshots give.
     pub(super) rules: Vec<AssetRule>,

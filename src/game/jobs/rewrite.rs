@@ -1,10 +1,11 @@
 //! The jobs that change an extract folder and keep its user's work: converting it again, and reverting assets.
 
-use super::converting::convert_all;
+use super::converting::{Earlier, convert_all};
 use super::edits::{FolderEdits, edit_path};
 use super::filling::Filled;
 use super::project::Project;
-use crate::game::convert::{self, CONTACT_SHEET, Catalogue, Shelf, path_of};
+use super::replanning::changed_rules;
+use crate::game::convert::{self, CONTACT_SHEET, Shelf, path_of};
 use crate::game::model::{
     BuildOptions, DECISIONS, Destination, Error, IMAGE_LIMIT, MANIFEST, NodeId, Note, ORIGINALS, ROOT,
     ReadOptions, Report,
@@ -110,22 +111,23 @@ pub fn convert_again(
     let mut report = std::mem::take(&mut filled.report);
     report.notices.retain(|notice| !matches!(notice.note, Note::RulesChanged));
     let mut superseded = Superseded::default();
-    superseded.add_converted(&folder.manifest.facts, &edits, |_| true);
     superseded.expendable.extend(write_payloads(&filled, &filled.imported, to)?);
     superseded.expendable.extend([DECISIONS, CONTACT_SHEET].map(PathBuf::from));
     superseded.retired.insert(CONTACT_SHEET.into());
 
     let mut text = Decisions::text_in(folder.files)?.unwrap_or(TEMPLATE.into());
     let mut facts = folder.manifest.facts.clone();
-    let reading = ReadOptions {
-        screenshots,
-        beside_decisions: Some(folder.files),
-        watcher: options.watcher,
-        ..ReadOptions::default()
+    let reading = ReadOptions { screenshots, watcher: options.watcher, ..ReadOptions::default() };
+    let earlier = Earlier {
+        user: &folder.user_decisions,
+        catalogue: &filled.catalogue,
+        edits: &edits,
+        changed_rules: changed_rules(folder),
     };
-    let earlier = std::mem::take(&mut facts.converted);
-    convert_all(&mut filled.workspace, &mut text, &reading, &edits.converted, to, &mut facts, &mut report)?;
-    record_brought(&mut facts.converted, &earlier, &filled);
+    let untouched =
+        convert_all(&mut filled.workspace, &mut text, &reading, Some(earlier), to, &mut facts, &mut report)?;
+    superseded.add_converted(&folder.manifest.facts, &edits, |path| !untouched.contains(path));
+    record_brought(&mut facts.converted, &folder.manifest.facts.converted, &filled);
     to.write(DECISIONS.as_ref(), text.into_bytes().into(), false)?;
     write_manifest(project, &facts, to, &mut superseded)?;
     Ok((report, superseded))
@@ -143,41 +145,7 @@ fn asset_named(name: &str, facts: &Facts, edits: &FolderEdits, filled: &Filled) 
                 .map(|path| key_of(&path))
                 .any(|path| path == key || path.split_once('/').is_some_and(|(_, rest)| rest == key))
     };
-    let all = || filled.catalogue.paths();
-    let mut found: Vec<_> = all().filter(|(_, asset)| is_file_of(asset)).collect();
-    if found.is_empty() {
-        found = all().filter(|(_, asset)| key_of(asset).ends_with(&format!("/{key}"))).collect();
-    }
-    match found[..] {
-        [(only, _)] => Ok(only),
-        [] => Err(Error::at(name)(Error::refused("the folder has no such asset"))),
-        _ => Err(Error::at(name)(Error::refused(format!(
-            "it may be {} or {}: give more of its path",
-            found[0].1, found[1].1
-        )))),
-    }
-}
-
-/// `assets` and what their edits brought along. If that is shared, as a tile set is, all other edits that wrote into
-/// it would be wrong without it, so they count too.
-fn with_brought(assets: Vec<NodeId>, conversions: &Conversions, catalogue: &Catalogue) -> BTreeSet<NodeId> {
-    let brought_by = |id: NodeId| {
-        let paths =
-            conversions.get(catalogue.path(id)).into_iter().flat_map(|conversion| &conversion.brought);
-        paths.filter_map(|path| catalogue.node(path))
-    };
-    let mut all = BTreeSet::from_iter(assets);
-    loop {
-        let count = all.len();
-        all.extend(Vec::from_iter(all.iter().flat_map(|&id| brought_by(id))));
-        let relies_on_one = |id: &NodeId| {
-            brought_by(*id).any(|other| all.contains(&other) && catalogue.shared_by(*id).contains(&other))
-        };
-        all.extend(Vec::from_iter(catalogue.paths().map(|(id, _)| id).filter(relies_on_one)));
-        if all.len() == count {
-            return all;
-        }
-    }
+    filled.catalogue.only_one(name, is_file_of)
 }
 
 /// Gives some assets back as they were shipped. It returns their paths, with those of all that followed them.
@@ -194,7 +162,8 @@ pub fn revert(
     let named = Error::gather(names.iter().map(|name| asset_named(name, &facts, &edits, &filled)))?;
 
     let Filled { workspace, catalogue, .. } = &filled;
-    let tied = catalogue.with_tied(with_brought(named, &facts.converted, catalogue));
+    let tied =
+        catalogue.to_revert(named, |path| facts.converted.get(path).map(|conversion| &conversion.brought));
     let shelf = Shelf::fetch(catalogue, workspace.walk(), tied.iter().copied())?;
     let assets = shelf.with_followers(tied);
     // This fails if only the edit of a plain file is left.

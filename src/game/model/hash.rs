@@ -6,7 +6,7 @@ use std::fmt;
 
 /// The default is the hash of nothing known.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Hash([u8; 32]);
+pub(crate) struct Hash(pub [u8; 32]);
 
 pub(crate) fn sha256(bytes: &[u8]) -> Hash {
     Hash(Sha256::digest(bytes).into())

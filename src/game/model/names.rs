@@ -14,6 +14,9 @@ pub(crate) const CONVERTED: &str = "assets";
 /// The folder of the untouched files that held streams.
 pub(crate) const ORIGINALS: &str = "originals";
 
+/// The folder of what only saves time. Any file in it may be missing or damaged.
+pub(crate) const CACHE: &str = ".rnc-cache";
+
 /// What follows the name of a file that holds streams, in that of its edited copy.
 pub(crate) const EDITED: &str = ".edited";
 /// It is there while a job replaces the files of an extract folder.

@@ -1,5 +1,6 @@
 //! Where files come from and go to, by relative name.
 
+use super::hash::{Hash, sha256};
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::io;
@@ -47,6 +48,12 @@ pub trait Source: Sync {
     fn open(&self, path: &Path) -> io::Result<Box<dyn Seekable>> {
         Ok(Box::new(io::Cursor::new(self.read(path, IMAGE_LIMIT)?)))
     }
+
+    /// Whether a file has this SHA-256. A source that does not know calls `compare`, which reads the file and tells.
+    #[doc(hidden)]
+    fn has_hash(&self, _path: &Path, _hash: &[u8; 32], compare: &mut dyn FnMut() -> bool) -> bool {
+        compare()
+    }
 }
 
 #[doc(hidden)]
@@ -72,6 +79,12 @@ impl Seekable for io::Cursor<Vec<u8>> {
 pub trait Destination: Sync {
     /// Takes a file. `path` is relative, and has no `..` in it.
     fn write(&self, path: &Path, bytes: Cow<[u8]>, is_executable: bool) -> io::Result<()>;
+
+    /// The same for a file whose SHA-256 a manifest has.
+    #[doc(hidden)]
+    fn write_hashed(&self, path: &Path, bytes: &[u8], _hash: &[u8; 32]) -> io::Result<()> {
+        self.write(path, bytes.into(), false)
+    }
 
     /// Makes a folder that may stay empty.
     fn folder(&self, _path: &Path) -> io::Result<()> {
@@ -189,6 +202,27 @@ pub(crate) fn read_if_there(source: &dyn Source, path: &str, limit: usize) -> io
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         read => read.map(Some),
     }
+}
+
+/// How a file compares with the one that was written.
+pub(crate) enum Compared {
+    /// With its bytes, if they had to be read to tell.
+    AsWritten(Option<Vec<u8>>),
+    Changed(Vec<u8>),
+    Missing,
+}
+
+pub(crate) fn compare(source: &dyn Source, path: &str, limit: usize, hash: Hash) -> io::Result<Compared> {
+    let mut read = Ok(None);
+    let is_as_written = source.has_hash(path.as_ref(), &hash.0, &mut || {
+        read = read_if_there(source, path, limit);
+        matches!(&read, Ok(Some(bytes)) if sha256(bytes) == hash)
+    });
+    Ok(match read? {
+        bytes if is_as_written => Compared::AsWritten(bytes),
+        Some(bytes) => Compared::Changed(bytes),
+        None => Compared::Missing,
+    })
 }
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -106,6 +106,9 @@ pub(crate) fn lines(keys: &impl serde::Serialize) -> Result<String, Error> {
 /// `text` with more rules behind it. Their offers are comments, for a user to choose from.
 pub(crate) fn with_guesses(text: &str, guesses: &[Guess]) -> Result<String, Error> {
     let mut longer = text.to_owned();
+    if guesses.is_empty() {
+        return Ok(longer);
+    }
     for Guess { rule, offers } in guesses {
         longer += &format!("\n[[asset]]\n{}", lines(rule)?);
         for offer in offers {

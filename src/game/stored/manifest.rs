@@ -6,6 +6,7 @@ use super::schema::{
     StreamRecord,
 };
 use super::text::{Versioned, check_version, text_of};
+use crate::assets::Form;
 use crate::game::model::names::is_inside;
 use crate::game::model::{
     Container, Error, Hash, Node, NodeId, ORIGINALS, Place, PossibleKeys, ROOT, Reference, Role, Stream, Tree,
@@ -30,6 +31,13 @@ pub(crate) struct Facts {
     /// The hash of the rules that the assets were converted by.
     pub rules: Option<Hash>,
     pub letters: BTreeMap<String, String>,
+}
+
+impl Facts {
+    /// The forms that the converted files were written by.
+    pub fn forms(&self) -> BTreeMap<String, Form> {
+        self.converted.iter().map(|(path, conversion)| (path.clone(), conversion.form.clone())).collect()
+    }
 }
 
 /// Its tree has each stream right in its host, until [`restore`](crate::game::read::restore) opens the media.

@@ -77,7 +77,12 @@ fn fields([text, encoding, bits, rows]: [usize; 4]) -> Vec<Field> {
     let encoding = Some(pick(&[Encoding::U8, Encoding::I8, Encoding::I16Le, Encoding::U32Be], encoding));
     let bits = (bits > 0).then_some(Bits::new(bits as u32 % 8, bits as u32 / 32 + 1));
     let number = Field { encoding, bits, ..field("number", 0) };
-    let inner = Field { rows: Some(rows % 4), row_bytes: Some(4), fields: Some(vec![number.clone()]), ..field("inner", 20) };
+    let inner = Field {
+        rows: Some(rows % 4),
+        row_bytes: Some(4),
+        fields: Some(vec![number.clone()]),
+        ..field("inner", 20)
+    };
     let text = Field { text: Some(text % 16), ..field("text", 4) };
     [number, text].into_iter().chain((rows > 0).then_some(inner)).collect()
 }

@@ -67,7 +67,7 @@ impl Level<'_> {
         self.tiles.count().next_multiple_of(COLUMNS)
     }
 
-    fn sheet_of_tiles(&self) -> Result<Image, Unfit> {
+    pub(super) fn sheet_of_tiles(&self) -> Result<Image, Unfit> {
         let places = self.places_per_palette();
         let mut image = self.blank(COLUMNS, places * self.palettes() / COLUMNS)?;
         for palette in 0..self.palettes() {
