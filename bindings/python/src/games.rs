@@ -11,7 +11,7 @@ use rnc::game::{self, BuildOptions, ReadOptions};
 use rnc::{Format, Watcher};
 use std::path::PathBuf;
 
-fn on_disk(error: anyhow::Error) -> PyErr {
+pub fn on_disk(error: anyhow::Error) -> PyErr {
     error
         .downcast_ref::<game::Error>()
         .map_or_else(|| failure(&error), |cause| classified(cause, format!("{error:#}")))
@@ -30,7 +30,7 @@ pub struct Reading {
 }
 
 impl Reading {
-    fn options<'a>(&self, watcher: Watcher<'a>) -> PyResult<ReadOptions<'a>> {
+    pub fn options<'a>(&self, watcher: Watcher<'a>) -> PyResult<ReadOptions<'a>> {
         let signed =
             |text| Format::with_signature(text).ok_or_else(|| failure("a signature has three characters"));
         let format = named(self.format.as_deref().filter(|&name| name != "stored"))?;
@@ -57,7 +57,7 @@ pub struct Building {
 }
 
 impl Building {
-    fn options<'a>(&self, watcher: Watcher<'a>) -> PyResult<BuildOptions<'a>> {
+    pub fn options<'a>(&self, watcher: Watcher<'a>) -> PyResult<BuildOptions<'a>> {
         let mut options = BuildOptions::default();
         options.given = json::read(&self.settings).map_err(failure)?;
         options.repack = self.repack;
@@ -80,7 +80,7 @@ pub struct Writing {
 }
 
 impl Writing {
-    fn outputs(&self) -> PyResult<Outputs<'_>> {
+    pub fn outputs(&self) -> PyResult<Outputs<'_>> {
         if self.output.is_none() && self.patch.is_none() && self.mod_zip.is_none() && !self.dry_run {
             return Err(failure("name an output, a patch or a mod, or ask for a dry run"));
         }

@@ -1,5 +1,6 @@
 //! The compiled half of `rnc_propack`. The Python half turns arguments into bytes and results into classes.
 
+mod editor;
 mod games;
 
 use pyo3::exceptions::PyValueError;
@@ -29,7 +30,7 @@ fn failure(error: impl Display) -> PyErr {
 /// The error of this module for one of the library, in `words`.
 fn classified(error: &game::Error, words: String) -> PyErr {
     use game::Error::{DiskFull, KeyInDoubt, KeyNotChosen, NoRoom, Stream, TooLong, WrongKey};
-    match error.causes()[0].1 {
+    let raised = match error.causes()[0].1 {
         KeyInDoubt { .. }
         | KeyNotChosen { .. }
         | WrongKey { .. }
@@ -39,7 +40,14 @@ fn classified(error: &game::Error, words: String) -> PyErr {
             failure(format!("{words}. If they are chance, add this to rnc.toml:\n{tables}"))
         }
         _ => failure(words),
-    }
+    };
+    let with_refusals = |py: Python| {
+        let refusals = py
+            .import("rnc_propack._reports")?
+            .call_method1("refusals_of", (json::failures(error).to_string(),))?;
+        raised.value(py).setattr("refusals", refusals)
+    };
+    Python::attach(with_refusals).err().unwrap_or(raised)
 }
 
 fn typed(error: impl Into<game::Error>) -> PyErr {
@@ -215,6 +223,8 @@ fn run_program(py: Python, arguments: Vec<OsString>) -> u8 {
 
 #[pymodule]
 mod _native {
+    #[pymodule_export]
+    use super::editor::Editor;
     #[pymodule_export]
     use super::games::{apply, build, diff, extract, grep, status};
     #[pymodule_export]

@@ -13,19 +13,30 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from . import _native
+from ._game import Asset, Game, Settings, Space
 from ._native import DoesNotFitError, RncError, RncKeyError
+from ._options import building, frozen, reading
+from ._reports import Notice, Question, Refusal, Report, Size, report_of
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer, StrPath
 
 __all__ = [
+    "Asset",
     "DoesNotFitError",
+    "Game",
     "Level",
+    "Notice",
+    "Question",
+    "Refusal",
     "Report",
     "RncError",
     "RncHeader",
     "RncKeyError",
     "RncWarning",
+    "Settings",
+    "Size",
+    "Space",
     "apply",
     "build",
     "diff",
@@ -43,6 +54,9 @@ __all__ = [
 Level = Literal["fast", "normal", "max", "propack"]
 
 _LONGEST_HEADER = 32
+
+# Only a failure of a job on a game has any.
+RncError.refusals = ()
 
 
 class RncWarning(UserWarning):
@@ -62,20 +76,6 @@ class RncHeader:
     chunk_count: int
 
 
-@dataclass(frozen=True)
-class Report:
-    """What `extract` or `build` did: the streams that it extracted, what it changed, and what could go wrong."""
-
-    streams: int
-    changes: list[str]
-    warnings: list[str]
-
-
-def _frozen(data: ReadableBuffer) -> bytes:
-    """Another thread could change any other buffer while the GIL is released."""
-    return data if isinstance(data, bytes) else memoryview(data).tobytes()
-
-
 def pack(
     data: ReadableBuffer,
     method: int = 1,
@@ -87,7 +87,7 @@ def pack(
     max_size: int | None = None,
 ) -> bytes:
     """Packs `data`. With `max_size`, the level is raised until it fits. With `target`, that decoder must load it."""
-    stream, notes = _native.pack(_frozen(data), (method, key, level, favor_speed), target, max_size)
+    stream, notes = _native.pack(frozen(data), (method, key, level, favor_speed), target, max_size)
     for note in notes:
         warnings.warn(note, RncWarning, stacklevel=2)
     return stream
@@ -107,49 +107,28 @@ def unpack(data: ReadableBuffer, key: int | None = 0, offset: int = 0) -> bytes:
 
 def parse_header(data: ReadableBuffer) -> RncHeader:
     """Reads the header of the stream at the front of `data`, all of which must be there."""
-    return RncHeader(*_native.parse_header(_frozen(data)))
+    return RncHeader(*_native.parse_header(frozen(data)))
 
 
 def info(data: ReadableBuffer, key: int = 0) -> dict[str, Any]:
     """The fields of `rnc info --json` for one stream."""
-    facts: dict[str, Any] = json.loads(_native.info(_frozen(data), key))
+    facts: dict[str, Any] = json.loads(_native.info(frozen(data), key))
     return facts
 
 
 def scan(data: ReadableBuffer, key: int = 0, *, flat: bool = False) -> list[dict[str, Any]]:
     """The fields of `rnc scan --json` for each candidate in a ROM, a disk or a CD."""
-    return _objects(_native.scan(_frozen(data), key, flat))
+    return _objects(_native.scan(frozen(data), key, flat))
 
 
 def verify(data: ReadableBuffer, target: str | None = None, key: int = 0, *, flat: bool = False) -> int:
     """Returns how many streams `data` has. It fails if there is none, or one is damaged or would not load."""
-    return _native.verify(_frozen(data), target, key, flat)
-
-
-def _report(text: str) -> Report:
-    report = json.loads(text)
-    notices = [f"{it['place']}: {it['text']}" for it in report["notices"] if it["is_warning"]]
-    return Report(report["streams"], [change["text"] for change in report["changes"]], notices)
+    return _native.verify(frozen(data), target, key, flat)
 
 
 def _objects(text: str) -> list[dict[str, Any]]:
     objects: list[dict[str, Any]] = json.loads(text)
     return objects
-
-
-def _reading(**given: object) -> dict[str, object]:
-    return (
-        {"format": None, "signature": None}
-        | dict.fromkeys(("by_name", "convert", "ignore_crc"), False)
-        | given
-    )
-
-
-def _building(
-    *, repack: bool = False, nearest: bool = False, new_palette: bool = False, **settings: object
-) -> dict[str, object]:
-    keys = {name.replace("_", "-"): value for name, value in settings.items()}
-    return {"settings": json.dumps(keys), "repack": repack, "nearest": nearest, "new_palette": new_palette}
 
 
 def extract(
@@ -168,7 +147,7 @@ def extract(
     force: bool = False,
 ) -> Report:
     """Does what `rnc extract` does with the flags of these names."""
-    how = _reading(
+    how = reading(
         key=key,
         by_name=by_name,
         convert=convert,
@@ -177,7 +156,7 @@ def extract(
         signature=signature,
         ignore_crc=ignore_crc,
     )
-    return _report(_native.extract(source, output, mod, list(screenshots), force, how))
+    return report_of(_native.extract(source, output, mod, list(screenshots), force, how))
 
 
 def build(
@@ -205,7 +184,7 @@ def build(
     force: bool = False,
 ) -> Report:
     """Does what `rnc build` does with the flags of these names."""
-    how = _building(
+    how = building(
         level=level,
         favor_speed=favor_speed,
         target=target,
@@ -222,7 +201,7 @@ def build(
         new_palette=new_palette,
     )
     to = {"output": output, "patch": patch, "mod": mod, "dry_run": dry_run, "force": force}
-    return _report(_native.build(folder, source, to, how))
+    return report_of(_native.build(folder, source, to, how))
 
 
 def apply(
@@ -238,8 +217,8 @@ def apply(
     """Does what `rnc apply` does, with one mod or patch or with several."""
     given, winners = ([it] if isinstance(it, (str, os.PathLike)) else list(it) for it in (mods, prefer))
     to = {"output": output, "patch": None, "mod": None, "dry_run": False, "force": force}
-    return _report(
-        _native.apply(given, winners, game, to, _building(use_padding=use_padding, relocate=relocate))
+    return report_of(
+        _native.apply(given, winners, game, to, building(use_padding=use_padding, relocate=relocate))
     )
 
 
@@ -247,12 +226,12 @@ def status(
     folder: StrPath, *, source: StrPath | None = None, use_padding: bool = False, relocate: bool = False
 ) -> list[dict[str, Any]]:
     """The fields of `rnc status --json` for each edited, new and missing asset."""
-    return _objects(_native.status(folder, source, _building(use_padding=use_padding, relocate=relocate)))
+    return _objects(_native.status(folder, source, building(use_padding=use_padding, relocate=relocate)))
 
 
 def diff(old: StrPath, new: StrPath, *, key: int = 0, flat: bool = False) -> list[dict[str, Any]]:
     """The fields of `rnc diff --json` for each asset that differs."""
-    return _objects(_native.diff(old, new, _reading(key=key, flat=flat)))
+    return _objects(_native.diff(old, new, reading(key=key, flat=flat)))
 
 
 def grep(
@@ -266,4 +245,4 @@ def grep(
 ) -> list[dict[str, Any]]:
     """The fields of `rnc grep --json` for each hit of a text, or of bytes."""
     text, is_hex = (wanted, False) if isinstance(wanted, str) else (wanted.hex(), True)
-    return _objects(_native.grep((text, is_hex, ignore_case, code_page), game, _reading(key=key, flat=flat)))
+    return _objects(_native.grep((text, is_hex, ignore_case, code_page), game, reading(key=key, flat=flat)))
