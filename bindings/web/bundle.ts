@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
 
-const LIMIT = 2_500_000;
+const LIMIT = 2_800_000;
 
 function bundle(entry: string, define: Record<string, string> = {}): string {
   return buildSync({ entryPoints: [entry], bundle: true, minify: true, write: false, define }).outputFiles[0]

@@ -3,9 +3,9 @@
 import { execFileSync } from "node:child_process";
 import type { Page } from "@playwright/test";
 import { RNC, test } from "../tests/bench";
+import { timeFrames } from "./frames";
 
 const RUNS = 5;
-const FRAMES = 240;
 
 /** The seconds from the next choice of files until they are listed, can be edited, and are all known by kind. */
 function stages(page: Page): Promise<number[]> {
@@ -50,16 +50,6 @@ test("sky.dsk", async ({ bench, page }) => {
 
   for (const mode of ["List", "Gallery"]) {
     await bench.button(mode).click();
-    const frames = await page.locator("#assets").evaluate(async (list, count) => {
-      const times: number[] = [];
-      for (let frame = 0; frame <= count; frame++) {
-        times.push(await new Promise(requestAnimationFrame));
-        list.scrollTop += 60;
-      }
-      return times.slice(1).map((time, index) => time - times[index]);
-    }, FRAMES);
-    frames.sort((a, b) => a - b);
-    const [median, slow] = [0.5, 0.95].map((share) => frames[Math.floor(share * FRAMES)].toFixed(1));
-    console.log(`${mode}: a frame takes ${median} ms, and ${slow} ms at the 95th percentile`);
+    await timeFrames(mode, page.locator("#assets"), "scroll");
   }
 });

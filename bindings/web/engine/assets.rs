@@ -2,7 +2,7 @@
 
 use crate::host::{self, GIVEN, SHIPPED, WORK};
 use crate::{DOWNLOAD, one_file};
-use rnc::assets::kinds::{Palette, Strings};
+use rnc::assets::kinds::{Map, Palette, Records, Strings};
 use rnc::assets::sheet::Sheet;
 use rnc::assets::{Files, Leniency, Material, Sought};
 use rnc::game::Error;
@@ -10,7 +10,7 @@ use rnc::game::front::replies::Hit;
 use rnc::game::front::{Catalogue, Desk, Forms, Shelf, intake};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// In one asset.
 const MOST_HITS: usize = 1000;
@@ -31,6 +31,11 @@ pub struct Request {
     new_palette: bool,
     sought: String,
     is_hex: bool,
+    /// The other assets that the edit of each has changed.
+    brought: BTreeMap<String, BTreeSet<String>>,
+    /// A cell of records by its sheet, its row and its column, and what was typed into it.
+    cell: [usize; 3],
+    typed: String,
 }
 
 pub fn answer(job: &str, request: &Request) -> Result<Value, Error> {
@@ -42,10 +47,8 @@ pub fn answer(job: &str, request: &Request) -> Result<Value, Error> {
     let mut desk = Desk::new(forms, letters, now, shipped)?;
     match job {
         "view" => view(&desk.shelf().at_path(path)?, request.is_small),
-        "strings" => {
-            let shelf = desk.shelf();
-            let asset = shelf.at_path(path)?;
-            Ok(json!(asset.form.settings::<Strings>().list(&asset)?))
+        "strings" | "board" | "sheets" | "cell" | "letters" => {
+            for_editor(job, &desk.shelf().at_path(path)?, request)
         }
         "parts" => {
             let shelf = desk.shelf();
@@ -56,7 +59,7 @@ pub fn answer(job: &str, request: &Request) -> Result<Value, Error> {
         }
         "tied" => Ok(desk.with_tied(paths).into()),
         "revert" => {
-            desk.revert(paths)?.iter().for_each(|(path, bytes)| host::write(path, bytes));
+            desk.revert(paths, &request.brought)?.iter().for_each(|(path, bytes)| host::write(path, bytes));
             Ok(Value::Null)
         }
         "export" => export(&desk.shelf(), request),
@@ -69,6 +72,28 @@ pub fn answer(job: &str, request: &Request) -> Result<Value, Error> {
         "search" => search(&desk.shelf(), request),
         other => unreachable!("the page has no job {other}"),
     }
+}
+
+/// An asset as one of the page's own editors needs it.
+fn for_editor(job: &str, asset: &Material, request: &Request) -> Result<Value, Error> {
+    let form = asset.form;
+    Ok(match job {
+        "strings" => json!(form.settings::<Strings>().list(asset)?),
+        "board" => {
+            let board = form.settings::<Map>().board(asset)?;
+            host::write(DOWNLOAD, &board.rgba);
+            json!(board)
+        }
+        "sheets" => json!(form.settings::<Records>().sheets(asset)?),
+        "cell" => {
+            host::write(
+                DOWNLOAD,
+                &form.settings::<Records>().with_cell(asset, request.cell, &request.typed)?,
+            );
+            Value::Null
+        }
+        _ => (0..=u8::MAX).map(|byte| asset.letters.escaped(&[byte])).collect(),
+    })
 }
 
 /// A picture's pixels, a palette's colours, or any other asset's file.
@@ -90,7 +115,7 @@ fn export(shelf: &Shelf, request: &Request) -> Result<Value, Error> {
     let mut all = Vec::new();
     for path in &request.paths {
         let asset = shelf.at_path(path)?;
-        let mut files = asset.export().unwrap_or_default();
+        let mut files = asset.export_alone().unwrap_or_default();
         if files.is_empty() {
             files = Files::from([(String::new(), asset.bytes.into())]);
         }

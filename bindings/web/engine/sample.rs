@@ -132,6 +132,48 @@ fn sprites() -> [Vec<u8>; 2] {
     [bank, index]
 }
 
+/// The map of the island has so many cells, and a tile so many pixels each way.
+const ISLAND: [i32; 2] = [40, 24];
+const TILE: i32 = 16;
+
+/// The bits of each of the first 16 tiles say which of its corners are land. The others are grass, with things on it.
+fn shore_tiles() -> Vec<u8> {
+    let colour = |tile: i32, x: i32, y: i32| {
+        let weights = [(15 - x) * (15 - y), x * (15 - y), (15 - x) * y, x * y];
+        let land: i32 =
+            (0..4).filter(|corner| tile > 15 || tile >> corner & 1 == 1).map(|corner| weights[corner]).sum();
+        let from_middle = (2 * x - 15).pow(2) + (2 * y - 15).pow(2);
+        match (tile, land) {
+            (16.., _) if from_middle < 130 - (tile - 16) / 4 * 30 => {
+                [GRASS, STONE, RED, GOLD][tile as usize % 4] + 14 - (x + y) / 3
+            }
+            (_, ..=90) => WATER + 5 + land / 12 + i32::from((x + 4 * y) % 16 < 3),
+            (_, ..=135) => GOLD + 12,
+            _ => GRASS + 15 - (land - 135) / 20 - i32::from(scatter(x, y) > 940),
+        }
+    };
+    (0..32 * TILE * TILE).map(|at| colour(at / (TILE * TILE), at % TILE, at / TILE % TILE) as u8).collect()
+}
+
+/// A byte each for the width and the height, and for each cell.
+fn island() -> Vec<u8> {
+    let [width, height] = ISLAND;
+    let is_land = |x: i32, y: i32| {
+        let from_middle = (x - width / 2).pow(2) + 3 * (y - height / 2).pow(2);
+        from_middle + 14 * wave(x + 2 * y, 2.3, 5.0) + scatter(x, y) / 9 < 290
+    };
+    let cell =
+        |x: i32, y: i32| match (0..4).map(|nth| i32::from(is_land(x + nth % 2, y + nth / 2)) << nth).sum() {
+            15 if scatter(y, x) > 900 => 16 + scatter(x, y) % 16,
+            corners => corners,
+        };
+    ISLAND
+        .into_iter()
+        .chain((0..width * height).map(|at| cell(at % width, at / width)))
+        .map(|it| it as u8)
+        .collect()
+}
+
 /// An 8SVX file of a second.
 fn bell() -> Vec<u8> {
     const RATE: u16 = 8000;
@@ -172,6 +214,8 @@ pub fn game() -> Result<Vec<(String, Vec<u8>)>, Error> {
         ("BELL.IFF", pack(&bell())?),
         ("CAVE.RAW", pack(&screen(cave))?),
         ("GAME.PAL", palette),
+        ("ISLAND.BLK", pack(&shore_tiles())?),
+        ("ISLAND.MAP", pack(&island())?),
         ("KEEPER.DAT", pack(&bank)?),
         ("KEEPER.TAB", index),
         ("STORY.DAT", texts),

@@ -30,11 +30,14 @@ export class Assets {
   selected?: Item;
   /** What the search found, by each asset's path. */
   hits?: Record<string, Hit[]>;
+  /** How many searches the user has made. */
+  searches = 0;
   private game?: Game;
   private listed: Item[] = [];
   private order?: { key: string; direction: number };
   private isGallery = true;
   private searching?: AbortController;
+  private sought = "";
   private readonly viewport = byId("assets");
   private readonly grid = new VirtualGrid(this.viewport);
   private readonly headings = [...byId("columns").querySelectorAll("button")];
@@ -49,9 +52,10 @@ export class Assets {
     input("filter").oninput = select("kind").onchange = () => this.rearrange();
     byId("search").onsubmit = (event) => {
       event.preventDefault();
+      this.sought = input("needle").value;
       this.search();
     };
-    input("needle").oninput = () => input("needle").value || this.search();
+    input("needle").oninput = () => input("needle").value || byId<HTMLFormElement>("search").requestSubmit();
     addEventListener("keydown", (event) => this.move(event));
   }
 
@@ -59,7 +63,7 @@ export class Assets {
     this.searching?.abort();
     this.game = game;
     this.selected = this.hits = this.order = undefined;
-    input("filter").value = input("needle").value = select("kind").value = "";
+    input("filter").value = input("needle").value = this.sought = select("kind").value = "";
     this.viewport.scrollTop = 0;
     this.reload();
   }
@@ -68,11 +72,11 @@ export class Assets {
   reload(): void {
     const { game, selected } = this;
     const items = game?.items ?? [];
-    input("needle").disabled = !game?.overview;
-    this.hits = undefined;
     this.refresh();
     const isInItsPlace = (item: Item) => item.file === selected?.file && item.offset === selected.offset;
     this.choose(items.find((item) => item === selected) ?? items.find(isInItsPlace) ?? this.listed[0], false);
+    // A search that was made while the game was loading has more to look at now.
+    if (this.sought) this.search(this.hits !== undefined);
   }
 
   /** Follows an edit, in the hits too. */
@@ -110,7 +114,8 @@ export class Assets {
 
   /** Goes to an asset, whatever the filters would hide. */
   reveal(item: Item | undefined): void {
-    input("filter").value = input("needle").value = select("kind").value = "";
+    this.searching?.abort();
+    input("filter").value = input("needle").value = this.sought = select("kind").value = "";
     this.hits = undefined;
     this.refresh();
     this.choose(item);
@@ -146,6 +151,7 @@ export class Assets {
           el("span", "figure", typeof packed === "number" && !item.failure && number(packed)),
           el("span", "figure", !item.failure && number(lengthOf(item))),
         );
+    cell.dataset.path = item.path;
     cell.classList.toggle("edited", isEdited(item));
     cell.classList.toggle("damaged", item.failure !== null);
     return Object.assign(cell, {
@@ -181,7 +187,7 @@ export class Assets {
     }
     if (
       event.altKey ||
-      target.closest("input, select, textarea, dialog, .well") ||
+      target.closest("input, select, textarea, dialog, .well, #editor") ||
       !this.viewport.offsetParent
     )
       return;
@@ -208,7 +214,7 @@ export class Assets {
   private async search(staysPut = false): Promise<void> {
     this.searching?.abort();
     const searching = new AbortController();
-    const text = input("needle").value;
+    const text = this.sought;
     this.searching = searching;
     if (!this.game?.overview) return;
     const shelf = this.game.shelf();
@@ -221,6 +227,7 @@ export class Assets {
       : undefined;
     if (searching.signal.aborted) return;
     this.hits = found?.value;
+    if (!staysPut) this.searches++;
     this.refresh();
     this.choose(
       staysPut || this.position >= 0 ? this.selected : (this.listed[0] ?? this.selected),

@@ -1,7 +1,7 @@
 // The build dialog: what a trial build said, and the downloads.
 
 import { callout } from "./cures";
-import { byId, count, el, fill, save } from "./dom";
+import { button, byId, count, el, fill, save } from "./dom";
 import type { Game } from "./game";
 import { openBuild, showSettings, watchSettings } from "./settings";
 import { attempt } from "./status";
@@ -20,8 +20,11 @@ export class Builder {
   private checking?: AbortController;
   private readonly dialog = byId<HTMLDialogElement>("build");
 
-  /** `checked` hears that a trial build has ended, in whatever way. */
-  constructor(private readonly checked: () => void) {
+  /** `goTo` shows an asset, and `checked` hears that a trial build has ended, in whatever way. */
+  constructor(
+    private readonly goTo: (path: string) => void,
+    private readonly checked: () => void,
+  ) {
     byId("open-build").onclick = () => {
       openBuild();
       if (!this.game?.verdict && !this.game?.isChecking) this.check();
@@ -57,8 +60,10 @@ export class Builder {
     showSettings(game);
     this.render();
     await new Promise((resume) => setTimeout(resume, PAUSE_MS));
-    if (!controller.signal.aborted) await attempt("Packing", (watch) => game.check(watch), controller);
     if (this.checking !== controller) return;
+    const verdict = await attempt("Packing", (watch) => game.tryBuild(watch), controller);
+    if (this.checking !== controller) return;
+    game.verdict = verdict;
     game.isChecking = false;
     this.render();
     this.checked();
@@ -71,13 +76,15 @@ export class Builder {
     const warnings = report?.notices.filter((notice) => notice.is_warning) ?? [];
     const changes = report?.changes ?? [];
     const edits = game.history?.present.edits.size ?? 0;
-    const drafted = new Set([...game.drafts.keys()].map((key) => nameOf(key.split("\n")[0])));
-    const draft = (name: string) =>
-      el(
-        "p",
-        "callout warning",
-        `${name}: your typing is a draft, and is not in the build. Go there to mend it.`,
-      );
+    const drafted = new Set([...game.drafts.keys()].map((key) => key.split("\n")[0]));
+    const draft = (path: string) => {
+      const goThere = () => {
+        this.dialog.close();
+        this.goTo(path);
+      };
+      const words = el("p", "", `${nameOf(path)}: your typing is a draft, and is not in the build.`);
+      return el("div", "callout warning", words, game.find(path) && button("Go there", goThere));
+    };
     const outcome = report
       ? `It builds, with ${count(warnings.length, "warning")}`
       : "The game cannot be built";

@@ -1,28 +1,17 @@
 // Shows the selected asset by its kind.
 
 import { button, byId, type Child, count, el, fill, select, sentence } from "./dom";
+import { noteShown, showDrafts } from "./drafts";
 import type { Game } from "./game";
-import { type Item, isEdited, isPicture } from "./items";
-import { readAs } from "./rules";
+import { type Item, isEdited } from "./items";
+import { level } from "./level";
+import { paletteOffers } from "./offers";
+import { records } from "./records";
 import { spriteControls } from "./sprites";
 import { canvasOf, css, showing } from "./thumbnails";
 import { palette, strings, text } from "./typing";
 
 let showsOld = false;
-
-/** A grey picture in each of its likely palettes. */
-function paletteOffers(game: Game, item: Item): Child {
-  const offers = item.form.palette ? [] : (game.look.offers[item.path] ?? []);
-  const buttons = offers.map(({ rule, colours }, nth) => {
-    const take = button("", () => readAs(game, [[item, { palette: rule }]]), "offer");
-    take.append(canvasOf(game.view({ ...item, form: { ...item.form, palette: colours } }, true)));
-    take.ariaLabel = `Take palette ${nth + 1}`;
-    take.title = typeof rule === "string" ? rule : "A palette that lies in other data";
-    return take;
-  });
-  const hint = el("span", "faint", "Click the one that looks right, or drop a screenshot on the gallery.");
-  return buttons.length > 0 && el("div", "toolbar under offers", ...buttons, hint);
-}
 
 function picture(game: Game, item: Item): Child[] {
   const hasOld = [item, game.find(item.form.palette)].some((it) => it && isEdited(it));
@@ -57,9 +46,9 @@ function picture(game: Game, item: Item): Child[] {
   const inColours = colours.length > 0 && `, ${count(colours.length, "colour")}`;
   const size = el("span", "faint figure", `${width} × ${height}`, inColours);
   return [
+    paletteOffers(game, [item]),
     stage,
     spriteControls(game, item, canvas, sprites, redraw),
-    paletteOffers(game, item),
     el("div", "toolbar under", hasOld && flip, el("div", "chips", ...chips), size),
   ];
 }
@@ -81,12 +70,24 @@ function unknown(game: Game): Child[] {
 
 /** With `isNew`, the asset was not shown before. */
 export function showEditor(game: Game, item: Item, isNew = false): void {
-  const editor = isPicture(item) ? picture : { text, strings, palette, sound }[item.form.kind as string];
+  const editors = {
+    picture,
+    sprites: picture,
+    map: level,
+    records,
+    text,
+    strings,
+    palette,
+    sound,
+    bytes: unknown,
+  };
   showsOld &&= !isNew;
   fill(byId("problem"));
   byId("editor").className = item.form.kind ?? "bytes";
   try {
-    fill(byId("editor"), ...(editor ?? unknown)(game, item));
+    fill(byId("editor"), ...editors[item.form.kind ?? "bytes"](game, item));
+    showDrafts(game, item);
+    noteShown(game, item);
   } catch (error) {
     fill(byId("editor"));
     fill(byId("problem"), `It cannot be read this way. ${sentence((error as Error).message)}`);

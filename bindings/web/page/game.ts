@@ -2,25 +2,13 @@
 
 import { same } from "./dom";
 import { type Answer, ask, now, type Watch } from "./engine";
-import { History } from "./history";
+import { History, type Step } from "./history";
 import type { Intake } from "./intake";
 import { type Item, isEdited, itemsOf, type Known, ofFound } from "./items";
 import type { Bytes, Decisions, Form, Overview, Report, Verdict } from "./protocol";
-import { DRAFT, type Kept } from "./storage";
-import {
-  type Brought,
-  type Edits,
-  editPath,
-  folderOf,
-  lookKey,
-  ofRecords,
-  read,
-  recordsOf,
-  tomlOf,
-  type Work,
-} from "./work";
+import { type Edits, editPath, folderOf, lookKey, read, tomlOf, type Work } from "./work";
 
-const NO_LOOK: Known = { forms: {}, wholes: {}, offers: {}, guesses: [], rules: [] };
+const NO_LOOK: Known = { forms: {}, wholes: {}, offers: {}, tile_offers: {}, guesses: [], rules: [] };
 
 export class Game extends EventTarget {
   items: Item[] = [];
@@ -28,8 +16,6 @@ export class Game extends EventTarget {
   /** Undefined while a trial build is due. */
   verdict?: Verdict;
   isChecking = false;
-  /** Typing that cannot be taken yet. A key is an asset's path or `rnc.toml`, and a string adds a line with its place. */
-  readonly drafts = new Map<string, string>();
   history?: History<Work>;
   /** What the assets hold. Until the engine has looked by the newest decisions, it is the nearest that is known. */
   look = NO_LOOK;
@@ -64,9 +50,8 @@ export class Game extends EventTarget {
     return this.work.reading.looks.has(lookKey(this.decisions));
   }
 
-  get records(): Kept {
-    const drafts = [...this.drafts].map(([key, text]): [string, string] => [DRAFT + key, text]);
-    return new Map([...recordsOf(this.work), ...drafts]);
+  get drafts(): ReadonlyMap<string, string> {
+    return this.history?.present.drafts ?? new Map();
   }
 
   find(path: unknown): Item | undefined {
@@ -82,8 +67,7 @@ export class Game extends EventTarget {
   }
 
   async unpack(watch: Watch): Promise<void> {
-    this.history = new History(await read(this.source, null, undefined, watch));
-    this.changed();
+    this.restore(new History([{ state: await read(this.source, null, undefined, watch) }]));
   }
 
   /** Has the engine find out what the assets hold, and what any screenshots show. */
@@ -103,54 +87,54 @@ export class Game extends EventTarget {
     return value;
   }
 
-  async restore(kept: Kept, watch: Watch): Promise<void> {
-    const work = await ofRecords(this.source, kept, this.work, watch);
-    this.drafts.clear();
-    for (const [name, text] of kept) {
-      if (name.startsWith(DRAFT)) this.drafts.set(name.slice(DRAFT.length), text as string);
-    }
-    this.step(work);
-  }
-
-  forgetSteps(): void {
-    this.history = new History(this.work);
-    this.announce("look");
+  restore(history: History<Work>): void {
+    this.history = history;
+    this.changed();
   }
 
   /** Every change goes through here. It throws if the engine refuses the decisions. */
   step(change: Partial<Work>, typedInto?: string): void {
+    const old = this.work;
     if (change.decisions) tomlOf(change.decisions);
-    this.history?.add({ ...this.work, ...change }, typedInto);
-    this.changed();
+    this.history?.add({ ...old, ...change }, typedInto);
+    this.changed(old);
   }
 
-  undo(): void {
-    this.history?.undo();
-    this.changed();
+  /** Undoes a step or does it again, and gives that step. */
+  move(by: -1 | 1): Step<Work> | undefined {
+    const old = this.work;
+    const step = this.history?.move(by);
+    if (step) this.changed(old);
+    return step;
   }
 
-  redo(): void {
-    this.history?.redo();
-    this.changed();
-  }
-
-  /** Takes new bytes for whole payloads. `brought` has the other assets that the edit of each asset changes. */
-  edit(payloads: Edits, typedInto?: string, brought: Brought = {}): void {
-    if (payloads.size === 0) return;
+  /** Its edits, with new bytes for some whole payloads. */
+  editsWith(payloads: Edits): Edits {
     const { reading } = this.work;
+    if (payloads.size === 0) return this.work.edits;
     const edits = new Map(this.work.edits);
     for (const [path, bytes] of payloads) {
       if (same(bytes, reading.shipped.get(path))) edits.delete(editPath(reading, path));
       else edits.set(editPath(reading, path), bytes);
     }
-    this.step({ edits, brought: { ...this.work.brought, ...brought } }, typedInto);
+    return edits;
   }
 
-  /** Gives an asset back as it was shipped, with all that its edit brought along. */
-  revert({ path }: Item): void {
-    const paths = this.withTied([path, ...(this.work.brought[path] ?? [])]);
-    const { args, stores } = this.shelf(paths.flatMap((it) => this.find(it) ?? []));
-    this.edit(now("revert", { ...args, paths }, stores).files, undefined, { [path]: [] });
+  /** Its drafts, without some and with others. */
+  draftsWith(gone: string[], added: [string, string][] = []): Map<string, string> {
+    return new Map([...[...this.drafts].filter(([key]) => !gone.includes(key)), ...added]);
+  }
+
+  /** Gives an asset back as it was shipped, with all that its edit brought along, and drops its drafts. */
+  revert(item: Item, typedInto?: string): void {
+    const { brought } = this.work;
+    const edited = this.items.filter((it) => isEdited(it) || it === item);
+    const { args, stores } = this.shelf(
+      this.withTied(edited.map((it) => it.path)).flatMap((it) => this.find(it) ?? []),
+    );
+    const edits = this.editsWith(now("revert", { ...args, paths: [item.path], brought }, stores).files);
+    const drafts = this.draftsWith(this.draftsOf(item));
+    this.step({ edits, drafts, brought: { ...brought, [item.path]: [] } }, typedInto);
   }
 
   /** These paths, and those of the assets that only make sense together with them, as a bank and its index do. */
@@ -181,12 +165,10 @@ export class Game extends EventTarget {
     this.step({ decisions }, typedInto);
   }
 
-  /** With no text, the draft is forgotten. */
+  /** With no text, the draft is dropped. */
   draft(key: string, text?: string): void {
     if (this.drafts.get(key) === text) return;
-    if (text === undefined) this.drafts.delete(key);
-    else this.drafts.set(key, text);
-    this.announce("draft");
+    this.step({ drafts: this.draftsWith([key], text === undefined ? [] : [[key, text]]) }, text && key);
   }
 
   draftsOf({ path }: Item): string[] {
@@ -216,6 +198,16 @@ export class Game extends EventTarget {
     return now("view", { ...args, path: item.path, is_small }, stores);
   }
 
+  /** An asset as one of the page's own editors needs it. */
+  forEditor<J extends "strings" | "board" | "sheets" | "letters" | "cell">(
+    job: J,
+    item: Item,
+    more = {},
+  ): Answer<J> {
+    const { args, stores } = this.shelf([item]);
+    return now(job, { ...args, path: item.path, ...more }, stores);
+  }
+
   /** What a dropped file would do whose name is the asset's and this suffix. */
   offer(item: Item, suffix: string, file: Bytes): Answer<"review"> {
     const { args, stores } = this.shelf([item]);
@@ -230,10 +222,10 @@ export class Game extends EventTarget {
   }
 
   /** Builds without an output, to learn the sizes, the warnings and what does not fit. */
-  async check(watch: Watch): Promise<void> {
+  async tryBuild(watch: Watch, decisions = this.decisions): Promise<Verdict> {
     const { image, files } = this.source;
-    const stores = { game: files, work: folderOf(this.work) };
-    this.verdict = (await ask("status", { image, level: this.work.level }, stores, watch)).value;
+    const stores = { game: files, work: folderOf({ ...this.work, decisions }) };
+    return (await ask("status", { image, level: this.work.level }, stores, watch)).value;
   }
 
   /** Makes the items those of the work. An asset keeps its item, so that it stays selected. */
@@ -248,7 +240,14 @@ export class Game extends EventTarget {
     if (isNewList) this.announce("items");
   }
 
-  private changed(): void {
+  private changed(old?: Work): void {
+    const isBuiltAlike = (["reading", "edits", "decisions", "level"] as const).every(
+      (it) => old?.[it] === this.work[it],
+    );
+    if (isBuiltAlike) {
+      this.announce("draft");
+      return;
+    }
     this.verdict = undefined;
     this.show();
     this.announce("edit");

@@ -12,9 +12,9 @@ const PART = 2 ** Math.floor(Math.log2((MOST_PIXELS / LINE_HEIGHT) * LINE_BYTES)
 
 const dump = new VirtualGrid(byId("hex"));
 
-/** Shows the part that has `offset`. */
+/** Shows the part that has `offset`. `letters` has the text of each byte. */
 export function showHex(
-  bytes: Bytes,
+  [bytes, letters]: [Bytes, string[]],
   hits: Pick<Hit, "start" | "end">[],
   offset = hits[0]?.start ?? 0,
 ): void {
@@ -28,14 +28,14 @@ export function showHex(
       const isHit = near.some((hit) => at + column >= hit.start && at + column < hit.end);
       return isHit ? el("mark", "", `${hex(byte, 2)} `) : `${hex(byte, 2)} `;
     });
-    const letters = String.fromCharCode(...row).replace(/[^ -~¡-¬®-ÿ]/g, "·");
+    const text = row.map((byte) => (/^[^\p{C}]$/u.test(letters[byte]) ? letters[byte] : "·")).join("");
     return el(
       "div",
       "",
       el("span", "faint", `${hex(at, 6)}  `),
       ...digits,
       "   ".repeat(LINE_BYTES - row.length),
-      el("span", "faint", ` ${letters}`),
+      el("span", "faint", ` ${text}`),
     );
   };
   byId("hex-part").textContent =
@@ -45,7 +45,7 @@ export function showHex(
   dump.reveal(Math.floor((offset - start) / LINE_BYTES));
   input("offset").oninput = () => {
     const at = Number(`0x${input("offset").value.replace(/^(0x|\$)/i, "")}`);
-    if (at < bytes.length) showHex(bytes, [{ start: at, end: at + 1 }]);
+    if (at < bytes.length) showHex([bytes, letters], [{ start: at, end: at + 1 }]);
     else if (input("offset").value)
       byId("hex-part").textContent = `Give hex digits, from 0 to ${hex(bytes.length - 1)}.`;
   };

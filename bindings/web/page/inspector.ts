@@ -1,6 +1,7 @@
 // The selected asset: looking at it, and saving it.
 
 import { button, byId, count, el, fill, hex, save, select, sentence, switcher } from "./dom";
+import { isInUse } from "./drafts";
 import { showEditor } from "./editors";
 import { ask } from "./engine";
 import { showFacts } from "./facts";
@@ -9,10 +10,10 @@ import { KINDS } from "./generated";
 import { showHex } from "./hex";
 import { current, fileName, type Item, isEdited, isPicture } from "./items";
 import { showMeter } from "./meter";
-import type { Hit } from "./protocol";
+import type { Bytes, Hit } from "./protocol";
 import { showReading } from "./reading";
 import { attempt } from "./status";
-import { isBeingTyped, revealText } from "./typing";
+import { revealText } from "./typing";
 
 const TABS = ["edit", "hex", "facts"];
 const MOST_HITS = 100;
@@ -32,6 +33,7 @@ export class Inspector {
   private game?: Game;
   private item?: Item;
   private hits: Hit[] = [];
+  private search = 0;
   private tab = "edit";
 
   constructor() {
@@ -48,14 +50,16 @@ export class Inspector {
     select("zoom").onchange = () => this.render();
   }
 
-  show(game: Game, item: Item | undefined, hits: Hit[]): void {
+  /** Each search of the user has another number. */
+  show(game: Game, item: Item | undefined, hits: Hit[], search: number): void {
     const isNew = item !== this.item;
-    const isNewSearch = hits.length > 0 && (isNew || this.hits.length === 0);
+    const isNewSearch = hits.length > 0 && (isNew || search !== this.search);
+    this.search = search;
     this.game = game;
     this.item = item;
     this.hits = hits;
     this.render(isNew);
-    if (isNewSearch && item && !isBeingTyped(item)) revealText(hits[0]);
+    if (isNewSearch && item && !isInUse(game, item)) revealText(hits[0]);
   }
 
   renderMeter(): void {
@@ -78,9 +82,13 @@ export class Inspector {
 
     for (const name of TABS) byId(`${name}-tab`).hidden = name !== tab;
     const file = KINDS[item.form.kind ?? "bytes"].suffix.slice(1).toUpperCase();
-    Object.assign(byId("save-asset"), { hidden: !file, textContent: `Save ${file}` });
-    byId("zooming").hidden = tab !== "edit" || !isPicture(item);
-    byId<HTMLButtonElement>("revert").disabled = !isEdited(item);
+    Object.assign(byId("save-asset"), {
+      hidden: !file,
+      textContent: `Save ${file}${item.form.kind === "map" ? " and PNG" : ""}`,
+    });
+    byId("zooming").hidden = tab !== "edit" || !isPicture(item) || item.form.kind === "map";
+    byId<HTMLButtonElement>("revert").disabled = !isEdited(item) && game.draftsOf(item).length === 0;
+    const withLetters = (): [Bytes, string[]] => [current(item), game.forEditor("letters", item).value];
     const line = (hit: Hit) => {
       const {
         start,
@@ -89,7 +97,7 @@ export class Inspector {
       const go = button("", () => {
         if (tab === "edit" && revealText(hit)) return;
         this.showTab("hex");
-        showHex(current(item), hits, start);
+        showHex(withLetters(), hits, start);
       });
       fill(go, el("span", "faint", `${hex(start, 6)} `), before, el("mark", "", found), behind);
       return go;
@@ -99,8 +107,8 @@ export class Inspector {
       ...hits.slice(0, MOST_HITS).map(line),
       hits.length > MOST_HITS && `and ${count(hits.length - MOST_HITS, "other")}`,
     );
-    if (tab === "hex") showHex(current(item), hits);
-    if (tab === "edit" && (isNew || !isBeingTyped(item))) {
+    if (tab === "hex") showHex(withLetters(), hits);
+    if (tab === "edit" && (isNew || !isInUse(game, item))) {
       showReading(game, item, isNew);
       showEditor(game, item, isNew);
     }

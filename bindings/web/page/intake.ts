@@ -18,6 +18,13 @@ export interface Intake {
   format?: string;
 }
 
+/** Where files were dropped. */
+export interface Place {
+  /** The path of the asset whose thumbnail or row is there. */
+  asset?: string;
+  isOnGallery?: boolean;
+}
+
 /** The game among files that were dropped together: one file, a cue sheet with its tracks, or a folder. */
 export function gameOf(files: Map<string, File>): Intake {
   const paths = [...files.keys()];
@@ -74,7 +81,7 @@ async function ofDrop({ items, files: loose }: DataTransfer): Promise<Map<string
   return files;
 }
 
-export function listen(take: (files: Promise<Map<string, File>>, isOnGallery?: boolean) => void): void {
+export function listen(take: (files: Promise<Map<string, File>>, place?: Place) => void): void {
   for (const id of ["pick-file", "pick-folder"]) {
     input(id).onchange = () => {
       const list = [...(input(id).files ?? [])];
@@ -93,7 +100,9 @@ export function listen(take: (files: Promise<Map<string, File>>, isOnGallery?: b
   addEventListener("drop", (event) => {
     event.preventDefault();
     delete document.body.dataset.drop;
-    const isOnGallery = (event.target as Element).closest("#assets") !== null;
-    if (event.dataTransfer?.files.length) take(ofDrop(event.dataTransfer), isOnGallery);
+    const target = event.target as Element;
+    const asset = target.closest<HTMLElement>("[data-path]")?.dataset.path;
+    const place = { asset, isOnGallery: target.closest("#assets") !== null };
+    if (event.dataTransfer?.files.length) take(ofDrop(event.dataTransfer), place);
   });
 }

@@ -3,25 +3,36 @@
 import { byId, el } from "./dom";
 import { ask } from "./engine";
 import { Game } from "./game";
-import { gameOf, type Intake, listen } from "./intake";
+import { gameOf, type Intake, listen, type Place } from "./intake";
 import { openMod } from "./mods";
 import { examine } from "./opening";
 import { openPacker } from "./pack";
 import { play } from "./play";
 import { review } from "./review";
 import { attempt, cancelAll, question, tell } from "./status";
-import * as storage from "./storage";
 import { Workbench } from "./workbench";
 
 /** The engine has 4 GiB at most, and a build holds a game up to three times. */
 const LARGEST_GAME = 1 << 30;
 
-const workbench = new Workbench();
+const workbench = new Workbench(giveUp);
 
 function showScreen(name: "start" | "pack" | "game"): void {
   for (const screen of ["start", "pack", "game"]) byId(`${screen}-screen`).hidden = screen !== name;
   document.body.dataset.screen = name;
   if (name !== "game") workbench.close();
+}
+
+async function giveUp({ source }: Game): Promise<void> {
+  cancelAll();
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  showScreen("start");
+  const what = el("p", "", `All your work on ${source.name} is kept, and goes on there.`);
+  const choices: [string, string][] = [
+    ["", "Leave it there"],
+    ["open", "Open it here again"],
+  ];
+  if (await question("Another tab has taken this game over", [what], choices)) await openGame(source);
 }
 
 async function mayLeave(): Promise<boolean> {
@@ -58,7 +69,8 @@ async function openMods(game: Game | undefined, mods: Map<string, File>): Promis
   for (const file of mods.values()) await openMod(game, file);
 }
 
-async function take(files: Map<string, File>, isOnGallery: boolean): Promise<void> {
+/** Every file that is dropped or picked comes through here. */
+async function take(files: Map<string, File>, place: Place): Promise<void> {
   if (files.size === 0) throw new Error("That folder is empty. Choose the one that has the game's files.");
   if ([...files.values()].reduce((total, file) => total + file.size, 0) > LARGEST_GAME) {
     throw new Error("That is too large for this page, which takes up to 1 GiB. The rnc command can open it.");
@@ -76,7 +88,7 @@ async function take(files: Map<string, File>, isOnGallery: boolean): Promise<voi
     throw new Error("A mod or a patch needs its game. Drop them together, or open the game first.");
   if (mods.size === 0) {
     await workbench.detected;
-    const drop = { given: others, isOnGallery };
+    const drop = { given: others, ...place };
     if (!game || (await review(game, drop, workbench.assets)) === "game") await openGame(source);
   } else if (others.size === 0 && canEdit) {
     await openMods(game, mods);
@@ -85,10 +97,10 @@ async function take(files: Map<string, File>, isOnGallery: boolean): Promise<voi
   }
 }
 
-function receive(files: Promise<Map<string, File>>, isOnGallery = false): void {
+function receive(files: Promise<Map<string, File>>, place: Place = {}): void {
   tell("");
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-  files.then((all) => take(all, isOnGallery)).catch((error: Error) => tell(error.message, true));
+  files.then((all) => take(all, place)).catch((error: Error) => tell(error.message, true));
 }
 
 listen(receive);
@@ -110,7 +122,7 @@ byId("clear").onclick = async () => {
     ["clear", "Clear it"],
   ];
   if (!game?.overview || (await question("Clear your work?", [what], choices)) !== "clear") return;
-  await storage.forget(game.overview.hash).catch(() => {});
+  await workbench.forgetWork();
   byId<HTMLDialogElement>("build").close();
   showScreen("start");
   await openGame(game.source);

@@ -38,7 +38,11 @@ export class GameMap {
     this.placed = streams.map((item) => [item, (starts.get(item.file) ?? 0) + (item.offset ?? 0)]);
     // An offset in a zip counts in what is unzipped.
     const ends = this.placed.map(([item, start]) => start + (item.stream_bytes ?? 0));
-    this.total = ends.reduce((a, b) => Math.max(a, b), game.overview?.image_bytes ?? this.total);
+    const reach = ends.reduce((a, b) => Math.max(a, b), this.total);
+    // A disk may have a stream in pieces, so its length can seem to reach behind the disk's end.
+    this.total = game.overview?.has_disk
+      ? (game.overview.image_bytes ?? reach)
+      : Math.max(reach, game.overview?.image_bytes ?? 0);
     byId("map-end").textContent = `0x${hex(this.total)}`;
     this.draw();
   }

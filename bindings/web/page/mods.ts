@@ -2,10 +2,9 @@
 
 import { el, same } from "./dom";
 import type { Game } from "./game";
-import { listed } from "./keeper";
 import { attempt, question } from "./status";
 import { DECISIONS } from "./storage";
-import { carried, read } from "./work";
+import { carried, listed, read } from "./work";
 
 export async function openMod(game: Game, file: File): Promise<void> {
   const zip = new Uint8Array(await file.arrayBuffer());
@@ -29,7 +28,11 @@ export async function openMod(game: Game, file: File): Promise<void> {
     if (!answer) return;
     for (const path of clashes) (answer === "mine" ? opened.edits : mine).delete(path);
   }
-  game.step({ ...opened, edits: new Map([...mine, ...opened.edits]), level: game.work.level });
+  game.step({
+    reading: opened.reading,
+    decisions: opened.decisions,
+    edits: new Map([...mine, ...opened.edits]),
+  });
 }
 
 /** Reads the game again by the text of an rnc.toml. */
@@ -37,7 +40,6 @@ export function useSettings(game: Game, text: string): Promise<void> {
   return attempt("Reading the game", async (watch) => {
     const { reading, decisions } = await read(game.source, text, undefined, watch);
     const edits = carried(game.work, reading);
-    game.draft(DECISIONS);
-    game.step({ reading, decisions, edits });
+    game.step({ reading, decisions, edits, drafts: game.draftsWith([DECISIONS]) });
   });
 }

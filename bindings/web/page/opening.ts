@@ -61,9 +61,9 @@ export async function examine(source: Intake, watch: Watch): Promise<Game | Plai
     );
   }
   if (await isMedia(file)) {
-    throw new Error(
-      `${name} is a picture or a sound, and no game. Open the game first, and then drop this on it.`,
-    );
+    const advice =
+      "It is a picture or a sound. To put it into a game, open the game first, and then drop this on it.";
+    return { file, remarks: [advice] };
   }
   // A stream with no signature is only found by trying each format.
   const facts = await ask("facts", {}, alone(file), watch).catch(() => undefined);
@@ -77,5 +77,8 @@ export async function isAnotherGame(source: Intake, hasNames: boolean, watch: Wa
   const streams = game?.items.filter((item) => !item.failure) ?? [];
   const packedFiles = streams.filter((item) => item.offset === 0).length;
   if (hasNames) return source.isFolder === true && 2 * packedFiles > source.files.size;
-  return streams.length > 1 || streams.length > packedFiles;
+  const isMedium = Boolean(
+    game?.summary?.media.length || game?.summary?.notices.some((it) => it.kind === "cutShort"),
+  );
+  return isMedium || streams.length > 1 || streams.length > packedFiles;
 }

@@ -2,12 +2,14 @@
 
 import type * as engine from "./generated";
 import type {
+  Board,
   Facts,
   Failure,
   Form,
   Hit,
   Look,
   Notice,
+  RecordSheet,
   Report,
   Review,
   Sheet,
@@ -58,10 +60,14 @@ export interface Jobs {
   forms: [OfGame, Look];
   view: [OfAssets & { path: string; is_small: boolean }, Sheet];
   strings: [OfAssets & { path: string }, Translated[]];
+  board: [OfAssets & { path: string }, Board];
+  sheets: [OfAssets & { path: string }, RecordSheet[]];
+  cell: [OfAssets & { path: string; cell?: number[]; typed?: string }, null];
+  letters: [OfAssets & { path: string }, string[]];
   parts: [OfAssets & { paths: string[] }, null];
   needs: [{ forms: Record<string, Form> }, string[]];
   tied: [OfAssets & { paths: string[] }, string[]];
-  revert: [OfAssets & { paths: string[] }, null];
+  revert: [OfAssets & { paths: string[]; brought: Record<string, string[]> }, null];
   export: [OfAssets & { paths: string[]; sprite?: string }, string];
   review: [OfAssets & Leniency & { selected: string | null }, Review];
   search: [OfAssets & { sought: string; is_hex: boolean }, Record<string, Hit[]>];

@@ -1,14 +1,15 @@
 // The controls for how the selected asset is read. Each change becomes a rule of rnc.toml.
 
 import { button, byId, type Child, count, el, fill, offer } from "./dom";
+import { withNewLetters } from "./drafts";
 import { choices } from "./engine";
 import type { Game } from "./game";
 import { KINDS } from "./generated";
 import { fileName, type Item, isPicture } from "./items";
 import type { Form, Kind } from "./protocol";
 import { readAs } from "./rules";
+import { openBuild } from "./settings";
 import { tell } from "./status";
-import { retryDrafts } from "./typing";
 
 type Options = [unknown, string][];
 
@@ -25,6 +26,7 @@ const LAYOUTS = named({
   "whole-planes": "Planes of all tiles",
   words: "Atari ST planes",
   megadrive: "Mega Drive tiles",
+  mastersystem: "Master System tiles",
   snes: "SNES tiles",
   gameboy: "Game Boy tiles",
   iff: "IFF",
@@ -53,9 +55,16 @@ const COLOURS = named({
   amiga: "Amiga",
   atari: "Atari ST",
   megadrive: "Mega Drive",
+  aga: "Amiga AGA",
+  rgb48: "A word for each channel",
+  mastersystem: "Master System",
+  gamegear: "Game Gear",
+  n64: "N64",
   bgr15: "SNES, PlayStation",
   rgb15: "15-bit PC",
 });
+const CELLS = named({ u8: "1 byte", u16be: "2 bytes, Amiga", u16le: "2 bytes, PC", u32be: "4 bytes, Amiga" });
+const ORDERS = named({ rows: "Rows", columns: "Columns" });
 const SIGNS: Options = [
   [false, "Unsigned"],
   [true, "Signed"],
@@ -81,13 +90,18 @@ choices.then(({ code_pages }) => {
   codePages = [[null, "Not known"], ...code_pages.map((name): Options[0] => [name, name])];
 });
 
+/** A value that a menu does not list. */
+function describe(value: unknown): string {
+  const names = [value].flat();
+  const isNamed = names.every((it) => typeof it === "string" && !it.startsWith("#"));
+  return isNamed ? names.map((it) => `${it}`.split("/").pop()).join(" and ") : "Found in other data";
+}
+
 function menu(label: string, options: Options, value: unknown, changed: (value: never) => void): HTMLElement {
   const field = Object.assign(el("select"), { name: label });
   const isListed =
     value === undefined || options.some(([option]) => JSON.stringify(option) === JSON.stringify(value));
-  const all: Options = isListed
-    ? options
-    : [...options, [value, typeof value === "string" ? value : "Found in other data"]];
+  const all: Options = isListed ? options : [...options, [value, describe(value)]];
   offer(
     field,
     all.map(([option, text]) => [JSON.stringify(option), text]),
@@ -116,20 +130,24 @@ function offerToSimilar(game: Game, item: Item): HTMLElement | false {
   const shape: Form = Object.fromEntries(SHAPE.map((key) => [key, item.form[key]]));
   const similar = game.items.filter(isSimilar);
   const differs = (it: Item) => SHAPE.some((key) => `${it.form[key]}` !== `${shape[key]}`);
-  const takesPalette = (it: Item) => !it.form.palette && typeof ruled?.palette === "string";
-  const change = (it: Item): [Item, Form] => [
-    it,
-    takesPalette(it) ? { ...shape, palette: ruled?.palette } : shape,
-  ];
+  // A palette in its own payload is for no other picture.
+  const { palette } = ruled ?? {};
+  const isShared = typeof palette === "string" || Array.isArray(palette) || palette?.in !== undefined;
+  const takesPalette = (it: Item) => !it.form.palette && isShared;
+  const change = (it: Item): [Item, Form, Form?] =>
+    takesPalette(it) ? [it, { ...shape, palette }, { palette: item.form.palette }] : [it, shape];
   return (
     ruled !== undefined &&
+    !["map", "records"].includes(item.form.kind ?? "") &&
     similar.some((it) => differs(it) || takesPalette(it)) &&
     button(`Apply to ${count(similar.length, "similar file")}`, () => readAs(game, similar.map(change)))
   );
 }
 
 function offerToPictures(game: Game, item: Item): HTMLElement | false {
-  const grey = game.items.filter((it) => isPicture(it) && !it.form.palette && it.form.layout !== "iff");
+  const grey = game.items.filter(
+    (it) => isPicture(it) && it.form.kind !== "map" && !it.form.palette && it.form.layout !== "iff",
+  );
   const apply = () =>
     readAs(
       game,
@@ -149,14 +167,49 @@ function labelOf(item: Item): string {
   return folder ? `${fileName(item)} in ${folder}` : item.name;
 }
 
+/** It changes the game's code page, unless a profile or a rule gives the asset one of its own. */
 function codePageMenu(game: Game, item: Item): HTMLElement {
-  const used = item.form["code-page"] ?? game.decisions["code-page"] ?? game.overview?.code_page;
+  const ofGame = game.decisions["code-page"] ?? undefined;
+  const used = item.form["code-page"] ?? ofGame ?? game.overview?.code_page ?? undefined;
   return menu("Code page", codePages, used, (value: string | null) => {
     const change = { "code-page": value ?? undefined };
-    game.decide({ "code-page": value }, undefined, { [item.path]: { ...item.form, ...change } });
-    retryDrafts(game, item);
-    game.dispatchEvent(new Event("look"));
+    if (used !== ofGame) {
+      withNewLetters(game, [item], (field) => readAs(game, [[item, change]], field));
+      return;
+    }
+    const hasIt = (it: Item) =>
+      KINDS[it.form.kind ?? "bytes"].hasLetters && (it.form["code-page"] ?? used) === used;
+    const items = game.items.filter(hasIt);
+    const forms = Object.fromEntries(items.map((it) => [it.path, { ...it.form, ...change }]));
+    withNewLetters(game, items, (field) => game.decide({ "code-page": value }, field, forms));
   });
+}
+
+/** The control for the length of a map's lines, which shows each number at once. */
+function lineControl(game: Game, item: Item): HTMLElement {
+  const [key, other] =
+    item.form.layout === "columns" ? (["height", "width"] as const) : (["width", "height"] as const);
+  const label = key === "width" ? "Width" : "Height";
+  const field = Object.assign(el("input"), { name: label, type: "number", min: "1", max: "9999" });
+  try {
+    field.valueAsNumber = game.forEditor("board", item).value[key];
+  } catch {
+    // The editor says why it cannot be read.
+  }
+  field.oninput = () => {
+    if (!field.value || !field.validity.valid) return;
+    field.toggleAttribute("data-typed", true);
+    readAs(game, [[item, { [key]: field.valueAsNumber, [other]: undefined }]], label);
+  };
+  field.onblur = () => field.toggleAttribute("data-typed", false);
+  return el("label", "", label, field);
+}
+
+/** Puts the fields that were found into the settings, where the user can go on from them. */
+function nameFields(game: Game, item: Item): void {
+  const { skip, fields, "row-bytes": length } = item.form;
+  readAs(game, [[item, { skip, "row-bytes": length, fields }]]);
+  openBuild("toml");
 }
 
 /** With `isNew`, the asset was not shown before. */
@@ -167,7 +220,7 @@ export function showReading(game: Game, item: Item, isNew: boolean): void {
     const depth = keys.layout && form.kind === "picture" && suitableDepth(game, item, keys);
     try {
       // A height was right for the old shape alone.
-      const height = "palette" in keys ? form.height : undefined;
+      const height = "palette" in keys || "tiles" in keys ? form.height : undefined;
       readAs(game, [[item, { ...keys, height, ...(depth ? { depth } : {}) }]]);
     } catch (error) {
       tell((error as Error).message, true);
@@ -251,6 +304,14 @@ export function showReading(game: Game, item: Item, isNew: boolean): void {
             choice("Samples", "signed", SIGNS),
             amount("Skip bytes", "skip", "0"),
           ],
+    map: () => [
+      lineControl(game, item),
+      choice("Cell", "cell", CELLS, "u8"),
+      choice("In", "layout", ORDERS, "rows"),
+      amount("Skip bytes", "skip", "0"),
+      choice("Tiles", "tiles", [[[], "Numbers"], ...assets((it) => it.form.kind === "picture").slice(1)], []),
+    ],
+    records: () => [codePageMenu(game, item), button("Name the fields…", () => nameFields(game, item))],
     text: () => [codePageMenu(game, item)],
     strings: () => [codePageMenu(game, item)],
   };

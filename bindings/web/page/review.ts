@@ -4,7 +4,7 @@ import type { Assets } from "./assets";
 import { type Child, count, el, number, sentence } from "./dom";
 import { ask, withPlace } from "./engine";
 import type { Game } from "./game";
-import { gameOf } from "./intake";
+import { gameOf, type Place } from "./intake";
 import { type Item, isEdited, isPicture } from "./items";
 import { isAnotherGame } from "./opening";
 import type { Bytes, Leniency, Proposal } from "./protocol";
@@ -20,9 +20,15 @@ const MOST_SHOWN = 24;
 /** So many letters are shown in front of a text's first change. */
 const LEAD = 60;
 
-export interface Drop {
+const MERGES = "Each string that it has replaces yours, and your other translations stay.";
+
+const PICTURE = /\.(png|bmp|gif|jpe?g|webp)$/i;
+
+/** What is an edit or a mistaken one, and so no game. */
+const EDIT = /\.(png|bmp|gif|jpe?g|webp|wav|flac|ogg|mp3|gpl|po|tmx|csv|xlsx|ods)$/i;
+
+export interface Drop extends Place {
   given: Map<string, File>;
-  isOnGallery: boolean;
 }
 
 function difference(game: Game, item: Item, edits: Edits): string {
@@ -79,8 +85,10 @@ function row(game: Game, { asset, files, is_guess, failure, remarks }: Proposal,
     el("figure", "", preview, el("figcaption", "faint", ["Now", "New"][nth])),
   );
   const lines = [
-    is_guess && "No asset has its name, so it would replace the one that is selected.",
-    (isEdited(item) || game.draftsOf(item).length > 0) && "It replaces what you have made of this asset.",
+    is_guess && "No asset has its name, so it would go into this one.",
+    isEdited(item) &&
+      (item.form.kind === "strings" ? MERGES : "It replaces what you have made of this asset."),
+    game.draftsOf(item).length > 0 && "Your drafts in it go, and Undo brings them back.",
     ...remarks.map(sentence),
     difference(game, item, edits),
   ];
@@ -104,8 +112,37 @@ async function useScreenshots(game: Game, given: Map<string, File>, assets: Asse
 function named(given: Map<string, File>, selected?: Item): Map<string, File> {
   const [[name, file]] = given;
   const sprite = chosenSprite(selected);
-  const isForSprite = sprite && given.size === 1 && /^[^/]*\.png$/i.test(name) && !/\.\w+\.png$/i.test(name);
+  const isForSprite =
+    sprite && given.size === 1 && /^[^/.]*\.png$/i.test(name) && !/^\d+( \(\d+\))?\./.test(name);
   return isForSprite ? new Map([[`${selected?.name}${sprite}`, file]]) : given;
+}
+
+/** Any picture that the browser can read, as a PNG that fills an asset. What stands out at the sides is cut off. */
+async function fitted(game: Game, item: Item, file: File): Promise<Map<string, File>> {
+  const { width, height } = game.view(item).value;
+  const photo = await createImageBitmap(file).catch(() => {
+    throw new Error(`${file.name} is no picture that this browser can read.`);
+  });
+  const scale = Math.max(width / photo.width, height / photo.height);
+  const [wide, high] = [photo.width * scale, photo.height * scale];
+  const canvas = new OffscreenCanvas(width, height);
+  canvas.getContext("2d")?.drawImage(photo, (width - wide) / 2, (height - high) / 2, wide, high);
+  return new Map([[`${item.name}.png`, new File([await canvas.convertToBlob()], file.name)]]);
+}
+
+/** Takes the offers as one step. */
+function accept(game: Game, offers: Proposal[], payloads: Edits, assets: Assets): void {
+  const items = offers.flatMap((offer) => game.find(offer.asset) ?? []);
+  const along = offers.map(({ asset, brought }) => [
+    asset,
+    [...(game.work.brought[asset] ?? []), ...brought],
+  ]);
+  game.step({
+    edits: game.editsWith(payloads),
+    drafts: game.draftsWith(items.flatMap((item) => game.draftsOf(item))),
+    brought: { ...game.work.brought, ...Object.fromEntries(along) },
+  });
+  assets.choose(items[0]);
 }
 
 /** Gives "game" if the files are to be opened as a game. */
@@ -115,17 +152,18 @@ export async function review(
   assets: Assets,
   leniency: Leniency = {},
 ): Promise<string> {
-  const given = drop.isOnGallery ? drop.given : named(drop.given, assets.selected);
+  const target = game.find(drop.asset) ?? assets.selected;
+  const given = drop.isOnGallery ? drop.given : named(drop.given, target);
   const { args, stores } = game.shelf();
-  const request = { ...args, ...leniency, selected: assets.selected?.path || null };
+  const request = { ...args, ...leniency, selected: target?.path || null };
   const reply = await attempt("Reading", (watch) => ask("review", request, { ...stores, given }, watch));
   if (!reply) return "";
   const { offers, others } = reply.value;
   const hasNames = offers.some((offer) => !offer.is_guess);
   const are = (pattern: RegExp) => [...given.keys()].every((name) => pattern.test(name));
-  const mayBeScreenshots = !hasNames && are(/\.png$/i);
-  if (mayBeScreenshots && drop.isOnGallery) return useScreenshots(game, given, assets);
-  const mayBeGame = !are(/\.(png|wav|gpl|po|bmp|gif|jpe?g)$/i);
+  const mayBeScreenshots = !hasNames && are(/\.(png|bmp)$/i);
+  if (mayBeScreenshots && drop.isOnGallery && !drop.asset) return useScreenshots(game, given, assets);
+  const mayBeGame = !are(EDIT);
   if (mayBeGame && (await attempt("Reading", (watch) => isAnotherGame(gameOf(given), hasNames, watch))))
     return "game";
 
@@ -141,28 +179,25 @@ export async function review(
     others.length > 0 && el("p", "", `No asset has the name of ${others[0]}${more}.`),
   ];
   const isKnown = good.some((offer) => !offer.is_guess);
-  const accept: [string, string] | false = good.length > 0 && ["take", `Take ${count(good.length, "edit")}`];
+  const take: [string, string] | false = good.length > 0 && ["take", `Take ${count(good.length, "edit")}`];
   const cures = failed.flatMap((offer) => offer.failure?.cures ?? []);
+  const misfit = given.size === 1 && are(PICTURE) && cures.length === 0 && game.find(failed[0]?.asset);
+  const mayBeFitted = misfit && isPicture(misfit) && misfit.form.kind !== "sprites";
   const answer = await question(isKnown ? "Take these edits?" : "What is this for?", body, [
     !leniency.nearest && cures.includes("nearest") && ["nearest", "Use the nearest colours"],
     !leniency.new_palette && cures.includes("newPalette") && ["new_palette", "Use its own palette"],
-    isKnown && accept,
+    isKnown && take,
     ["", "Cancel"],
-    !isKnown && accept,
+    mayBeFitted === true && ["fit", "Fit it to the picture"],
+    !isKnown && take,
     mayBeScreenshots && ["screenshot", "It is a screenshot"],
     mayBeGame && ["game", "Open as a game"],
   ]);
   if (answer === "nearest" || answer === "new_palette") return review(game, drop, assets, { [answer]: true });
   if (answer === "screenshot") return useScreenshots(game, given, assets);
-  if (answer === "take") {
-    const items = good.flatMap((offer) => game.find(offer.asset) ?? []);
-    for (const key of items.flatMap((item) => game.draftsOf(item))) game.draft(key);
-    const along = good.map(({ asset, brought }) => [
-      asset,
-      [...(game.work.brought[asset] ?? []), ...brought],
-    ]);
-    game.edit(reply.files, undefined, Object.fromEntries(along));
-    assets.choose(items[0]);
+  if (answer === "fit" && misfit) {
+    return review(game, { given: await fitted(game, misfit, [...given.values()][0]) }, assets);
   }
+  if (answer === "take") accept(game, good, reply.files, assets);
   return answer;
 }

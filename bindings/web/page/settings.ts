@@ -101,7 +101,7 @@ export function watchSettings(game: Game): void {
   byId("take-toml").onclick = () => useSettings(game, toml.value);
   byId("drop-toml").onclick = () => {
     game.draft(DECISIONS);
-    showSettings(game);
+    toml.value = game.toml;
   };
 }
 

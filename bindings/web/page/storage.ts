@@ -1,4 +1,4 @@
-// What the browser keeps of a user's work. Each record has a game's hash and a name as its key.
+// What the browser keeps of a user's work. Each record has the work's key and a name as its own key.
 
 import type { Bytes } from "./protocol";
 
@@ -15,8 +15,10 @@ export const MOD = "mod";
 export const DRAFT = "draft/";
 /** It stands in front of the path of an asset whose edit has changed others too. */
 export const BROUGHT = "brought/";
-/** Each write leaves a new one, by which a tab knows that another has written. */
-export const STAMP = "stamp";
+/** What the work is about, by which it is found again. Work from before that record has its game's hash as its key. */
+export const ABOUT = "about";
+/** The names of the records of the steps. Those name the records of their bytes. */
+export const HISTORY = "history";
 
 export type Kept = Map<string, Bytes | string>;
 
@@ -39,42 +41,34 @@ async function transact<T>(mode: IDBTransactionMode, work: (store: IDBObjectStor
 }
 
 /** An array sorts behind every text. */
-const allOf = (hash: string) => IDBKeyRange.bound([hash], [hash, []]);
+const allOf = (key: string) => IDBKeyRange.bound([key], [key, []]);
 
-export async function load(hash: string): Promise<Kept> {
-  const [keys, values] = await transact("readonly", (store) => [
-    store.getAllKeys(allOf(hash)),
-    store.getAll(allOf(hash)),
+/** The key of each kept work, with the text of its `ABOUT` if it has one. */
+export async function list(): Promise<Map<string, string | undefined>> {
+  const names = (await transact("readonly", (store) => store.getAllKeys())).result as string[][];
+  const keys = [...new Set(names.map(([key]) => key))];
+  const abouts = await transact("readonly", (store) => keys.map((key) => store.get([key, ABOUT])));
+  return new Map(keys.map((key, nth) => [key, abouts[nth].result]));
+}
+
+export async function load(key: string): Promise<Kept> {
+  const [names, values] = await transact("readonly", (store) => [
+    store.getAllKeys(allOf(key)),
+    store.getAll(allOf(key)),
   ]);
-  return new Map(keys.result.map((key, index) => [(key as string[])[1], values.result[index]]));
+  return new Map(names.result.map((name, index) => [(name as string[])[1], values.result[index]]));
 }
 
-/** Writes the `changed` records, unless another tab has written since this one left the stamp `known`. */
-export async function keep(
-  hash: string,
-  records: Kept,
-  changed: string[],
-  known: string | undefined,
-  stamp: string,
-): Promise<"written" | "unchanged" | "overtaken"> {
-  let outcome: "written" | "unchanged" | "overtaken" = "unchanged";
-  await transact("readwrite", (store) => {
-    const found = store.get([hash, STAMP]);
-    found.onsuccess = () => {
-      if (found.result !== undefined && found.result !== known) outcome = "overtaken";
-      else if (changed.length > 0) outcome = "written";
-      if (outcome !== "written") return;
-      // With no stamp, the store may be empty.
-      for (const name of found.result === undefined ? [...changed, ...records.keys()] : changed) {
-        if (records.has(name)) store.put(records.get(name), [hash, name]);
-        else store.delete([hash, name]);
-      }
-      store.put(stamp, [hash, STAMP]);
-    };
+/** Writes the `changed` records together. One that `records` lack is deleted. */
+export function keep(key: string, records: Kept, changed: string[]): Promise<void> {
+  return transact("readwrite", (store) => {
+    for (const name of changed) {
+      if (records.has(name)) store.put(records.get(name), [key, name]);
+      else store.delete([key, name]);
+    }
   });
-  return outcome;
 }
 
-export function forget(hash: string): Promise<unknown> {
-  return transact("readwrite", (store) => store.delete(allOf(hash)));
+export function forget(key: string): Promise<unknown> {
+  return transact("readwrite", (store) => store.delete(allOf(key)));
 }

@@ -1,7 +1,6 @@
 // Draws assets. Those of the gallery are drawn a few at a time, so that scrolling never waits for them.
 
 import { button, count, el, fill } from "./dom";
-import type { Answer } from "./engine";
 import type { Game } from "./game";
 import { type Item, isPicture } from "./items";
 import type { Bytes, Rgb } from "./protocol";
@@ -18,7 +17,13 @@ let waiting: [HTMLElement, () => void][] = [];
 
 export const css = (colour: Rgb) => `#${colour.map((part) => part.toString(16).padStart(2, "0")).join("")}`;
 
-export function canvasOf({ value: { width, height }, download }: Answer<"view">): HTMLCanvasElement {
+export function canvasOf({
+  value: { width, height },
+  download,
+}: {
+  value: { width: number; height: number };
+  download: Bytes;
+}): HTMLCanvasElement {
   const canvas = Object.assign(el("canvas"), { width, height });
   canvas
     .getContext("2d")
@@ -67,7 +72,8 @@ function wave(wav: Bytes): HTMLCanvasElement {
 function contents(game: Game, item: Item, edits?: Edits): (Node | string)[] {
   const view = game.view(item, true, edits);
   if (isPicture(item)) return [canvasOf(view)];
-  if (item.form.kind === "text") return [new TextDecoder().decode(view.download).slice(0, EXCERPT_LETTERS)];
+  if (item.form.kind === "text" || item.form.kind === "records")
+    return [new TextDecoder().decode(view.download).slice(0, EXCERPT_LETTERS)];
   if (item.form.kind === "sound") return [wave(view.download), ...player(view.download)];
   if (item.form.kind === "strings") {
     const originals = new TextDecoder().decode(view.download).matchAll(/^msgid "(.+)"$/gm);
@@ -84,8 +90,7 @@ function contents(game: Game, item: Item, edits?: Edits): (Node | string)[] {
   pixels.set(colours.flatMap((colour) => [...colour, 255]));
   return [
     canvasOf({
-      ...view,
-      value: { ...view.value, width, height: pixels.length / 4 / width },
+      value: { width, height: pixels.length / 4 / width },
       download: pixels,
     }),
   ];

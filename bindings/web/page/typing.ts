@@ -1,76 +1,11 @@
-// The editors that are typed in: a text, strings and a palette. What the engine cannot take yet stays as a draft.
+// The editors that are typed in: a text, strings and a palette.
 
-import { button, byId, type Child, count, el, fill, sentence } from "./dom";
-import { now } from "./engine";
+import { byId, type Child, count, el } from "./dom";
+import { RETURN, takeFile, takeTyped } from "./drafts";
 import type { Game } from "./game";
 import type { Item } from "./items";
-import type { Bytes, Hit, Remark, Rgb, Translated } from "./protocol";
+import type { Hit, Rgb, Translated } from "./protocol";
 import { css } from "./thumbnails";
-
-/** A text field turns a carriage return on its own into a line feed, so this letter stands for it. */
-const RETURN = "␍";
-
-/** The bytes that the editor shows, or null while it is changing them. */
-let shown: Bytes | null | undefined;
-
-/** Whether the user is in an editor that shows the asset as it is, so that it must not be drawn again. */
-export function isBeingTyped(item: Item): boolean {
-  const hasFocus = document.activeElement?.matches("#editor :is(textarea, input)") ?? false;
-  return shown === null || (hasFocus && shown === item.bytes);
-}
-
-/** Takes `file` as a dropped file of that extension would be taken. It gives the failure, if there is one. */
-function take(game: Game, item: Item, extension: string, file: string, key = item.path, typed?: string) {
-  const { value, files } = game.offer(item, extension, new TextEncoder().encode(file));
-  const { failure } = value.offers[0];
-  shown = null;
-  game.draft(key, failure ? typed : undefined);
-  game.edit(files, key);
-  shown = item.bytes;
-  tellOf(game, item, failure);
-  return failure;
-}
-
-function tellOf(game: Game, item: Item, failure: Remark | null): void {
-  const advice = failure?.cures.includes("codePage") ? " Choose it above." : "";
-  const discard = button("Discard the draft", () => {
-    for (const key of game.draftsOf(item)) game.draft(key);
-  });
-  const hasDraft = game.draftsOf(item).length > 0;
-  const why = failure ? `${sentence(failure.text)}${advice} ` : "";
-  fill(
-    byId("problem"),
-    why,
-    hasDraft && "Your typing is kept as a draft, and is not in the game. ",
-    hasDraft && discard,
-  );
-}
-
-function takeText(game: Game, item: Item, typed: string): void {
-  take(game, item, ".txt", typed.replaceAll(RETURN, "\r"), item.path, typed);
-}
-
-function takeString(game: Game, item: Item, { place, original }: Translated, typed: string): Remark | null {
-  const [context, id, translation] = [place, original, typed].map((words) => JSON.stringify(words));
-  const file = `msgctxt ${context}\nmsgid ${id}\nmsgstr ${translation}\n`;
-  return take(game, item, ".po", file, `${item.path}\n${place}`, typed);
-}
-
-function stringsOf(game: Game, item: Item): Translated[] {
-  const { args, stores } = game.shelf([item]);
-  return now("strings", { ...args, path: item.path }, stores).value;
-}
-
-/** Tries an asset's drafts again, as after a new code page. */
-export function retryDrafts(game: Game, item: Item): void {
-  const text = game.drafts.get(item.path);
-  if (text !== undefined) takeText(game, item, text);
-  for (const string of item.form.kind === "strings" ? stringsOf(game, item) : []) {
-    const typed = game.drafts.get(`${item.path}\n${string.place}`);
-    if (typed !== undefined) takeString(game, item, string, typed);
-  }
-  shown = undefined;
-}
 
 /** Selects a hit in the text that is shown, and scrolls to it. */
 export function revealText({ text: [before, found] }: Hit): boolean {
@@ -87,6 +22,7 @@ export function revealText({ text: [before, found] }: Hit): boolean {
       .replace(/\s/g, " ")
       .indexOf(before + found) + before.length;
   field.setSelectionRange(start, start + found.length);
+  field.closest(".string")?.scrollIntoView({ block: "center" });
   field.scrollTop = (field.scrollHeight * start) / textOf(field).length - field.clientHeight / 2;
   field.scrollIntoView({ block: "nearest" });
   return true;
@@ -100,9 +36,8 @@ export function text(game: Game, item: Item): Child[] {
   );
   const value = game.drafts.get(item.path) ?? edited;
   const field = Object.assign(el("textarea", "well"), { value, spellcheck: false, ariaLabel: "Your text" });
-  field.oninput = () => takeText(game, item, field.value);
-  shown = item.bytes;
-  tellOf(game, item, null);
+  field.dataset.key = item.path;
+  field.oninput = () => takeTyped(game, item, item.path, field.value);
   const original = Object.assign(el("pre", "well", old), { tabIndex: 0 });
   return [
     el("div", "half", el("span", "faint", "Original"), original),
@@ -114,7 +49,8 @@ export function strings(game: Game, item: Item): Child[] {
   const roomOf = ({ bytes, room }: Translated) =>
     room === null ? "any length" : `${count(room - bytes, "byte")} left`;
   const row = (string: Translated, nth: number) => {
-    const draft = game.drafts.get(`${item.path}\n${string.place}`);
+    const key = `${item.path}\n${string.place}`;
+    const draft = game.drafts.get(key);
     const room = el("span", "faint figure", draft === undefined ? roomOf(string) : "draft");
     const field = Object.assign(el("textarea"), {
       value: draft ?? string.translation,
@@ -122,15 +58,14 @@ export function strings(game: Game, item: Item): Child[] {
       rows: string.original.split("\n").length,
       ariaLabel: `Translation of ${string.original}`,
     });
+    field.dataset.key = key;
     field.oninput = () => {
-      const failure = takeString(game, item, string, field.value);
-      room.textContent = failure ? "draft" : roomOf(stringsOf(game, item)[nth]);
+      const failure = takeTyped(game, item, key, field.value);
+      room.textContent = failure ? "draft" : roomOf(game.forEditor("strings", item).value[nth]);
     };
     return el("div", "string", el("span", "", string.original), field, room);
   };
-  shown = item.bytes;
-  tellOf(game, item, null);
-  return [el("div", "well strings", ...stringsOf(game, item).map(row))];
+  return [el("div", "well strings", ...game.forEditor("strings", item).value.map(row))];
 }
 
 export function palette(game: Game, item: Item): Child[] {
@@ -144,7 +79,13 @@ export function palette(game: Game, item: Item): Child[] {
     });
     well.oninput = () => {
       colours[index] = (well.value.match(/\w\w/g) ?? []).map((part) => Number.parseInt(part, 16)) as Rgb;
-      take(game, item, ".gpl", ["GIMP Palette", ...colours.map((it) => it.join(" "))].join("\n"));
+      takeFile(
+        game,
+        item,
+        ".gpl",
+        ["GIMP Palette", ...colours.map((it) => it.join(" "))].join("\n"),
+        item.path,
+      );
     };
     // The machine may have fewer colours than the picker.
     well.onchange = () => {
@@ -152,6 +93,5 @@ export function palette(game: Game, item: Item): Child[] {
     };
     return well;
   });
-  shown = item.bytes;
   return [el("div", "well swatches", ...wells)];
 }

@@ -1,6 +1,6 @@
 // A user's work on a game, as one value that is never changed. The page shows it, keeps it and builds it.
 
-import { same } from "./dom";
+import { count, same } from "./dom";
 import { ask, now, type Watch } from "./engine";
 import type { Intake } from "./intake";
 import type { Bytes, Decisions, Look, Overview } from "./protocol";
@@ -8,6 +8,7 @@ import * as storage from "./storage";
 
 const MANIFEST = "rnc-manifest.json";
 const ORIGINALS = "originals/";
+const MOST_NAMED = 8;
 
 /** Files by their paths in an extract folder. */
 export type Edits = Map<string, Bytes>;
@@ -32,6 +33,8 @@ export interface Work {
   /** Edited payloads, and the files that a mod has added. */
   edits: Edits;
   brought: Brought;
+  /** Typing that cannot be taken yet. A key is an asset's path or `rnc.toml`, and a string or a cell adds a line with its place. */
+  drafts: Map<string, string>;
   decisions: Decisions;
   level: string;
 }
@@ -65,7 +68,7 @@ export async function read(
   }
   const manifest = files.get(MANIFEST) as Bytes;
   const reading = { overview: value, manifest, shipped, assetPaths, mod, looks: new Map() };
-  return { reading, edits, brought: {}, decisions: value.decisions, level: "normal" };
+  return { reading, edits, brought: {}, drafts: new Map(), decisions: value.decisions, level: "normal" };
 }
 
 /** The edits of `work` under the paths of another reading, in which an asset may have another name. */
@@ -93,33 +96,13 @@ export function folderOf({ reading, decisions, edits }: Work): Edits {
   return new Map([...edits, [MANIFEST, reading.manifest], [storage.DECISIONS, toml]]);
 }
 
-export function recordsOf({ reading, edits, brought, decisions, level }: Work): storage.Kept {
-  const records: storage.Kept = new Map(edits);
-  records.set(storage.DECISIONS, tomlOf(decisions)).set(storage.LEVEL, level);
-  for (const [path, others] of Object.entries(brought)) {
-    if (others.length > 0) records.set(storage.BROUGHT + path, JSON.stringify(others));
-  }
-  return reading.mod ? records.set(storage.MOD, reading.mod) : records;
+/** Lists the first few of some paths. */
+export function listed(paths: string[]): string {
+  const more = paths.length > MOST_NAMED ? ` and ${count(paths.length - MOST_NAMED, "other")}` : "";
+  return paths.slice(0, MOST_NAMED).map(nameOf).join(", ") + more;
 }
 
-/** The work that some records hold. `first` gives what they lack. */
-export async function ofRecords(
-  source: Intake,
-  kept: storage.Kept,
-  first: Work,
-  watch: Watch,
-): Promise<Work> {
-  const text = kept.get(storage.DECISIONS) as string | undefined;
-  const mod = kept.get(storage.MOD) as Bytes | undefined;
-  const isReadAlike = !text || (text === tomlOf(first.decisions) && same(mod, first.reading.mod));
-  const brought = [...kept]
-    .filter(([name]) => name.startsWith(storage.BROUGHT))
-    .map(([name, others]) => [name.slice(storage.BROUGHT.length), JSON.parse(others as string)]);
-  return {
-    brought: Object.fromEntries(brought),
-    reading: isReadAlike ? first.reading : (await read(source, text, mod, watch)).reading,
-    edits: new Map([...kept].filter((record): record is [string, Bytes] => record[0].startsWith("files/"))),
-    decisions: text ? now("fromToml", { text }).value : first.decisions,
-    level: (kept.get(storage.LEVEL) as string | undefined) ?? first.level,
-  };
+/** The keys that two maps have with other values, or that only one has. */
+export function differences<T extends Bytes | string>(a: Map<string, T>, b: Map<string, T>): string[] {
+  return [...new Set([...a.keys(), ...b.keys()])].filter((key) => !same(a.get(key), b.get(key)));
 }

@@ -2,13 +2,15 @@
 
 import { Assets } from "./assets";
 import { Builder } from "./build";
-import { byId, count, el, fill } from "./dom";
+import { byId, count, el, fill, input } from "./dom";
 import { withPlace } from "./engine";
 import type { Game } from "./game";
 import { Inspector, saveAssets } from "./inspector";
 import { Keeper } from "./keeper";
 import { GameMap } from "./map";
+import { showSettings } from "./settings";
 import { attempt, tell } from "./status";
+import { takeStep, wayOf } from "./undo";
 
 const MOST_NOTES = 100;
 
@@ -21,23 +23,25 @@ export class Workbench {
   private detecting?: { controller: AbortController; by: unknown[] };
   private readonly inspector = new Inspector();
   private readonly map = new GameMap((item) => this.assets.choose(item));
-  private readonly builder = new Builder(() => {
-    this.assets.refresh();
-    this.inspector.renderMeter();
-  });
+  private readonly builder = new Builder(
+    (path) => this.assets.reveal(this.game?.find(path)),
+    () => {
+      this.assets.refresh();
+      this.inspector.renderMeter();
+    },
+  );
 
-  constructor() {
-    byId("undo").onclick = () => this.game?.undo();
-    byId("redo").onclick = () => this.game?.redo();
+  /** `lost` hears that another tab has taken a game over. */
+  constructor(private readonly lost: (game: Game) => void) {
+    byId("undo").onclick = () => this.game && takeStep(this.game, this.assets, -1);
+    byId("redo").onclick = () => this.game && takeStep(this.game, this.assets, 1);
     addEventListener("keydown", (event) => this.stepByKey(event));
     addEventListener("focusout", () => this.game?.history?.endTyping());
-    // Another tab may have changed the work.
-    addEventListener("focus", () => this.keep());
   }
 
   get hasUnkeptWork(): boolean {
     const { game, keeper } = this;
-    return Boolean(keeper?.isRefused && (game?.history?.canUndo || game?.drafts.size));
+    return Boolean(keeper?.isRefused && game?.history?.canUndo);
   }
 
   get mayLoseWork(): boolean {
@@ -52,12 +56,13 @@ export class Workbench {
     byId("save-all").onclick = () => saveAssets(game, game.items);
     this.builder.open(game);
     this.inspector.showTab("edit");
+    input("enlarge").checked = false;
     this.assets.open(game);
     this.showSummary(game);
     this.showSteps();
     await attempt("Unpacking", (watch) => game.unpack(watch));
     if (!game.overview || this.game !== game) return false;
-    this.keeper = new Keeper(game, game.overview.hash);
+    this.keeper = new Keeper(game, game.overview, () => this.game === game && this.lost(game));
     const isRestored = await this.keeper.start();
     this.showSteps();
     if (!document.activeElement?.matches("input, textarea, select")) byId("assets").focus();
@@ -66,7 +71,12 @@ export class Workbench {
 
   close(): void {
     this.detecting?.controller.abort();
+    this.keeper?.stop();
     this.game = this.keeper = this.detecting = undefined;
+  }
+
+  async forgetWork(): Promise<void> {
+    await this.keeper?.forget();
   }
 
   private follow(game: Game): void {
@@ -89,6 +99,7 @@ export class Workbench {
       this.keep();
     });
     on("draft", () => {
+      showSettings(game);
       this.builder.render();
       this.showSelected();
       this.keep();
@@ -114,18 +125,11 @@ export class Workbench {
       this.detected = attempt("Finding pictures", (watch) => game.detect(watch), controller);
   }
 
-  /** Outside the editor, and in a draft, a field has its own undo. */
   private stepByKey(event: KeyboardEvent): void {
-    const { game, assets } = this;
-    const key = event.key.toLowerCase();
-    const field = (event.target as HTMLElement).closest("input, textarea");
-    const hasDraft = assets.selected && game?.draftsOf(assets.selected).length;
-    if (!(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key) || !game?.history) return;
-    if (document.querySelector(".question") || (field && (hasDraft || !field.closest("#editor")))) return;
+    const by = wayOf(event);
+    if (!by || !this.game?.history || document.querySelector(".question")) return;
     event.preventDefault();
-    if (key === "y" || event.shiftKey) game.redo();
-    else game.undo();
-    if (field && !field.isConnected) byId("editor").querySelector("textarea")?.focus();
+    takeStep(this.game, this.assets, by);
   }
 
   private showSteps(): void {
@@ -135,10 +139,10 @@ export class Workbench {
   }
 
   private showSelected(): void {
-    const { selected, hits } = this.assets;
+    const { selected, hits, searches } = this.assets;
     if (!this.game) return;
     this.map.show(this.game, selected);
-    this.inspector.show(this.game, selected, hits?.[selected?.path ?? ""] ?? []);
+    this.inspector.show(this.game, selected, hits?.[selected?.path ?? ""] ?? [], searches);
   }
 
   private showSummary({ source, summary, items }: Game): void {

@@ -8,7 +8,7 @@ const paint = (bench: Bench, name: string, colour: string) =>
 
 test("the gallery shows every kind with no setting", async ({ bench, page }) => {
   await bench.openSample();
-  for (const [kind, cards] of Object.entries({ picture: 2, sprites: 1, palette: 1, sound: 1 })) {
+  for (const [kind, cards] of Object.entries({ picture: 3, map: 1, sprites: 1, palette: 1, sound: 1 })) {
     await expect(page.locator(`#assets .thumb.${kind} canvas`)).toHaveCount(cards);
   }
   await bench.says("THE LAST LIGHT", "#assets");
@@ -78,6 +78,29 @@ test("no other file becomes a payload unasked, and a packed one is not packed tw
   expect(await bench.download("Save payload", "new")).toEqual(Buffer.alloc(64_000, 3));
 });
 
+test("a photo on a thumbnail is fitted to that picture, and a FLAC file is no sound", async ({
+  bench,
+  page,
+}) => {
+  await bench.openSample();
+  bench.run("convert", "-size 90x70 xc:white photo.jpg");
+  await bench.dropOn('[data-path="files/CAVE.RAW"]', "photo.jpg");
+  await bench.press("Fit it to the picture");
+  await bench.press("Use the nearest colours");
+  await bench.press("Take 1 edit");
+  await bench.says("CAVE.RAW", "#asset-name");
+  expect(await bench.pixel(300, 190)).toEqual([235, 235, 255, 255]);
+
+  bench.write("bell.flac", Buffer.concat([Buffer.from("fLaC"), noise(999)]));
+  bench.write("bell", bench.read("bell.flac"));
+  for (const name of ["bell.flac", "bell"]) {
+    await bench.dropOn('[data-path="files/BELL.IFF"]', name);
+    await bench.says("this asset takes a WAV", ".question");
+    await bench.press("Cancel");
+  }
+  await expect(page.locator("#open-build")).toHaveText("Build (1 edit)");
+});
+
 test("a palette's pictures follow its colours", async ({ bench, page }) => {
   await bench.openSample();
   await bench.choose("GAME.PAL");
@@ -103,6 +126,8 @@ test("text is typed in its code page, with the meter following", async ({ bench,
   await bench.says("It fits", "#fit");
   await bench.says(/New\d+/, "#meter");
   expect((await bench.download("Save payload", "new")).toString("latin1")).toBe("S\x81d\r\nEnde\r\0");
+  await bench.press("Hex");
+  await bench.says("Süd··Ende", "#hex");
   await bench.press("Facts");
   await bench.says("11 bytes, and was", "#facts");
 });
@@ -111,7 +136,7 @@ test("all assets go out as one zip, and come back by their names", async ({ benc
   await bench.openSample();
   await bench.download("Save all assets", "all.zip");
   await bench.drop("all.zip");
-  await bench.says("9 assets would not change", ".question");
+  await bench.says("11 assets would not change", ".question");
   await bench.press("Cancel");
 
   bench.run("unzip", "all.zip -d all");

@@ -90,8 +90,29 @@ export class Bench {
 
   async inAnotherTab(): Promise<Bench> {
     const page = await this.page.context().newPage();
+    await page.addInitScript(catchDownloads);
     await page.goto(this.page.url());
+    await page.bringToFront();
     return new Bench(page, this.folder);
+  }
+
+  /** Loads the page again, and goes on with the work that it offers for these files. */
+  async reopen(...names: string[]): Promise<void> {
+    await this.ready();
+    await this.page.reload();
+    await this.drop(...names);
+    await this.press("Go on");
+    await this.ready();
+  }
+
+  /** Clicks a cell of a level, or of its tiles, while all of them are fitted in. */
+  async clickCell(id: string, [x, y]: number[], [width, height]: number[], button?: "right"): Promise<void> {
+    const box = await this.page.locator(id).evaluate((it) => [it.clientWidth, it.clientHeight]);
+    const isMap = id === "#level-map";
+    const scale = isMap ? Math.min(box[0] / width, box[1] / height) : box[0] / width;
+    const [left, top] = isMap ? [(box[0] - width * scale) / 2, (box[1] - height * scale) / 2] : [0, 0];
+    const position = { x: left + (x + 0.5) * scale, y: top + (y + 0.5) * scale };
+    await this.page.locator(id).click({ position, button });
   }
 
   async pick(...names: string[]): Promise<void> {
@@ -126,6 +147,16 @@ export class Bench {
   async openSample(): Promise<void> {
     await this.press("Try a sample");
     await this.ready();
+  }
+
+  /** Types an `rnc.toml`, before anything is edited. */
+  async useRules(text: string): Promise<void> {
+    await this.page.locator("#open-build").click();
+    await this.page.getByText("All settings").click();
+    await this.page.getByLabel("rnc.toml").fill(text);
+    await this.press("Use these settings");
+    await this.says("Nothing is edited yet. It builds", "#outcome");
+    await this.press("Close");
   }
 
   /** Drops edits, and takes them. */

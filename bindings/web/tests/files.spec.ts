@@ -73,7 +73,7 @@ test("packing can be cancelled, and ends when a setting changes", async ({ bench
 test("assets are filtered, sorted, searched and looked at as hex", async ({ bench, page }) => {
   await bench.openSample();
   await page.getByLabel("Kind").selectOption("text");
-  await bench.says("3 of 9", "#listed");
+  await bench.says("3 of 11", "#listed");
   await page.getByLabel("Kind").selectOption("");
   await bench.press("List");
   await bench.press(/^Size/);
@@ -83,7 +83,7 @@ test("assets are filtered, sorted, searched and looked at as hex", async ({ benc
 
   await page.getByLabel("Search inside").fill("AT DAWN. the keeper");
   await page.keyboard.press("Enter");
-  await bench.says("1 of 9", "#listed");
+  await bench.says("1 of 11", "#listed");
   await page.getByLabel("Search inside").fill("light");
   await page.keyboard.press("Enter");
   await expect(page.locator("#hits mark")).toHaveCount(3);
@@ -140,7 +140,7 @@ test("nothing runs off the side of a narrow screen", async ({ bench, page }) => 
   };
   await expectInside();
   await bench.openSample();
-  for (const name of ["ATTRACT", "BELL", "PAL", "KEEPER.DAT", "STORY"]) {
+  for (const name of ["ATTRACT", "BELL", "PAL", "ISLAND.MAP", "KEEPER.DAT", "STORY"]) {
     await bench.choose(name);
     await expectInside();
   }
@@ -154,7 +154,7 @@ test("an empty file, a photo and a disk that is cut anywhere are told what to do
   await bench.says("empty.adf is empty. Get a whole copy");
   bench.run("convert", "-size 9x9 xc:red photo.jpg");
   await bench.drop("photo.jpg");
-  await bench.says("Open the game first");
+  await bench.says("open the game first", "#pack-result");
 
   bench.pack(
     "big",

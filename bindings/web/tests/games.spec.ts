@@ -22,7 +22,7 @@ test("a ROM is edited, built and patched as the command would", async ({ bench, 
     "Download the game": "page.md",
   });
   expect(bench.savedAs).toBe("game.md");
-  bench.rnc("build work -t megadrive -o cli.md --patch cli.bps --mod cli.zip");
+  bench.rnc("build work -o cli.md --patch cli.bps --mod cli.zip");
   bench.rnc("build work --patch cli.ips");
   for (const extension of ["md", "bps", "ips", "zip"])
     bench.expectSame(`page.${extension}`, `cli.${extension}`);
@@ -43,8 +43,7 @@ test("an edit that does not fit is offered what works, and its mod has those set
   await bench.take(FIRST);
   await bench.says("does not fit, by", "#fit");
   await bench.says(/Old[\d,]+New[\d,]+Room[\d,]+/, "#meter");
-  await bench.press("Move streams to make room");
-  await bench.press("Use the padding behind it");
+  await bench.press("Make it fit");
   await bench.says("It fits", "#fit");
 
   bench.write(FIRST, noise(9000).toString("hex"));

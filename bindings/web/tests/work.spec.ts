@@ -40,6 +40,35 @@ test("edits and settings are offered back, and can be cleared", async ({ bench, 
   await expect(page.locator(".question")).toBeHidden();
 });
 
+test("work is found by its assets, in a zip, beside a stray file and under a new name", async ({
+  bench,
+  page,
+}) => {
+  for (const name of ["A.TXT", "B.TXT"])
+    bench.pack(`game/${name}`, `These are the words of ${name}.\n`.repeat(9));
+  await bench.open("game/A.TXT", "game/B.TXT");
+  await bench.choose("B.TXT");
+  await page.getByLabel("Your text").fill("My words.\n".repeat(9));
+  await bench.says("It fits", "#fit");
+  bench.write("game/SAVED.GAM", "level 3");
+  bench.run("zip", "-r game.zip game");
+  bench.write("new name", bench.read("game/B.TXT"));
+  for (const [name, asset] of [
+    ["game.zip", "B.TXT"],
+    ["new name", ""],
+    ["game.zip", "B.TXT"],
+  ]) {
+    await bench.reopen(name);
+    await bench.choose(asset);
+    await expect(page.getByLabel("Your text")).toHaveValue("My words.\n".repeat(9));
+    await bench.press("Undo");
+    await expect(page.locator("#open-build")).toHaveText("Build");
+    await bench.press("Redo");
+    await bench.says("It fits", "#fit");
+  }
+  await bench.build({ "Download the game": "page.zip" });
+});
+
 test("a browser that keeps nothing is told of, and leaving is asked about", async ({ bench, page }) => {
   await page.evaluate(() => {
     IDBDatabase.prototype.transaction = () => {
