@@ -33,6 +33,9 @@ const OTHER_END: u8 = 0xFF;
 /// Strings with no more bytes between them belong to one list.
 const ONE_LIST: usize = 3;
 
+/// Code may spell so many letters, if its other bytes pass for accents or stand in front of those.
+const LONGEST_BY_CHANCE: usize = 8;
+
 /// The runs of numbers that rise by small steps, as offsets do.
 fn rising_tables(bytes: &[u8]) -> Vec<Range<usize>> {
     let mut tables = Vec::new();
@@ -183,12 +186,13 @@ impl Finder<'_> {
         starts.filter_map(end_of).filter(|&end| end > place.start).max()
     }
 
-    /// Whether it runs on into a `lea`, a `movem`, a `dbra` or a `link` of the 68000, which start with a capital.
+    /// Whether it is part of a `lea`, a `movem`, a `dbra` or a `link` of the 68000, which start with a capital.
     fn lies_in_code(&self, place: Range<usize>) -> bool {
         let is_one = |at: usize| {
             matches!(self.bytes[at..place.end], [0x41..=0x51, 0xC8..=0xFB, ..] | [b'N', b'U' | b'V'])
         };
-        self.letters.is_like_ascii() && (place.start.next_multiple_of(2)..place.end).step_by(2).any(is_one)
+        let first = place.start.saturating_sub(3).next_multiple_of(2);
+        self.letters.is_like_ascii() && (first..place.end).step_by(2).any(is_one)
     }
 
     fn in_piece(&self, piece: &Range<usize>) -> Option<Found> {
@@ -213,8 +217,14 @@ impl Finder<'_> {
             None => letters[word].0,
         };
         let text = &text[letters.partition_point(|(at, _)| *at < start)..];
+        let is_glued = is_glued || start > first;
+        let has_odd_bytes = is_glued || !self.bytes[start..piece.end].is_ascii();
+        let is_lone_word = !text.contains(&' ') && target.is_none() && self.letters.is_like_ascii();
         let wording = match words::wording(text) {
             _ if !text.contains(&' ') && self.lies_in_code(start..piece.end) => Wording::None,
+            Wording::Plain if is_lone_word && has_odd_bytes && text.len() <= LONGEST_BY_CHANCE => {
+                Wording::Short
+            }
             Wording::Short
                 if target.is_some() && text.len() > 2 && text.iter().all(char::is_ascii_alphabetic) =>
             {
@@ -222,7 +232,7 @@ impl Finder<'_> {
             }
             wording => wording,
         };
-        Some(Found { place: start..piece.end, wording, is_glued: is_glued || start > first })
+        Some(Found { place: start..piece.end, wording, is_glued })
     }
 }
 
