@@ -27,9 +27,11 @@ fn row_len(bytes: &[u8], may_have_header: bool) -> Option<usize> {
     let lens = (2..=LONGEST_ROW.min(bytes.len() / 2)).filter(|len| bytes.len() % len <= most_over);
     let all: Vec<_> = lens.map(|len| (len, sameness(len))).collect();
     let usual = all.iter().map(|(_, sameness)| sameness).sum::<f32>() / all.len() as f32;
-    let &(best, most) = all.iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
-    let is_near = |sameness: f32| sameness >= most - (most - usual) / 6.0;
-    all.iter().find(|&&(len, sameness)| best % len == 0 && is_near(sameness)).map(|(len, _)| *len)
+    // A long distance in a short file has few pairs, which chance makes equal more easily.
+    let surprise =
+        |&(len, sameness): &(usize, f32)| (sameness - usual) * (SAMPLE.min(bytes.len() - len) as f32).sqrt();
+    let best = all.iter().max_by(|a, b| surprise(a).total_cmp(&surprise(b)))?;
+    all.iter().find(|it| best.0 % it.0 == 0 && surprise(it) >= 0.8 * surprise(best)).map(|(len, _)| *len)
 }
 
 /// Where most rows have a text, from `at` to the end of the longest.
