@@ -433,4 +433,5 @@ fn a_screenshot_of_a_level_gives_its_tiles_their_colours() {
     dir.ok("extract GAME -o work --convert --screenshot shot.png").says("LEVEL2.MAP");
     let wanted: Vec<_> = drawn(&dir, "GAME", "LEVEL1.MAP").into_iter().map(colour).collect();
     assert!(Painting::read(&dir.read(PNG)).colours() == wanted);
+    assert!(!dir.ok("build work -o out").stderr.contains("its rules have changed"));
 }

@@ -125,7 +125,12 @@ pub(super) fn convert_all(
     let Plan { forms, guesses, .. } = replanned.map_or_else(|| plan(workspace, user, options, report), Ok)?;
     *text = with_guesses(text, &guesses)?;
     remember_rules(text, to)?;
-    facts.rules = Some(with_rules(user, &guesses).conversion_hash());
+    // A rule that is read back may have its keys in another order.
+    let as_written = match guesses.is_empty() {
+        true => user,
+        false => &Decisions { letters: user.letters.clone(), ..Decisions::parse(text)? },
+    };
+    facts.rules = Some(as_written.conversion_hash());
     facts.profile.clone_from(&report.profile);
     facts.letters = user.clone().with_profile(facts.profile.as_deref())?.letters;
 
