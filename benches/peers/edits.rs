@@ -11,14 +11,14 @@ use tempfile::TempDir;
 /// The rule that is changed, which makes one asset bytes or leaves it alone.
 const RULE: &str = "[[asset]]\npath = \"NAME\"\nkind = \"bytes\"\n";
 
-/// Extracts `game` into `work`, and repaints the first screen there. It gives the jobs to time.
+/// Extracts `game` into `work`, and repaints the first large picture there. It gives the jobs to time.
 fn repainted(folder: &TempDir, game: &str, work: &str) -> [(&'static str, String); 4] {
     run(&mut command(RNC, folder, &format!("extract {game} -o {work} --convert")));
     let work_path = folder.path().join(work);
     let files = walkdir::WalkDir::new(work_path.join("assets")).sort_by_file_name().into_iter().flatten();
-    let mut screens = files.map(walkdir::DirEntry::into_path).filter(|path| is_screen(path));
-    let (edited, ruled) = (screens.next().unwrap(), screens.last().unwrap());
-    run(&mut command("mogrify", folder, "-region 40x40+100+100 -flop").arg(edited));
+    let mut pictures = files.map(walkdir::DirEntry::into_path).filter(|path| is_large_picture(path));
+    let (edited, ruled) = (pictures.next().unwrap(), pictures.last().unwrap());
+    run(command("mogrify", folder, "-region 40x40+100+100 -flop").arg(edited));
 
     let rules = fs::read_to_string(work_path.join("rnc.toml")).unwrap();
     let name = ruled.strip_prefix(work_path.join("assets")).unwrap().with_extension("");
@@ -34,12 +34,8 @@ fn repainted(folder: &TempDir, game: &str, work: &str) -> [(&'static str, String
     ]
 }
 
-fn is_screen(path: &Path) -> bool {
-    let size = || {
-        let file = std::io::BufReader::new(fs::File::open(path).ok()?);
-        Some(png::Decoder::new(file).read_header_info().ok()?.size())
-    };
-    matches!(size(), Some((320, 192 | 200)))
+fn is_large_picture(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == "png") && path.metadata().unwrap().len() > 10_000
 }
 
 pub fn all() {
@@ -47,7 +43,7 @@ pub fn all() {
     if let Some(image) = peer::path("RNC_IMAGE") {
         let folder = TempDir::new().unwrap();
         fs::create_dir(folder.path().join("sky")).unwrap();
-        for name in ["sky.dsk", "sky.dnr"] {
+        for name in ["sky.dsk", "sky.dnr", "sky.cpt"] {
             fs::copy(image.with_file_name(name), folder.path().join("sky").join(name)).unwrap();
         }
         for (job, line) in repainted(&folder, "sky", "work") {

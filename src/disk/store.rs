@@ -99,7 +99,7 @@ impl Store {
         }
     }
 
-    fn list_folder(&self) -> io::Result<Vec<Entry>> {
+    fn list_folder(&self, is_wanted: &dyn Fn(&Path) -> bool) -> io::Result<Vec<Entry>> {
         let mut entries = Vec::new();
         let passed_over = |path: &Path, why| lock(&self.passed_over).push((path.into(), why));
         let walk = WalkDir::new(&self.root).follow_links(true).sort_by_file_name().min_depth(1);
@@ -108,6 +108,7 @@ impl Store {
                 Ok(entry) => {
                     let path = entry.path().strip_prefix(&self.root).map_err(io::Error::other)?;
                     match entry.file_type() {
+                        _ if !is_wanted(path) => {}
                         kind if kind.is_dir() => entries.push(Entry::folder(path)),
                         kind if kind.is_file() => {
                             entries.push(Entry::file(path, is_executable(&entry.metadata()?)))
@@ -171,9 +172,18 @@ impl Source for Store {
         if let Some(entries) = self.entries.get() {
             return Ok(entries.clone());
         }
-        let entries =
-            self.image.as_ref().map_or_else(|| self.list_folder(), |image| Ok(self.list_beside(image)))?;
+        let entries = self
+            .image
+            .as_ref()
+            .map_or_else(|| self.list_folder(&|_| true), |image| Ok(self.list_beside(image)))?;
         Ok(self.entries.get_or_init(|| entries).clone())
+    }
+
+    fn some_entries(&self, is_wanted: &dyn Fn(&Path) -> bool) -> io::Result<Vec<Entry>> {
+        match &self.image {
+            Some(_) => Ok(self.entries()?.into_iter().filter(|entry| is_wanted(&entry.path)).collect()),
+            None => self.list_folder(is_wanted),
+        }
     }
 
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>> {

@@ -1,15 +1,56 @@
 //! The one descent through a tree. It opens each node that a visitor wants, on all threads.
 
 use crate::game::containers::{self, Content, OpenContainer};
-use crate::game::model::{Edits, Error, NodeId, ROOT, Role, Seekable, Source, Tree, lock};
+use crate::game::model::{Edits, Error, Node, NodeId, ROOT, Role, Seekable, Source, Tree, lock};
 use crate::threads;
 use std::borrow::Cow;
 use std::collections::HashSet;
-use std::sync::Mutex;
+use std::io::Cursor;
+use std::sync::{Arc, Mutex};
 
 /// Where the game's own files come from, unedited.
 pub(crate) trait Originals: Send + Sync {
     fn open(&self, tree: &Tree, file: NodeId) -> Result<Box<dyn Seekable>, Error>;
+
+    /// A file's bytes, if it keeps those for the next walk.
+    fn lend(&self, _tree: &Tree, _file: NodeId) -> Result<Option<Arc<Vec<u8>>>, Error> {
+        Ok(None)
+    }
+}
+
+/// A job walks a game several times. This reads its largest file once, and holds it until a walk needs it for its own.
+pub(crate) struct Held<O> {
+    originals: O,
+    largest: Option<NodeId>,
+    bytes: Mutex<Option<Arc<Vec<u8>>>>,
+}
+
+impl<O> Held<O> {
+    pub fn new(originals: O, tree: &Tree) -> Self {
+        let largest = tree[ROOT].children.iter().copied().max_by_key(|&id| tree[id].len);
+        Self { originals, largest, bytes: Mutex::default() }
+    }
+}
+
+impl<O: Originals> Originals for Held<O> {
+    fn open(&self, tree: &Tree, file: NodeId) -> Result<Box<dyn Seekable>, Error> {
+        let held = lock(&self.bytes).take_if(|_| self.largest == Some(file));
+        match held {
+            Some(bytes) => Ok(Box::new(Cursor::new(Arc::unwrap_or_clone(bytes)))),
+            None => self.originals.open(tree, file),
+        }
+    }
+
+    fn lend(&self, tree: &Tree, file: NodeId) -> Result<Option<Arc<Vec<u8>>>, Error> {
+        if self.largest != Some(file) {
+            return Ok(None);
+        }
+        let mut held = lock(&self.bytes);
+        if held.is_none() {
+            *held = Some(self.originals.open(tree, file)?.into_bytes()?.into());
+        }
+        Ok(held.clone())
+    }
 }
 
 /// The files of a game as its user has it.
@@ -35,6 +76,9 @@ pub(crate) type Results<T> = Vec<(usize, T)>;
 
 pub(crate) trait Visitor: Sync {
     type Output: Send + Default;
+
+    /// It changes the bytes of the nodes, so it needs them for its own.
+    const WRITES: bool = false;
 
     /// Whether to go into this node, and so to anything in it.
     fn wants(&self, id: NodeId) -> bool;
@@ -90,9 +134,25 @@ impl<'a> Walk<'a> {
             self.tree[ROOT].children.iter().copied().filter(|&id| visitor.wants(id)).collect();
         Error::gather(threads::map(&files, |&id| {
             let index = self.tree[id].index.map(|index| self.file(index)).transpose()?;
-            let visit = || self.descend(id, self.open_file(id)?, &[], index.as_deref(), visitor);
-            Ok((id, visit().map_err(self.blame(id))?))
+            Ok((id, self.visit_file(id, index.as_deref(), visitor).map_err(self.blame(id))?))
         }))
+    }
+
+    fn visit_file<V: Visitor>(
+        &self,
+        id: NodeId,
+        index: Option<&[u8]>,
+        visitor: &V,
+    ) -> Result<V::Output, Error> {
+        let node = &self.tree[id];
+        let is_read_as_it_is =
+            !V::WRITES && !self.edits.contains_key(&id) && node.bundle().is_none() && !is_rearranged(node);
+        let lent = if is_read_as_it_is { self.originals.lend(self.tree, id)? } else { None };
+        let content = match &lent {
+            Some(bytes) => Content::Bytes(bytes.as_slice().into()),
+            None => self.open_file(id)?,
+        };
+        self.descend(id, content, &[], index, visitor)
     }
 
     fn open_file(&self, id: NodeId) -> Result<Content<'a>, Error> {
@@ -124,7 +184,7 @@ impl<'a> Walk<'a> {
             return visitor.leave(id, container, Vec::new());
         }
         // A CD is too large to hold twice, so a dump is seen before opening rearranges it.
-        let is_rearranged = node.media.iter().any(|row| crate::media::rearranges(row));
+        let is_rearranged = is_rearranged(node);
         if is_rearranged && node.bundle().is_none() {
             let bytes = content.into_bytes()?;
             see(&bytes)?;
@@ -231,6 +291,11 @@ impl<'a> Walk<'a> {
     pub fn fetch(&self, wanted: impl IntoIterator<Item = NodeId>) -> Result<Edits, Error> {
         Ok(self.map(wanted, |seen| Ok(seen.bytes.to_vec()))?.into_iter().collect())
     }
+}
+
+/// Whether opening it as a medium changes its bytes.
+pub(crate) fn is_rearranged(node: &Node) -> bool {
+    node.media.iter().any(|row| crate::media::rearranges(row))
 }
 
 /// For `map_err`: it names the node that failed. The only file of a game needs no name.

@@ -51,7 +51,8 @@ pub(super) fn is_level(bytes: &[u8]) -> bool {
     let is_level = |stretch: &[u8]| {
         (stretch.iter().map(|&byte| usize::from(byte)).sum::<usize>() / STRETCH).abs_diff(128) <= 10
     };
-    (0..8).all(|nth| is_level(&bytes[nth * (bytes.len() - STRETCH) / 7..][..STRETCH]))
+    bytes.len() >= STRETCH
+        && (0..8).all(|nth| is_level(&bytes[nth * (bytes.len() - STRETCH) / 7..][..STRETCH]))
 }
 
 /// How bytes that may each be a pixel differ from their neighbours on the left.

@@ -31,7 +31,7 @@ impl Affinity {
     fn of(image: &Image, step: usize) -> Self {
         let mut counts = vec![[0.0_f32; COLOURS]; COLOURS];
         let pairs = image.pixels.iter().zip(image.pixels.get(step..).unwrap_or_default());
-        for (&a, &b) in pairs.step_by(image.pixels.len() / SAMPLE | 1) {
+        for (&a, &b) in pairs.step_by((image.pixels.len() / SAMPLE) | 1) {
             counts[usize::from(colour(a))][usize::from(colour(b))] += 1.0;
         }
         let totals: Vec<f32> = counts.iter().map(|row| row.iter().sum()).collect();

@@ -4,7 +4,7 @@
 //! pairs of cells, and a header often has that number too.
 
 use super::Hardware;
-use super::changes::Changes;
+use super::changes::{Changes, is_level};
 use crate::assets::Encoding::{self, U8, U16Be, U16Le, U32Be, U32Le};
 use crate::assets::kinds::Map;
 use crate::assets::kinds::map::{Side, SizeField};
@@ -75,6 +75,35 @@ impl<'a> Pairs<'a> {
     fn dip(&self, line: usize) -> f32 {
         let beside = self.count(line - 1).min(self.count(line + 1));
         (beside - self.count(line)) / (beside.sqrt() + 1.0)
+    }
+
+    /// The few of `lines` whose dips are worth counting. Where two cells are equal, so are often those below them.
+    fn likely(&self, lines: impl Iterator<Item = usize>) -> Vec<usize> {
+        const TWINS: usize = 768;
+        const KEPT: usize = 6;
+
+        let reach = (self.values.len() / 3).min(SIDES.end() + 2);
+        let seen = &self.values[self.sample.start..self.sample.end + reach];
+        let hashes = Vec::from_iter(seen.iter().map(|value| (value.wrapping_mul(0x9E37_79B1) >> 20) as u16));
+        let mut last_places = vec![None; 1 << 12];
+        let starts_of_runs = (1..self.sample.len()).filter(|&at| hashes[at] != hashes[at - 1]);
+        let twins: Vec<_> = starts_of_runs
+            .filter_map(|at| Some([last_places[usize::from(hashes[at])].replace(at as u16)?.into(), at]))
+            .collect();
+        let mut equal = vec![0_u16; reach];
+        for &[first, second] in twins.iter().step_by(twins.len() / TWINS + 1) {
+            for ((count, a), b) in equal.iter_mut().zip(&hashes[first..]).zip(&hashes[second..]) {
+                *count += u16::from(a == b);
+            }
+        }
+        let peak = |line: usize| {
+            let beside = f32::from(equal[line - 1].max(equal[line + 1]));
+            (f32::from(equal[line]) - beside) / (beside.sqrt() + 1.0)
+        };
+        let mut peaks: Vec<_> =
+            lines.map(|line| (peak(line), line)).filter(|(peak, _)| *peak > 0.0).collect();
+        peaks.sort_by(|a, b| b.0.total_cmp(&a.0));
+        peaks.into_iter().take(KEPT).map(|(_, line)| line).collect()
     }
 
     /// In a table of numbers, a far row tells as much as the next one.
@@ -206,7 +235,8 @@ fn by_pairs(bytes: &[u8], ruled: &Map, is_map: bool) -> Option<Outline> {
     let spare = |line: usize| values.len() % line;
     let lines = (NARROWEST..=*SIDES.end()).filter(|line| line * SIDES.start() <= values.len());
     let lines = lines.filter(|&line| spare(line) * cell.width() <= LONGEST_HEADER);
-    let (dip, line) = lines.map(|line| (pairs.dip(line), line)).max_by(|a, b| a.0.total_cmp(&b.0))?;
+    let dips = pairs.likely(lines).into_iter().map(|line| (pairs.dip(line), line));
+    let (dip, line) = dips.max_by(|a, b| a.0.total_cmp(&b.0))?;
     if dip < 1.0 {
         return None;
     }
@@ -260,7 +290,8 @@ pub fn outlines(bytes: &[u8], hardware: Hardware) -> Vec<Outline> {
     if !SIZES.contains(&bytes.len()) {
         return Vec::new();
     }
-    let mut all = Vec::from_iter(by_pairs(bytes, &Map::default(), false));
+    let may_be_map = !is_level(bytes);
+    let mut all = Vec::from_iter(may_be_map.then(|| by_pairs(bytes, &Map::default(), false)).flatten());
     let screens = as_screens(bytes, hardware).into_iter();
     all.extend(Vec::from_iter(screens.filter(|screen| all.iter().all(|other| other.map != screen.map))));
     all

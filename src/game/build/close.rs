@@ -38,6 +38,8 @@ fn gathered(tree: &Tree, closed: Vec<(NodeId, ClosedNode)>) -> (BTreeMap<NodeId,
 impl Visitor for Job<'_> {
     type Output = ClosedNode;
 
+    const WRITES: bool = true;
+
     fn wants(&self, id: NodeId) -> bool {
         self.dirty.contains(&id)
     }

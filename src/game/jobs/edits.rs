@@ -107,19 +107,18 @@ impl FolderEdits {
         let converted = &manifest.facts.converted;
         let banks = converted.iter().filter(|(_, conversion)| conversion.form.has_folder());
         let banks: HashMap<_, _> = banks.map(|(asset, _)| (path_of(asset, ""), asset)).collect();
-        for entry in
-            folder.entries()?.into_iter().filter(|entry| !entry.is_folder && !is_clutter(&entry.path))
-        {
+        let is_unlisted = |path: &Path| {
+            let is_for_game =
+                path.starts_with(EDITABLE) || !converted.is_empty() && path.starts_with(CONVERTED);
+            is_for_game && !known.contains(&with_slashes(path)) && !is_clutter(path)
+        };
+        for entry in folder.some_entries(&is_unlisted)?.into_iter().filter(|entry| !entry.is_folder) {
             let path = with_slashes(&entry.path);
-            let is_in_files = entry.path.starts_with(EDITABLE);
-            let is_in_assets = !converted.is_empty() && entry.path.starts_with(CONVERTED);
-            let is_for_game = is_in_files || is_in_assets;
-            if !is_for_game || known.contains(&path) {
-                continue;
-            }
             let read = || folder.read(&entry.path, IMAGE_LIMIT).map_err(Error::at(&path));
             let (parent, name) = path.split_at(path.rfind('/').unwrap_or(0));
-            if is_in_files && let Some(holder) = path.strip_suffix(EDITED) {
+            if entry.path.starts_with(EDITABLE)
+                && let Some(holder) = path.strip_suffix(EDITED)
+            {
                 self.payloads.insert(holder.into(), read()?);
                 self.stream_files.insert(holder.into());
             } else if let Some(&bank) = banks.get(parent)

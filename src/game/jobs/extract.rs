@@ -18,7 +18,7 @@ use crate::game::read::found::Found;
 use crate::game::stored::decisions::{Decisions, TEMPLATE};
 use crate::game::stored::document::rewritten;
 use crate::game::stored::manifest::Facts;
-use crate::game::walk::{InGame, Seen};
+use crate::game::walk::{Held, InGame, Seen};
 use crate::game::workspace::Workspace;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Mutex;
@@ -139,7 +139,8 @@ fn editable<'a>(game: Game<'a>, options: &ReadOptions) -> Result<(Workspace<'a>,
     {
         report.note(tree.name(tree.holder(id)), Note::HasNames);
     }
-    Ok((Workspace::new(tree, InGame(game.source()), Decisions::default()), report))
+    let originals = Held::new(InGame(game.source()), &tree);
+    Ok((Workspace::new(tree, originals, Decisions::default()), report))
 }
 
 /// The gravest cause comes first.

@@ -15,6 +15,7 @@ use crate::game::read::restore::restore;
 use crate::game::stored::decisions::Decisions;
 use crate::game::stored::manifest::Manifest;
 use crate::game::stored::rules::Rules;
+use crate::game::walk::Held;
 use crate::game::workspace::{Step, Workspace};
 use crate::media::cue::Cue;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -84,6 +85,7 @@ impl<'a> ExtractFolder<'a> {
         let mut tree = self.manifest.tree.clone();
         let copies = Copies::new(self.files, &tree, options, edits.payloads.keys().cloned().collect())?;
         self.leave_out_lacking(&mut tree, &copies, edits, &mut report)?;
+        let copies = Held::new(copies, &tree);
         restore(&mut tree, self.manifest.plain_files.clone(), &copies)?;
         let catalogue =
             Catalogue::new(&mut tree, &self.manifest.facts.forms(), &self.manifest.facts.letters)?;

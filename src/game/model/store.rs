@@ -43,6 +43,12 @@ pub trait Source: Sync {
     /// [`io::ErrorKind::FileTooLarge`] if it has more than `limit`.
     fn read(&self, path: &Path, limit: usize) -> io::Result<Vec<u8>>;
 
+    /// Those of its entries whose paths are wanted.
+    #[doc(hidden)]
+    fn some_entries(&self, is_wanted: &dyn Fn(&Path) -> bool) -> io::Result<Vec<Entry>> {
+        Ok(self.entries()?.into_iter().filter(|entry| is_wanted(&entry.path)).collect())
+    }
+
     /// A file to read in parts. A source that can do so saves the memory of a large archive.
     #[doc(hidden)]
     fn open(&self, path: &Path) -> io::Result<Box<dyn Seekable>> {

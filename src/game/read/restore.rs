@@ -3,7 +3,7 @@
 use super::unfold::{fold_if_empty, unfold};
 use crate::game::containers::OpenContainer;
 use crate::game::model::{Container, Error, Node, NodeId, Place, ROOT, Role, Tree, lock};
-use crate::game::walk::{Originals, Results, Visitor, Walk};
+use crate::game::walk::{Originals, Results, Visitor, Walk, is_rearranged};
 use crate::media::medium::Opening;
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
@@ -83,13 +83,11 @@ impl Visitor for Unfolder<'_> {
         let index = node.index.and_then(|index| self.indexes.get(&index)).map(Vec::as_slice);
         let mut scratch = Tree::new(false, self.walk.tree.is_flat);
         scratch.add(ROOT, Node::file("", false));
-        let bytes = container.close(Default::default())?.bytes;
-        unfold_deep(
-            &mut scratch,
-            PIECES,
-            bytes.into(),
-            Opening { only: Some(&node.media), index, is_inner: false },
-        );
+        let bytes = match is_rearranged(node) {
+            true => Cow::from(container.close(Default::default())?.bytes),
+            false => container.bytes().into(),
+        };
+        unfold_deep(&mut scratch, PIECES, bytes, Opening { only: Some(&node.media), index, is_inner: false });
         lock(&self.unfolded).push((id, scratch));
         Ok(())
     }

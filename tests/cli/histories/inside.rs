@@ -61,7 +61,7 @@ struct History {
 
 impl History {
     fn new(seed: u64) -> Self {
-        let original = original(seed % 2 == 0);
+        let original = original(seed.is_multiple_of(2));
         let dir = Sandbox::with(&[("GAME/MAIN", &original), ("GAME/ONE", &[3; 64]), ("GAME/TWO", &[4; 64])]);
         dir.write("work/rnc.toml", rules());
         dir.ok("extract GAME -o work --convert -f");
