@@ -116,3 +116,27 @@ fn converting_again_writes_only_what_has_changed_and_gives_the_same_files() {
         assert!(tree(&dir.path("work")) == quick);
     }
 }
+
+#[test]
+fn converting_after_any_change_of_rules_gives_what_a_whole_conversion_does() {
+    let rules = [
+        "path = \"GFX/TILES.BLK\"\npalette = { in = \"LEVEL1.MAP\", at = 8, colours = \"vga\" }",
+        "path = \"GFX/TILES.BLK\"\npalette = \"\"",
+        "path = \"GFX/TILES.BLK\"\nkind = \"bytes\"",
+        "path = \"GFX/TILES.PAL\"\nkind = \"bytes\"",
+        "path = \"GFX/TILES.PAL\"\ncolours = \"atari\"",
+        "path = \"LEVEL1.MAP\"\nkind = \"bytes\"",
+        "path = \"LEVEL?.MAP\"\ntiles = []",
+    ];
+    let dir = indexed();
+    let first = String::from_utf8(dir.read("work/rnc.toml")).unwrap();
+    // Each rule comes, and then goes again.
+    for text in rules.iter().flat_map(|rule| [format!("{first}[[asset]]\n{rule}\n"), first.clone()]) {
+        dir.write("work/rnc.toml", &text);
+        dir.ok("convert work");
+        let quick = tree(&dir.path("work"));
+        fs::remove_dir_all(dir.path("work/.rnc-cache")).unwrap();
+        dir.ok("convert work");
+        assert!(tree(&dir.path("work")) == quick, "{text}");
+    }
+}

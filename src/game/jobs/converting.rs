@@ -117,7 +117,7 @@ pub(super) fn convert_all(
     let changed_rules = earlier.as_ref().and_then(|earlier| Some((earlier, earlier.changed_rules.as_ref()?)));
     let replanned = match changed_rules.filter(|_| options.screenshots.is_empty()) {
         Some((earlier, changed)) => {
-            replan(workspace, earlier.catalogue, &facts.forms(), changed, options.watcher, report)?
+            replan(workspace, earlier.catalogue, facts.forms(), changed, options.watcher, report)?
         }
         None => None,
     };

@@ -46,50 +46,68 @@ fn texts(decisions: &Decisions) -> Vec<String> {
     decisions.asset.iter().map(|rule| serde_json::to_string(rule).unwrap_or_default()).collect()
 }
 
-/// The path of the asset that the one at `path` is, or is a part of.
-fn whole_of<'a>(path: &'a str, wholes: &HashSet<String>) -> &'a str {
-    let mut outers = std::iter::successors(Some(path), |path| Catalogue::outer(path));
-    outers.find(|path| wholes.contains(*path)).unwrap_or(path)
+/// The paths that the assets in `forms` need, each with the one that needs it.
+fn ties<'a>(forms: impl IntoIterator<Item = (&'a String, &'a Form)>) -> BTreeSet<[String; 2]> {
+    let of_asset = |(path, form): (&'a String, _)| {
+        Catalogue::needed_by(path, form).into_iter().map(move |need| [path.clone(), need])
+    };
+    forms.into_iter().flat_map(of_asset).collect()
 }
 
 struct Replanner<'a> {
+    catalogue: &'a Catalogue,
     earlier: &'a Forms,
-    /// The path of each asset that is no part.
-    wholes: HashSet<String>,
-    /// Those of them whose forms are decided anew.
-    open: BTreeSet<String>,
+    earlier_ties: BTreeSet<[String; 2]>,
+    /// The whole assets whose forms are decided anew, with those of their parts.
+    open: HashSet<NodeId>,
 }
 
 impl Replanner<'_> {
-    /// Opens what the open assets need in `forms`, and what needs them. It tells whether there was any.
-    fn spread(&mut self, forms: &Forms) -> bool {
-        let count = self.open.len();
-        let needs = forms.iter().flat_map(|(path, form)| {
-            Catalogue::needed_by(path, form).into_iter().map(move |need| (path, need))
-        });
-        let ties: Vec<_> =
-            needs.map(|(path, need)| [path, &need].map(|it| whole_of(it, &self.wholes).to_owned())).collect();
-        while let Some(tie) =
-            ties.iter().find(|[one, other]| self.open.contains(one) != self.open.contains(other))
-        {
-            self.open.extend(tie.clone());
-        }
-        self.open.len() > count
-    }
-
-    /// The assets whose bytes must be looked at: the open ones, and those that any asset may come to need.
-    fn meant(&self, catalogue: &Catalogue) -> HashSet<NodeId> {
-        let is_common = |form: &Form| form.is::<Palette>() || form.is::<Strings>();
-        let common = self.earlier.iter().filter(|(_, form)| is_common(form)).map(|(path, _)| path);
-        self.open
-            .iter()
-            .chain(common)
-            .filter_map(|path| Some(catalogue.whole(catalogue.node(path)?)))
-            .collect()
+    /// The asset that the one at `path` is, or is a part of. That part may be new.
+    fn whole(&self, path: &str) -> Option<NodeId> {
+        let mut outers = std::iter::successors(Some(path), |path| Catalogue::outer(path));
+        outers.find_map(|path| self.catalogue.node(path)).map(|id| self.catalogue.whole(id))
     }
 
     fn is_open(&self, path: &str) -> bool {
-        self.open.contains(whole_of(path, &self.wholes))
+        self.whole(path).is_some_and(|id| self.open.contains(&id))
+    }
+
+    /// Opens some assets and all that need one of them.
+    fn open_with_users(&mut self, assets: HashSet<NodeId>) {
+        let is_user = |[_, need]: &&[String; 2]| self.whole(need).is_some_and(|id| assets.contains(&id));
+        let users =
+            Vec::from_iter(self.earlier_ties.iter().filter(is_user).filter_map(|[user, _]| self.whole(user)));
+        self.open.extend(assets.into_iter().chain(users));
+    }
+
+    /// Opens all that the new `forms` of the open assets may change: what needs one that differs, and what is needed
+    /// more or less than before. It tells whether there was any.
+    fn spread(&mut self, forms: &Forms) -> bool {
+        let count = self.open.len();
+        let earlier = Vec::from_iter(self.earlier.iter().filter(|(path, _)| self.is_open(path)));
+        let paths = forms.keys().chain(earlier.iter().map(|(path, _)| *path));
+        let differing = paths.filter(|path| forms.get(*path) != self.earlier.get(*path));
+        let differing = differing.filter_map(|path| self.whole(path)).collect();
+        let other_ties = &ties(earlier) ^ &ties(forms);
+        self.open.extend(Vec::from_iter(other_ties.iter().filter_map(|[_, need]| self.whole(need))));
+        self.open_with_users(differing);
+        self.open.len() > count
+    }
+
+    /// The assets whose bytes must be looked at: the open ones, what those need, and the palettes and strings that
+    /// any may come to need. A palette that a picture has cut out is cut by that picture's rule alone.
+    fn meant(&self) -> HashSet<NodeId> {
+        let needs = self.earlier_ties.iter().filter(|[user, _]| self.is_open(user)).map(|[_, need]| need);
+        let is_added = |path: &str| {
+            let parts = Catalogue::outer(path).and_then(|outer| self.earlier.get(outer)?.parts.as_ref());
+            parts.is_some_and(|parts| parts.iter().all(|part| part.is_added))
+        };
+        let is_common = |&(path, form): &(&String, &Form)| {
+            form.is::<Strings>() || form.is::<Palette>() && !is_added(path)
+        };
+        let common = self.earlier.iter().filter(is_common).map(|(path, _)| path);
+        needs.chain(common).filter_map(|path| self.whole(path)).chain(self.open.iter().copied()).collect()
     }
 }
 
@@ -98,30 +116,22 @@ impl Replanner<'_> {
 pub(super) fn replan(
     workspace: &mut Workspace,
     catalogue: &Catalogue,
-    earlier: &Forms,
+    mut earlier: Forms,
     changed: &[AssetRule],
     watcher: Option<Watcher>,
     report: &mut Report,
 ) -> Result<Option<Plan>, Error> {
-    let mut forms = earlier.clone();
     if changed.is_empty() {
-        return Ok(Some(Plan::of(forms)));
+        return Ok(Some(Plan::of(earlier)));
     }
     let Workspace { tree, originals, decisions, .. } = workspace;
     let rules = Rules::new(changed);
     let ruled = catalogue.paths().filter(|&(id, _)| !rules.numbers_of(tree, id).is_empty());
-    let mut replanner = Replanner {
-        earlier,
-        wholes: catalogue
-            .paths()
-            .filter(|&(id, _)| !tree[id].is_part())
-            .map(|(_, path)| path.into())
-            .collect(),
-        open: ruled.map(|(id, _)| catalogue.path(catalogue.whole(id)).into()).collect(),
-    };
-    replanner.spread(earlier);
+    let mut replanner =
+        Replanner { catalogue, earlier: &earlier, earlier_ties: ties(&earlier), open: HashSet::new() };
+    replanner.open_with_users(ruled.map(|(id, _)| catalogue.whole(id)).collect());
     loop {
-        let meant: HashSet<_> = replanner.meant(catalogue);
+        let meant = replanner.meant();
         let mut notes = Report::default();
         let mut plan =
             convert::plan(tree, &**originals, decisions, |id| meant.contains(&id), watcher, &mut notes)?;
@@ -131,12 +141,13 @@ pub(super) fn replan(
         if !plan.guesses.is_empty() || plan.forms.iter().any(is_new_palette) {
             return Ok(None);
         }
-        if replanner.spread(&plan.forms) | replanner.spread(earlier) {
+        if replanner.spread(&plan.forms) {
             continue;
         }
         report.append(notes);
-        forms.retain(|path, _| !replanner.is_open(path));
-        forms.extend(plan.forms);
-        return Ok(Some(Plan::of(forms)));
+        let open = Vec::from_iter(earlier.keys().filter(|path| replanner.is_open(path)).cloned());
+        open.iter().for_each(|path| drop(earlier.remove(path)));
+        earlier.extend(plan.forms);
+        return Ok(Some(Plan::of(earlier)));
     }
 }
