@@ -19,8 +19,9 @@ fn program(data: &[u8]) -> Vec<u8> {
 #[test]
 fn no_entry_has_code_a_table_or_the_name_of_a_file() {
     let table: Vec<_> = (0..12_u16).flat_map(|row| (0x4140 + 9 * row).to_le_bytes()).collect();
+    let code = b"\0\x4A\x40g\nB@RDUFUGUE(n*\0";
     let data =
-        [b"PLEASE INSERT DISK\0\0", &table[..], b"Choose a language\0dos.library\0LANG.DAT\0"].concat();
+        [b"PLEASE INSERT DISK\0\0", &table[..], b"Choose a language\0dos.library\0LANG.DAT\0", code].concat();
     let dir = extracted(&program(&data), AS_STRINGS);
     assert_eq!(offered(&dir, PO), ["PLEASE INSERT DISK", "Choose a language"]);
 }

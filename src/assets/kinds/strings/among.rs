@@ -220,11 +220,10 @@ impl Finder<'_> {
         let is_glued = is_glued || start > first;
         let has_odd_bytes = is_glued || !self.bytes[start..piece.end].is_ascii();
         let is_lone_word = !text.contains(&' ') && target.is_none() && self.letters.is_like_ascii();
+        let may_be_chance = words::words(text).all(|word| word.len() <= LONGEST_BY_CHANCE);
         let wording = match words::wording(text) {
             _ if !text.contains(&' ') && self.lies_in_code(start..piece.end) => Wording::None,
-            Wording::Plain if is_lone_word && has_odd_bytes && text.len() <= LONGEST_BY_CHANCE => {
-                Wording::Short
-            }
+            Wording::Plain if is_lone_word && has_odd_bytes && may_be_chance => Wording::Short,
             Wording::Short
                 if target.is_some() && text.len() > 2 && text.iter().all(char::is_ascii_alphabetic) =>
             {

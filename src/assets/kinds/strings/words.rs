@@ -67,7 +67,7 @@ fn is_word(word: &[char]) -> bool {
     word.len() >= 2 && longest(true) > 0 && has_one_case && !has_run && !is_table
 }
 
-fn words(text: &[char]) -> impl Iterator<Item = &[char]> {
+pub(super) fn words(text: &[char]) -> impl Iterator<Item = &[char]> {
     text.split(|letter| !letter.is_alphabetic()).filter(|word| !word.is_empty())
 }
 
