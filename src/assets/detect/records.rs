@@ -17,6 +17,9 @@ const ROWS_SEARCHED: usize = 256;
 /// A row with more single bytes than this gets only its texts.
 const MOST_BYTES: usize = 128;
 
+/// Two standard deviations of a share of equal bytes, times the root of their number.
+const SURPRISE_BY_CHANCE: f32 = 1.0;
+
 /// The distance at which bytes are most often equal. Its multiples are as good, so the shortest near the best wins.
 fn row_len(bytes: &[u8], may_have_header: bool) -> Option<usize> {
     let sameness = |len: usize| {
@@ -31,7 +34,8 @@ fn row_len(bytes: &[u8], may_have_header: bool) -> Option<usize> {
     let surprise =
         |&(len, sameness): &(usize, f32)| (sameness - usual) * (SAMPLE.min(bytes.len() - len) as f32).sqrt();
     let best = all.iter().max_by(|a, b| surprise(a).total_cmp(&surprise(b)))?;
-    all.iter().find(|it| best.0 % it.0 == 0 && surprise(it) >= 0.8 * surprise(best)).map(|(len, _)| *len)
+    let least = 0.9 * surprise(best) - SURPRISE_BY_CHANCE;
+    all.iter().find(|it| best.0 % it.0 == 0 && surprise(it) >= least).map(|(len, _)| *len)
 }
 
 /// Where most rows have a text, from `at` to the end of the longest.
@@ -87,4 +91,21 @@ pub fn records(bytes: &[u8], ruled: &Records) -> Option<Records> {
         fields: Some(fields),
         ..Records::default()
     })
+}
+
+#[test]
+fn a_row_is_neither_two_rows_that_are_alike_by_chance_nor_one_of_its_own_rows() {
+    let names = "Sword Axe Lantern Bow Mace Rope Shield Key Torch Helmet Boots Map Flask Net".split(' ');
+    let items = names
+        .zip(1..)
+        .flat_map(|(name, price)| format!("{name:\0<9}").into_bytes().into_iter().chain([price]));
+    assert_eq!(row_len(&Vec::from_iter(items), true), Some(10));
+
+    // Each team has eight players of 16 bytes, whose first three bytes go by their place in it.
+    let byte = |at: u32| match at % 16 {
+        0..3 => (at % 128) as u8,
+        3..5 => (at.wrapping_mul(at).wrapping_mul(0x9E37_79B1) >> 24) as u8,
+        field => field as u8,
+    };
+    assert_eq!(row_len(&Vec::from_iter((0..40 * 128).map(byte)), true), Some(128));
 }
