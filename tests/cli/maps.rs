@@ -160,6 +160,31 @@ fn a_level_with_no_tiles_has_numbered_ones_and_can_be_edited() {
 }
 
 #[test]
+fn bytes_that_fill_no_row_are_a_header_or_lie_behind_the_cells() {
+    let (cells, spare) = (&level(1)[4..], b"made by me");
+    for (payload, skip) in [([spare, cells].concat(), 10), ([cells, spare].concat(), 0)] {
+        let dir = game();
+        dir.write("GAME/LEVEL1.MAP", shipped(&payload, PackOptions::new()));
+        dir.ok("extract GAME -o work --convert");
+        stamp(&dir, 0, 1 + 20);
+        dir.ok("build work -o OUT");
+        assert_eq!(self::payload(&dir, "OUT/LEVEL1.MAP")[skip + 1], 20);
+    }
+}
+
+#[test]
+fn two_tile_sets_that_are_numbered_in_turn_are_offered_together() {
+    let pack = |payload: &[u8]| shipped(payload, PackOptions::new());
+    let dir = Sandbox::with(&[
+        ("GAME/ISLAND.MAP", &pack(&level(1))),
+        ("GAME/SHEET1.BLK", &pack(&tiles()[..1024])),
+        ("GAME/SHEET2.BLK", &pack(&tiles()[1024..])),
+    ]);
+    let dir = converted(dir, &TILES.replace("TILES", "SHEET?"));
+    assert!(dir.text("work/rnc.toml").contains("# tiles = [\"SHEET1.BLK\", \"SHEET2.BLK\"]"));
+}
+
+#[test]
 fn a_stamp_changes_only_its_bits() {
     let dir = ruled();
     let mut wanted = cells(&level(1));

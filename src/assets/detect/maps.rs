@@ -216,6 +216,17 @@ fn by_best_header(bytes: &[u8], cell: Encoding, ruled: &Map) -> Option<Outline> 
     best.filter(|(dip, _)| *dip > 0.0).map(|(_, outline)| outline)
 }
 
+/// Whether the cells that fill no line lie behind the map, and are no header. Those of the map lie above or below
+/// others as cells do elsewhere.
+fn has_spare_cells_behind(values: &[u32], line: usize) -> bool {
+    let spare = values.len() % line;
+    let pairs = Vec::from_iter(values.iter().zip(&values[line..]));
+    let (first, others) = pairs.split_at(spare);
+    let (inner, last) = others.split_at(others.len() - spare);
+    let strange = |end: &[_]| end.iter().filter(|pair| !inner.contains(pair)).count();
+    strange(last) > strange(first)
+}
+
 /// The outline that the cells themselves show. `ruled` has what a rule says of them.
 fn by_pairs(bytes: &[u8], ruled: &Map, is_map: bool) -> Option<Outline> {
     let cell = ruled.cell.unwrap_or_else(|| likely_cell(bytes));
@@ -240,7 +251,8 @@ fn by_pairs(bytes: &[u8], ruled: &Map, is_map: bool) -> Option<Outline> {
     if dip < 1.0 {
         return None;
     }
-    let skip = start + if ruled.skip.is_none() { spare(line) * cell.width() } else { 0 };
+    let has_header = ruled.skip.is_none() && !has_spare_cells_behind(&values, line);
+    let skip = start + if has_header { spare(line) * cell.width() } else { 0 };
     let has_room = spare(line) * cell.width() <= LONGEST_HEADER / 4;
     let is_tight = along.max(pairs.looseness(line)) < 0.5 && pairs.fades(line);
     // The bits of a plane all change alike, and the low bits of a tile's number change most.

@@ -34,7 +34,7 @@ struct Reading {
     /// Each with the way to read it, unless that is the one that it has.
     sets: Vec<(NodeId, Option<Picture>)>,
     is_sure: bool,
-    /// Another set fits as well.
+    /// It is only offered, as other sets may be the right ones.
     is_in_doubt: bool,
 }
 
@@ -139,28 +139,48 @@ impl<'a> Mapper<'a> {
             _ => Clue::None,
         };
         let fits = self.looks[&map].seams.iter().filter_map(|seams| seams.fit(edges));
-        fits.map(|fit| Reading { is_sure: fit.is_sure(clue), is_in_doubt: false, fit, sets: sets.into() })
-            .collect()
+        // Sets that are only numbered in turn may as well be those of two levels.
+        let is_in_doubt = sets.len() > 1 && round != Round::Named;
+        fits.map(|fit| Reading { is_sure: fit.is_sure(clue), is_in_doubt, fit, sets: sets.into() }).collect()
     }
 
-    /// The readings of a map with each of `sets`. Where a map names two, the second goes on from the first.
+    /// The pairs of `sets` in which the second may go on from the first: a map names those two, or they are numbered so.
+    fn pairs(&self, sets: &[NodeId], round: Round) -> Vec<[NodeId; 2]> {
+        let path = |id: NodeId| self.looker.directory.paths[&id].as_str();
+        let with_sequel = |&first: &NodeId| {
+            let (front, end) = path(first).rsplit_once('1')?;
+            let sequel = format!("{front}2{end}");
+            let second = sets.iter().find(|&&set| !end.contains('/') && path(set) == sequel)?;
+            Some([first, *second])
+        };
+        match (round, sets) {
+            (Round::Named, &[first, second]) => vec![[first, second]],
+            (Round::Pictures, _) => sets.iter().filter_map(with_sequel).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The readings of a map with each of `sets`, and with pairs of them.
     fn read(&self, map: NodeId, sets: &[NodeId], cuts: &HashMap<NodeId, Cuts>, round: Round) -> Vec<Reading> {
-        let mut readings = Vec::new();
-        if let (&[first, second], Round::Named) = (sets, round) {
+        let mut with_pairs = Vec::new();
+        for [first, second] in self.pairs(sets, round) {
             for ((_, a), (_, b)) in
                 cuts[&first].iter().zip(&cuts[&second]).filter(|(a, b)| a.1.size == b.1.size)
             {
-                readings.extend(self.read_with(map, &[(first, None), (second, None)], &a.joined(b), round));
+                with_pairs.extend(self.read_with(map, &[(first, None), (second, None)], &a.joined(b), round));
             }
         }
-        if readings.iter().any(|reading| reading.is_sure) {
-            return readings;
+        if round == Round::Named && with_pairs.iter().any(|reading| reading.is_sure) {
+            return with_pairs;
         }
+        // One set comes first, and so wins where a second adds nothing.
+        let mut readings = Vec::new();
         for &set in sets {
             for (layout, edges) in &cuts[&set] {
                 readings.extend(self.read_with(map, &[(set, layout.clone())], edges, round));
             }
         }
+        readings.extend(with_pairs);
         readings
     }
 
