@@ -125,12 +125,15 @@ export class Bench {
 
   async dropOn(target: string, ...names: string[]): Promise<void> {
     const files = names.map((name) => [basename(name), this.read(name).toString("base64")]);
-    await this.page.locator(target).evaluate((element, all) => {
+    // The page may draw a list anew at any moment, so the target is found in the same turn as it is used.
+    const drop = ({ target, files }: { target: string; files: string[][] }) => {
       const dataTransfer = new DataTransfer();
-      for (const [name, text] of all)
+      for (const [name, text] of files)
         dataTransfer.items.add(new File([Uint8Array.from(atob(text), (it) => it.charCodeAt(0))], name));
-      element.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-    }, files);
+      const event = new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true });
+      return document.querySelector(target)?.dispatchEvent(event) !== undefined;
+    };
+    await expect.poll(() => this.page.evaluate(drop, { target, files })).toBe(true);
   }
 
   async ready(): Promise<void> {
@@ -163,6 +166,12 @@ export class Bench {
   async take(...names: string[]): Promise<void> {
     await this.drop(...names);
     await this.press(/^Take \d+ edit/);
+  }
+
+  /** In Firefox, `fill` would add to the number that is there. */
+  async typeWidth(width: number): Promise<void> {
+    await this.field("Width").press("Control+a");
+    await this.page.keyboard.type(`${width}`);
   }
 
   async choose(name: string): Promise<void> {

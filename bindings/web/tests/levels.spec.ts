@@ -72,9 +72,9 @@ test("a level goes out for Tiled and for painting, and comes back", async ({ ben
 
 test("a level's width is corrected at once, and its tiles are chosen", async ({ bench }) => {
   await openIsland(bench);
-  await bench.field("Width").fill("20");
+  await bench.typeWidth(20);
   await bench.says("of 20 × 48", "#editor");
-  await bench.field("Width").fill("40");
+  await bench.typeWidth(40);
   await bench.field("Tiles").selectOption("Numbers");
   await bench.ready();
   await bench.press("Take the tiles of ISLAND.BLK");

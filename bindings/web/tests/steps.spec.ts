@@ -118,7 +118,7 @@ test("undo keeps the caret, and works after any control and with any keyboard", 
   await expect(field).toHaveValue(/^THE OLD LAST LIGHT/);
 
   await bench.choose("CAVE");
-  await bench.field("Width").fill("160");
+  await bench.typeWidth(160);
   await bench.field("Width").press("Enter");
   await bench.says("160 × 400", "#editor");
   await page.keyboard.press("Control+z");
