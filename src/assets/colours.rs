@@ -1,8 +1,8 @@
 //! Colours, as machines store them.
 
 use super::{Rgb, Unfit, unfit};
+use crate::media::big_endian;
 use serde::{Deserialize, Serialize};
-use std::collections::HashSet;
 
 pub(super) const MOST_COLOURS: usize = 256;
 
@@ -146,7 +146,13 @@ impl Colours {
     /// Whether all of `bytes` could be colours, and at least so many of those differ.
     pub(super) fn fits(self, bytes: &[u8], different: usize) -> bool {
         let colours = || bytes.chunks_exact(self.width());
-        colours().all(|colour| self.allows(colour)) && colours().collect::<HashSet<_>>().len() >= different
+        if !colours().all(|colour| self.allows(colour)) {
+            return false;
+        }
+        let mut numbers = Vec::from_iter(colours().map(|colour| big_endian(colour, 0, colour.len())));
+        numbers.sort_unstable();
+        numbers.dedup();
+        numbers.len() >= different
     }
 
     pub(super) fn decode_all(self, bytes: &[u8]) -> Vec<Rgb> {

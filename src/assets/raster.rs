@@ -167,9 +167,13 @@ impl Raster {
     /// The bit at which a pixel starts, counted from the top bit of the first byte. One behind the last tile has none.
     fn start(&self, x: usize, y: usize) -> Option<usize> {
         let tile = y / self.tile_height * (self.width / self.tile_width) + x / self.tile_width;
+        let in_tile = self.in_tile(x % self.tile_width, y % self.tile_height);
+        (tile < self.tiles).then(|| self.tile_start(tile) + in_tile)
+    }
+
+    fn tile_start(&self, tile: usize) -> usize {
         let bits = if self.layout == Layout::WholePlanes { 1 } else { self.bits() };
-        let first = 8 * self.skip + tile * self.tile_width * self.tile_height * bits;
-        (tile < self.tiles).then(|| first + self.in_tile(x % self.tile_width, y % self.tile_height))
+        8 * self.skip + tile * self.tile_width * self.tile_height * bits
     }
 
     fn in_tile(&self, x: usize, y: usize) -> usize {
@@ -218,30 +222,34 @@ impl Raster {
     /// Adds the pixels of some rows. Those behind the last tile are 0.
     pub(super) fn read_rows(&self, bytes: &[u8], rows: std::ops::Range<usize>, pixels: &mut Vec<u16>) {
         let planes = self.planes();
-        for y in rows {
-            for left in (0..self.width).step_by(self.tile_width) {
-                let Some(start) = self.start(left, y) else {
-                    pixels.resize(pixels.len() + self.tile_width, 0);
-                    continue;
-                };
-                match bytes.get(start / 8..start / 8 + self.tile_width) {
-                    _ if self.is_planar() => self.read_planar(bytes, start, &planes, pixels),
-                    Some(row) if self.depth == 8 => pixels.extend(row.iter().map(|&byte| u16::from(byte))),
-                    _ => self.read_chunky(bytes, start, &planes, pixels),
+        let groups = Vec::from_iter((0..self.tile_width).step_by(8).map(|x| self.in_tile(x, 0) / 8));
+        let columns = self.width / self.tile_width;
+        let old_len = pixels.len();
+        pixels.resize(old_len + rows.len() * self.width, 0);
+        for (y, line) in rows.zip(pixels[old_len..].chunks_exact_mut(self.width)) {
+            let tiles = y / self.tile_height * columns..self.tiles;
+            let in_tile = self.in_tile(0, y % self.tile_height);
+            for (tile, pixels) in tiles.zip(line.chunks_exact_mut(self.tile_width)) {
+                let start = self.tile_start(tile) + in_tile;
+                let row = bytes.get(start / 8..).unwrap_or_default();
+                if self.is_planar() {
+                    self.read_planar(row, &groups, &planes, pixels);
+                } else if self.depth == 8 {
+                    pixels.iter_mut().zip(row).for_each(|(pixel, &byte)| *pixel = byte.into());
+                } else {
+                    self.read_chunky(bytes, start, &planes, pixels);
                 }
             }
         }
     }
 
-    /// One row of a tile, eight pixels at a time.
-    fn read_planar(&self, bytes: &[u8], row_start: usize, planes: &[usize], pixels: &mut Vec<u16>) {
+    /// One row of a tile, eight pixels at a time. `groups` has the place of each eight in the row.
+    fn read_planar(&self, row: &[u8], groups: &[usize], planes: &[usize], pixels: &mut [u16]) {
         let mask = self.mask_plane();
-        for x in (0..self.tile_width).step_by(8) {
-            let start = row_start + self.in_tile(x, 0);
-            let spread =
-                |plane: usize| SPREAD[usize::from(bytes.get((start + plane) / 8).copied().unwrap_or(0))];
+        for (&start, group) in groups.iter().zip(pixels.as_chunks_mut::<8>().0) {
+            let spread = |plane: usize| SPREAD[usize::from(row.get(start + plane / 8).copied().unwrap_or(0))];
             let numbers = planes.iter().rev().fold(0, |numbers, &plane| numbers << 1 | spread(plane));
-            let mut group = numbers.to_le_bytes().map(u16::from);
+            *group = numbers.to_le_bytes().map(u16::from);
             if let Some((plane, one_is_clear)) = mask {
                 for (pixel, bit) in group.iter_mut().zip(spread(plane).to_le_bytes()) {
                     if (bit == 1) == one_is_clear {
@@ -249,15 +257,14 @@ impl Raster {
                     }
                 }
             }
-            pixels.extend(group);
         }
     }
 
-    fn read_chunky(&self, bytes: &[u8], row_start: usize, planes: &[usize], pixels: &mut Vec<u16>) {
+    fn read_chunky(&self, bytes: &[u8], row_start: usize, planes: &[usize], pixels: &mut [u16]) {
         let bit = |at: usize| bytes.get(at / 8).map_or(0, |byte| u16::from(byte >> (7 - at % 8) & 1));
-        for start in (0..self.tile_width).map(|x| row_start + x * self.bits()) {
+        for (pixel, start) in pixels.iter_mut().zip((row_start..).step_by(self.bits())) {
             let number = planes.iter().rev().fold(0, |number, plane| number << 1 | bit(start + plane));
-            pixels.push(if self.is_n64 && bit(start + DIRECT) == 0 { CLEAR } else { number });
+            *pixel = if self.is_n64 && bit(start + DIRECT) == 0 { CLEAR } else { number };
         }
     }
 

@@ -102,7 +102,7 @@ impl Store {
     fn list_folder(&self, is_wanted: &dyn Fn(&Path) -> bool) -> io::Result<Vec<Entry>> {
         let mut entries = Vec::new();
         let passed_over = |path: &Path, why| lock(&self.passed_over).push((path.into(), why));
-        let walk = WalkDir::new(&self.root).follow_links(true).sort_by_file_name().min_depth(1);
+        let walk = WalkDir::new(&self.root).follow_links(true).min_depth(1);
         for entry in walk.into_iter().filter_entry(|entry| !is_temporary(entry.file_name())) {
             match entry {
                 Ok(entry) => {
@@ -125,6 +125,8 @@ impl Store {
                 },
             }
         }
+        entries.sort_by(|one, other| one.path.cmp(&other.path));
+        lock(&self.passed_over).sort();
         Ok(entries)
     }
 

@@ -9,6 +9,10 @@ const BAND: usize = 6;
 /// A pixel's *event* is the first of five neighbours that it equals, or this.
 const NONE_ALIKE: u16 = 5;
 const EVENTS: usize = 8;
+const CLASSES: usize = 256 * EVENTS;
+
+/// Neighbours often have one class. Each is counted in a table of its own, so that it need not wait for the last.
+const LANES: usize = 2;
 
 /// The bits that a coder needs for these counts, if it pays `novelty` for each symbol that it has to learn.
 pub(super) fn bits(counts: &[u32], novelty: f32) -> f32 {
@@ -56,11 +60,12 @@ pub(super) fn cost(raster: &Raster, bytes: &[u8], sample: usize, looks_up: bool)
     let highest = (1 << depth) - 1;
     let bands = (sample / (BAND * width)).max(3);
     let row = if looks_up { width } else { width - 2 * width / 7 };
-    let mut events = [0; 256 * EVENTS];
+    let mut lanes = [[0_u32; CLASSES]; LANES];
     let mut new_colours = [0; 256];
     let mut pixels = 0;
     let mut band = Vec::new();
     let mut classes = Vec::new();
+    let mut new_places = Vec::new();
     for top in (0..raster.height).step_by((raster.height / bands).max(BAND)) {
         band.clear();
         band.resize(2_usize.saturating_sub(top) * width, 0);
@@ -70,18 +75,26 @@ pub(super) fn cost(raster: &Raster, bytes: &[u8], sample: usize, looks_up: bool)
             #[inline(always)]
             || classify(&band, width, row, &mut classes),
         );
-        for ((&class, &left), &pixel) in classes.iter().zip(&band[2 * width - 1..]).zip(&band[2 * width..]) {
-            events[usize::from(class) % events.len()] += 1;
+        let mut new_count = 0;
+        new_places.resize(classes.len(), 0);
+        for (at, &class) in classes.iter().enumerate() {
+            lanes[at % LANES][usize::from(class) % CLASSES] += 1;
+            new_places[new_count] = 2 * width + at;
+            new_count += usize::from(class % EVENTS as u16 == NONE_ALIKE);
+        }
+        for &at in &new_places[..new_count] {
+            let [left, pixel] = [band[at - 1], band[at]];
             // Near colours often have near numbers.
             let symbol = if depth > 4 {
                 pixel.wrapping_sub(left) & highest
             } else {
                 (left & highest) << depth | pixel & highest
             };
-            new_colours[usize::from(symbol) % 256] += u32::from(class % EVENTS as u16 == NONE_ALIKE);
+            new_colours[usize::from(symbol) % 256] += 1;
         }
         pixels += classes.len();
     }
+    let events: [u32; CLASSES] = std::array::from_fn(|class| lanes.iter().map(|lane| lane[class]).sum());
     let tables = events.chunks(EVENTS).chain(new_colours.chunks(1 << depth));
     tables.map(|counts| bits(counts, 2.0)).sum::<f32>() / (pixels * depth) as f32 * 8.0
 }

@@ -29,16 +29,17 @@ fn colour(pixel: u16) -> u8 {
 impl Affinity {
     /// For the pixels that lie `step` apart in `image`.
     fn of(image: &Image, step: usize) -> Self {
-        let mut counts = vec![[0.0_f32; COLOURS]; COLOURS];
-        let pairs = image.pixels.iter().zip(image.pixels.get(step..).unwrap_or_default());
-        for (&a, &b) in pairs.step_by((image.pixels.len() / SAMPLE) | 1) {
-            counts[usize::from(colour(a))][usize::from(colour(b))] += 1.0;
+        let mut counts = vec![[0_u32; COLOURS]; COLOURS];
+        let colour_at = |at: usize| usize::from(colour(image.pixels[at]));
+        for at in (step..image.pixels.len()).step_by((image.pixels.len() / SAMPLE) | 1) {
+            counts[colour_at(at - step)][colour_at(at)] += 1;
         }
-        let totals: Vec<f32> = counts.iter().map(|row| row.iter().sum()).collect();
+        let totals: Vec<_> = counts.iter().map(|row| row.iter().sum::<u32>() as f32).collect();
         let all = totals.iter().sum::<f32>().max(1.0);
         let mut affinity = Self { table: Box::new([[0; COLOURS]; COLOURS]), inside: 0.0 };
         for (a, row) in counts.iter().enumerate().filter(|(a, _)| totals[*a] > 0.0) {
-            for (b, &count) in row.iter().enumerate() {
+            for (b, &count) in row.iter().enumerate().filter(|(_, count)| **count > 0) {
+                let count = count as f32;
                 let by_chance = totals[a] * totals[b] / all;
                 let suiting = 255.0 * count / (count + by_chance + 1.0);
                 affinity.table[a][b] = suiting as u8;

@@ -79,6 +79,11 @@ fn clean(name: &str) -> String {
     name
 }
 
+/// `path` below `folder`, with each of its parts made safe.
+pub(crate) fn clean_path(folder: &str, path: &str) -> String {
+    path.split('/').fold(folder.into(), |whole, part| whole + "/" + &clean(part))
+}
+
 /// The parts of an archive member's path.
 pub(crate) fn member_parts(path: &str) -> impl Iterator<Item = &str> {
     path.split(['\\', '/']).filter(|part| !part.is_empty())

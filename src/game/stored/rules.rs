@@ -2,6 +2,7 @@
 
 use super::decisions::{AssetRule, Limits};
 use crate::assets::{Form, kinds::Strings};
+use crate::game::model::names::clean_path;
 use crate::game::model::{EDITABLE, NodeId, Tree};
 use glob::Pattern;
 use std::collections::HashMap;
@@ -81,8 +82,7 @@ pub(crate) fn rule_path(tree: &Tree, id: NodeId) -> Option<String> {
         label if label.is_empty() => node.piece_path()?.into(),
         label => format!("{label}.streams/{}", node.piece_path()?),
     };
-    let mut paths = crate::game::model::names::UniquePaths::default();
-    Some(paths.file(EDITABLE, name.split('/')))
+    Some(clean_path(EDITABLE, &name))
 }
 
 impl AssetRule {
