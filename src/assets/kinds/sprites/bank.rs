@@ -168,3 +168,9 @@ impl<'a> Bank<'a> {
         Ok([index, tail].concat())
     }
 }
+
+#[test]
+fn a_sprite_behind_the_end_is_refused_even_with_no_planes() {
+    let form = Sprites { layout: Some(crate::assets::Layout::Planes), depth: Some(0), ..Sprites::default() };
+    assert!(Bank::open(&form, &[0; 8], &[0, 0, 1, 0, 16, 1]).unwrap().sprites().is_err());
+}

@@ -32,7 +32,7 @@ pub(super) fn stored_len(form: &Sprites, [width, height]: [usize; 2], bytes: &[u
         true => unpack(bytes, width, height).map(|(_, len)| len),
         false => Some(planes_len(form, width, height)),
     };
-    len.filter(|&len| len <= bytes.len()).ok_or_else(does_not_fit)
+    len.filter(|len| (1..=bytes.len()).contains(len)).ok_or_else(does_not_fit)
 }
 
 /// The sprite that `bytes` start with.
