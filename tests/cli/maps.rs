@@ -107,7 +107,7 @@ fn drawn(dir: &Sandbox, game: &str, name: &str) -> Vec<u8> {
         let x = if cell & 0x200 == 0 { x % 16 } else { 15 - x % 16 };
         let bit =
             |plane: usize| tiles[(cell & 0x1FF) * 128 + plane * 32 + y % 16 * 2 + x / 8] >> (7 - x % 8) & 1;
-        (0..4).map(|plane| bit(plane) << plane).sum()
+        (0..4).map(|plane| bit(plane) << plane).sum::<u8>()
     };
     (0..16 * height).flat_map(|y| (0..16 * width).map(move |x| (x, y))).map(|(x, y)| pixel(x, y)).collect()
 }
