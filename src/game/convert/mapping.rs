@@ -139,9 +139,8 @@ impl<'a> Mapper<'a> {
             _ => Clue::None,
         };
         let fits = self.looks[&map].seams.iter().filter_map(|seams| seams.fit(edges));
-        // Sets that are only numbered in turn may as well be those of two levels.
-        let is_in_doubt = sets.len() > 1 && round != Round::Named;
-        fits.map(|fit| Reading { is_sure: fit.is_sure(clue), is_in_doubt, fit, sets: sets.into() }).collect()
+        fits.map(|fit| Reading { is_sure: fit.is_sure(clue), is_in_doubt: false, fit, sets: sets.into() })
+            .collect()
     }
 
     /// The pairs of `sets` in which the second may go on from the first: a map names those two, or they are numbered so.
@@ -173,12 +172,22 @@ impl<'a> Mapper<'a> {
         if round == Round::Named && with_pairs.iter().any(|reading| reading.is_sure) {
             return with_pairs;
         }
-        // One set comes first, and so wins where a second adds nothing.
         let mut readings = Vec::new();
         for &set in sets {
             for (layout, edges) in &cuts[&set] {
                 readings.extend(self.read_with(map, &[(set, layout.clone())], edges, round));
             }
+        }
+        if round != Round::Named {
+            // Sets that are only numbered in turn may as well be those of two levels.
+            with_pairs.retain(|pair| {
+                let mut of_first = readings.iter().filter(|alone| alone.sets[0] == pair.sets[0]);
+                of_first.all(|alone| alone.fit.score < CLOSE * pair.fit.score)
+            });
+            if with_pairs.iter().any(|pair| pair.is_sure) {
+                readings.iter_mut().for_each(|alone| alone.is_in_doubt = true);
+            }
+            with_pairs.iter_mut().for_each(|pair| pair.is_in_doubt = true);
         }
         readings.extend(with_pairs);
         readings
