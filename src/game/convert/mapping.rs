@@ -180,11 +180,12 @@ impl<'a> Mapper<'a> {
         }
         if round != Round::Named {
             // Sets that are only numbered in turn may as well be those of two levels.
-            with_pairs.retain(|pair| {
+            let beats_first = |pair: &Reading, share: f32| {
                 let mut of_first = readings.iter().filter(|alone| alone.sets[0] == pair.sets[0]);
-                of_first.all(|alone| alone.fit.score < CLOSE * pair.fit.score)
-            });
-            if with_pairs.iter().any(|pair| pair.is_sure) {
+                of_first.all(|alone| alone.fit.score < share * pair.fit.score)
+            };
+            with_pairs.retain(|pair| beats_first(pair, 1.0));
+            if with_pairs.iter().any(|pair| pair.is_sure && beats_first(pair, CLOSE)) {
                 readings.iter_mut().for_each(|alone| alone.is_in_doubt = true);
             }
             with_pairs.iter_mut().for_each(|pair| pair.is_in_doubt = true);
