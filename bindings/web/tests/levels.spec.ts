@@ -92,7 +92,8 @@ test("records are sorted and typed in, and a cell that does not fit is named", a
   await bench.press("text-0");
   await expect(page.locator("tbody input").first()).toHaveValue("Axe");
   const price = page.getByLabel("row 1, byte-9", { exact: true });
-  await price.pressSequentially("00");
+  await price.press("Home");
+  await price.pressSequentially("99");
   await expect(price).toHaveAttribute("aria-invalid", "true");
   await bench.says(/Row 1, byte-9 has .* from 0 to 255/, "#problem");
   await expect(page.locator("#open-build")).toHaveText("Build (1 draft)");
