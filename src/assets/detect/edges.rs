@@ -1,8 +1,8 @@
 //! The edges of some tiles, and how well any two of them meet.
 
+use crate::assets::Image;
 use crate::assets::kinds::Picture;
 use crate::assets::kinds::map::Cell;
-use crate::assets::{Image, Raster};
 
 /// The tiles that are cut from a picture which has none of its own.
 const CUT_SIZES: [[usize; 2]; 5] = [[16, 16], [16, 8], [8, 8], [32, 32], [32, 16]];
@@ -66,8 +66,7 @@ impl Edges {
         let Ok(image) = picture.image(bytes) else { return Vec::new() };
         let affinities = [1, image.width].map(|step| Affinity::of(&image, step));
         let cut = |size, most| Self::of(&image, size, most, affinities.clone());
-        if let Some((size, count)) = Raster::new(picture, bytes.len()).ok().and_then(|raster| raster.tiles())
-        {
+        if let Some((size, count)) = picture.own_tiles(bytes.len()) {
             // Frames of other sizes are sprites.
             let is_usual = size.iter().all(|side| side.is_multiple_of(8) && *side <= 64);
             return Vec::from_iter(is_usual.then(|| cut(size, count)));

@@ -141,6 +141,11 @@ impl Picture {
         Ok(Raster::new(self, bytes.len())?.read(bytes))
     }
 
+    /// The size and the count of the tiles that it has of its own, in a payload of `len` bytes.
+    pub(crate) fn own_tiles(&self, len: usize) -> Option<([usize; 2], usize)> {
+        Raster::new(self, len).ok()?.tiles()
+    }
+
     pub(super) fn with_image(&self, old: &[u8], image: &Image) -> Result<Vec<u8>, Unfit> {
         if self.is_iff() {
             return iff::Picture::read(old)?.with(image);

@@ -1,7 +1,7 @@
 //! A map as an editor on a screen needs it. Such an editor changes the `.tmx` file, as Tiled does.
 
 use super::level::Level;
-use super::{Map, State, TMX};
+use super::{Map, State};
 use crate::assets::{Material, Unfit};
 use serde::Serialize;
 
@@ -25,12 +25,13 @@ pub struct Board {
 impl Map {
     pub fn board(&self, asset: &Material) -> Result<Board, Unfit> {
         let level = Level::read(self, asset, State::Written)?;
-        let sheet = level.sheet_of_tiles()?;
+        let made = level.made_sheets(false)?;
+        let sheet = &made[0].image;
         Ok(Board {
             width: level.grid.width,
             height: level.grid.height,
             tile: level.tiles.size,
-            tmx: String::from_utf8_lossy(&level.tmx_files(false)?[TMX]).into(),
+            tmx: level.document(&made, false),
             sheet: [sheet.width, sheet.height],
             rgba: sheet.pixels.iter().flat_map(|&pixel| level.paints.rgba(pixel)).collect(),
             may_mirror: level.grid.coding.mirror.count() > 0,

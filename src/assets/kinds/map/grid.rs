@@ -51,9 +51,7 @@ impl<'a> Grid<'a> {
                 return Err(unfit(format!("{} has fewer bytes than the map has cells", short(path))));
             }
             for nth in 0..count {
-                let value = grid.values[nth];
-                let place = if grid.has_attributes_by_tile() { grid.coding.cell(value).tile } else { nth };
-                grid.values[nth] = grid.with_attributes(value, place);
+                grid.values[nth] = grid.with_attributes(grid.values[nth], grid.attributes_place(nth));
             }
         }
         Ok(grid)
@@ -106,6 +104,11 @@ impl<'a> Grid<'a> {
 
     pub fn has_attributes_by_tile(&self) -> bool {
         self.map.attributes.is_some() && self.map.attributes_by == Some(AttributesBy::Tile)
+    }
+
+    /// Where the attributes have the byte of the nth cell.
+    fn attributes_place(&self, nth: usize) -> usize {
+        if self.has_attributes_by_tile() { self.coding.cell(self.values[nth]).tile } else { nth }
     }
 
     fn with_attributes(&self, value: u64, place: usize) -> u64 {
@@ -231,7 +234,7 @@ impl<'a> Grid<'a> {
         let mut stored = self.attributes.to_vec();
         let mut first_users = HashMap::new();
         for (nth, &value) in self.values.iter().enumerate() {
-            let place = if self.has_attributes_by_tile() { self.coding.cell(value).tile } else { nth };
+            let place = self.attributes_place(nth);
             let byte = self.coding.attributes.get(value) as u8;
             let first = *first_users.entry(place).or_insert(nth);
             let agrees = self.coding.attributes.get(self.values[first]) == u64::from(byte);

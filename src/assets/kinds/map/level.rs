@@ -109,7 +109,7 @@ impl<'a> Level<'a> {
 /// The colours of its own palette, or else those of its first tile set. Its palettes lie one behind another.
 fn paints(grid: &Grid, tiles: &Tiles, asset: &Material, palette_len: usize) -> Result<Paints, Unfit> {
     let Some(first) = tiles.sets.first() else {
-        return Ok(Paints::new(vec![numbers::COLOURS.into()], 4, None));
+        return Ok(numbers::paints());
     };
     let palettes = grid.coding.palette.values();
     let has_mask = tiles.sets.iter().any(|set| set.paints.has_mask);

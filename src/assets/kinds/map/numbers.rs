@@ -1,6 +1,7 @@
 //! Tiles that show a number, for cells whose pixels are not known.
 
 use crate::assets::Rgb;
+use crate::assets::paints::Paints;
 
 /// The hex digits in three by five pixels. Each octal digit is a row.
 const DIGITS: [u16; 16] = [
@@ -9,7 +10,7 @@ const DIGITS: [u16; 16] = [
 ];
 
 /// The ink, and the papers that tell numbers apart from afar.
-pub(super) const COLOURS: [Rgb; 16] = [
+const COLOURS: [Rgb; 16] = [
     [255, 255, 255],
     [16, 16, 24],
     [128, 48, 48],
@@ -27,6 +28,10 @@ pub(super) const COLOURS: [Rgb; 16] = [
     [80, 56, 32],
     [48, 40, 88],
 ];
+
+pub(super) fn paints() -> Paints {
+    Paints::new(vec![COLOURS.into()], 4, None)
+}
 
 /// The place in [`COLOURS`] of a number's paper.
 pub(super) fn paper(number: usize) -> u16 {

@@ -72,6 +72,15 @@ impl Stock<'_> {
     }
 }
 
+/// Sets the flag of each of `tiles` that has one.
+fn mark(flags: &mut [bool], tiles: impl Iterator<Item = usize>) {
+    for tile in tiles {
+        if let Some(flag) = flags.get_mut(tile) {
+            *flag = true;
+        }
+    }
+}
+
 impl Level<'_> {
     pub(super) fn take_drawing(&self, file: &[u8], leniency: Leniency) -> Result<Taken, Unfit> {
         let old = self.draw()?;
@@ -82,13 +91,13 @@ impl Level<'_> {
                 "a map cannot bring a palette, as its tiles have that too: edit the palette's own file"
                     .into(),
             )),
-            image => self.take_image(&image?, leniency.nearest),
+            image => self.take_image(&old, &image?, leniency.nearest),
         }
     }
 
-    /// The changes that make it look like `image`, which has the size of its drawing.
-    fn take_image(&self, image: &Image, takes_nearest: bool) -> Result<Taken, Unfit> {
-        let wishes = self.wishes(image, takes_nearest)?;
+    /// The changes that turn its `drawing` into `image`, which has the same size.
+    fn take_image(&self, drawing: &Image, image: &Image, takes_nearest: bool) -> Result<Taken, Unfit> {
+        let wishes = self.wishes(drawing, image, takes_nearest)?;
         if wishes.is_empty() {
             return Ok(Taken::default());
         }
@@ -116,9 +125,8 @@ impl Level<'_> {
 
         let mut is_used = self.used_by_others(&drafted)?;
         let kept = drafted.grid.cells().enumerate().filter(|(nth, _)| !painted.contains_key(nth));
-        for cell in kept.map(|(_, cell)| cell).chain(painted.values().flatten().copied()) {
-            is_used.get_mut(cell.tile).into_iter().for_each(|is_used| *is_used = true);
-        }
+        let shown = kept.map(|(_, cell)| cell).chain(painted.values().flatten().copied());
+        mark(&mut is_used, shown.map(|cell| cell.tile));
         let (places, remark) = self.places_for(&stock.new, is_used)?;
         for (nth, cell) in painted {
             let placed = |cell: Cell| Cell {
@@ -143,8 +151,8 @@ impl Level<'_> {
         (self.tiles.real() as u64).min(self.grid.coding.tile_numbers()) as usize
     }
 
-    fn wishes(&self, image: &Image, takes_nearest: bool) -> Result<Vec<Wish>, Unfit> {
-        let [before, after] = [&self.draw()?, image].map(|image| cut_into_tiles(image, self.tiles.size));
+    fn wishes(&self, drawing: &Image, image: &Image, takes_nearest: bool) -> Result<Vec<Wish>, Unfit> {
+        let [before, after] = [drawing, image].map(|image| cut_into_tiles(image, self.tiles.size));
         let area = self.tiles.area();
         let mut wishes = Vec::new();
         for (nth, cell) in self.grid.cells().enumerate() {
@@ -212,9 +220,7 @@ impl Level<'_> {
                 {
                     let tiles =
                         other.grid.cells().filter_map(|cell| cell.tile.checked_sub(its_set.numbers.start));
-                    tiles.for_each(|tile| {
-                        is_used.get_mut(tile).into_iter().for_each(|is_used| *is_used = true)
-                    });
+                    mark(is_used, tiles);
                 }
             }
         }
@@ -242,7 +248,7 @@ impl Level<'_> {
             |tile: usize| is_used.get_mut(tile).is_some_and(|is_used| !std::mem::replace(is_used, true));
         let own: Vec<_> = new.iter().map(|&(_, old)| take(old).then_some(old)).collect();
         let mut was_shown = vec![false; is_used.len()];
-        self.grid.cells().for_each(|cell| was_shown.get_mut(cell.tile).into_iter().for_each(|it| *it = true));
+        mark(&mut was_shown, self.grid.cells().map(|cell| cell.tile));
         let is_blank = |tile: usize| self.tiles.get(tile).windows(2).all(|pair| pair[0] == pair[1]);
         let is_unknown = |tile: usize| !was_shown[tile] && !is_blank(tile);
         let mut free: Vec<_> = (0..is_used.len()).filter(|&tile| !is_used[tile]).collect();
@@ -290,7 +296,7 @@ impl Level<'_> {
         let brought = if set.asset.form.is::<Map>() {
             let table = Level::read(&set.asset.form.settings(), &set.asset, State::Written)?;
             table
-                .take_image(&image, takes_nearest)
+                .take_image(&set.image, &image, takes_nearest)
                 .map_err(|why| unfit(format!("for its new blocks in {name}, {why}")))?
         } else {
             let picture = set.asset.form.settings::<Picture>();

@@ -4,7 +4,7 @@ use super::level::Level;
 use super::{Cell, Map, State, other, short};
 use crate::assets::kinds::Picture;
 use crate::assets::paints::Paints;
-use crate::assets::{Convert, Image, Material, Raster, Unfit, unfit};
+use crate::assets::{Convert, Image, Material, Unfit, unfit};
 use std::ops::Range;
 
 /// That of tiles which are cut from a picture that has none of its own, and that of tiles which only show numbers.
@@ -69,7 +69,7 @@ struct Source {
 fn source(map: &Map, set: &Material, state: State) -> Result<Source, Unfit> {
     if set.form.is::<Picture>() {
         let (picture, bytes) = (set.form.settings::<Picture>(), state.of(set));
-        let tiles = Raster::new(&picture, bytes.len()).ok().and_then(|raster| raster.tiles());
+        let tiles = picture.own_tiles(bytes.len());
         return Ok(Source { image: picture.image(bytes)?, paints: picture.paints(set)?, tiles });
     }
     let table = set.form.settings::<Map>();

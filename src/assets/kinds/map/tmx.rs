@@ -33,6 +33,14 @@ struct Sheet {
     size: [usize; 2],
 }
 
+/// A sheet that is drawn for a map.
+pub(super) struct MadeSheet {
+    name: &'static str,
+    suffix: &'static str,
+    pub image: Image,
+    paints: Paints,
+}
+
 /// The bits of `value` that `mask` has, moved together.
 pub(super) fn gathered(value: u64, mask: u64) -> u64 {
     let places = (0..u64::BITS - mask.leading_zeros()).filter(|bit| mask >> bit & 1 == 1);
@@ -67,7 +75,7 @@ impl Level<'_> {
         self.tiles.count().next_multiple_of(COLUMNS)
     }
 
-    pub(super) fn sheet_of_tiles(&self) -> Result<Image, Unfit> {
+    fn sheet_of_tiles(&self) -> Result<Image, Unfit> {
         let places = self.places_per_palette();
         let mut image = self.blank(COLUMNS, places * self.palettes() / COLUMNS)?;
         for palette in 0..self.palettes() {
@@ -93,37 +101,47 @@ impl Level<'_> {
         Ok(image)
     }
 
-    /// The `.tmx` file, and each sheet that it names and that is no other asset's.
-    pub(super) fn tmx_files(&self, uses_own_sheets: bool) -> Result<Files, Unfit> {
-        let mut files = Files::new();
-        let mut sheets = Vec::new();
-        let path = self.asset.path;
-        let mut make = |name: &str, suffix: &str, image: Image, paints: &Paints| {
-            files.insert(suffix.into(), png::write(&image, paints)?);
-            Ok::<_, Unfit>(Sheet {
-                name: name.into(),
-                source: relative(path, path) + suffix,
-                size: [image.width, image.height],
-            })
-        };
-        if uses_own_sheets {
-            sheets.extend(self.tiles.sets.iter().map(|set| Sheet {
-                name: format!("{}.png", short(set.asset.path)),
-                source: relative(path, set.asset.path) + ".png",
-                size: [set.image.width, set.image.height],
-            }));
-        } else {
-            sheets.push(make(TILES_NAME, TILES, self.sheet_of_tiles()?, &self.paints)?);
+    /// The sheets that the `.tmx` file names and that are no other asset's. That of the tiles comes first.
+    pub(super) fn made_sheets(&self, uses_own_sheets: bool) -> Result<Vec<MadeSheet>, Unfit> {
+        let mut made = Vec::new();
+        if !uses_own_sheets {
+            let image = self.sheet_of_tiles()?;
+            made.push(MadeSheet { name: TILES_NAME, suffix: TILES, image, paints: self.paints.clone() });
         }
         if let Some(mask) = self.layer_bits() {
-            let paints = Paints::new(vec![numbers::COLOURS.into()], 4, None);
-            sheets.push(make(BITS_NAME, BITS, self.sheet_of_bits(mask)?, &paints)?);
+            let image = self.sheet_of_bits(mask)?;
+            made.push(MadeSheet { name: BITS_NAME, suffix: BITS, image, paints: numbers::paints() });
         }
-        files.insert(TMX.into(), self.document(&sheets, uses_own_sheets).into());
+        Ok(made)
+    }
+
+    /// The `.tmx` file, and the sheets that are made for it.
+    pub(super) fn tmx_files(&self, uses_own_sheets: bool) -> Result<Files, Unfit> {
+        let made = self.made_sheets(uses_own_sheets)?;
+        let mut files = Files::from([(TMX.into(), self.document(&made, uses_own_sheets).into())]);
+        for sheet in made {
+            files.insert(sheet.suffix.into(), png::write(&sheet.image, &sheet.paints)?);
+        }
         Ok(files)
     }
 
-    fn document(&self, sheets: &[Sheet], uses_own_sheets: bool) -> String {
+    fn sheets(&self, made: &[MadeSheet], uses_own_sheets: bool) -> Vec<Sheet> {
+        let path = self.asset.path;
+        let sets = if uses_own_sheets { &self.tiles.sets[..] } else { &[] };
+        let of_sets = sets.iter().map(|set| Sheet {
+            name: format!("{}.png", short(set.asset.path)),
+            source: relative(path, set.asset.path) + ".png",
+            size: [set.image.width, set.image.height],
+        });
+        let of_made = made.iter().map(|sheet| Sheet {
+            name: sheet.name.into(),
+            source: relative(path, path) + sheet.suffix,
+            size: [sheet.image.width, sheet.image.height],
+        });
+        of_sets.chain(of_made).collect()
+    }
+
+    pub(super) fn document(&self, made: &[MadeSheet], uses_own_sheets: bool) -> String {
         let (width, height) = (self.grid.width, self.grid.height);
         let [tile_width, tile_height] = self.tiles.size;
         let tile_size = format!(r#"tilewidth="{tile_width}" tileheight="{tile_height}""#);
@@ -134,8 +152,8 @@ impl Level<'_> {
         );
         let mut first_ids = Vec::new();
         let mut next_id = 1;
-        for Sheet { name, source, size: [width, height] } in sheets {
-            let (name, source) = (escaped(name), escaped(source));
+        for Sheet { name, source, size: [width, height] } in self.sheets(made, uses_own_sheets) {
+            let (name, source) = (escaped(&name), escaped(&source));
             let columns = width / tile_width;
             let count = columns * (height / tile_height);
             text += &format!(
