@@ -1,5 +1,6 @@
 //! A game, what its user has decided, and the edits. Every job that changes a game fills one, and asks it to build.
 
+use crate::assets::Form;
 use crate::assets::kinds::Sound;
 use crate::game::build::{self, Built, NewFiles, Request, Sizes};
 use crate::game::model::BuildSettings;
@@ -115,21 +116,7 @@ impl<'a> Workspace<'a> {
         let check = |id: NodeId| {
             let len = self.edits[&id].len();
             let most = rules.limits(&self.tree, id).most_bytes?.max(self.tree[id].len);
-            let reason = || {
-                let form = rules.form(&self.tree, id);
-                let seconds = form
-                    .is::<Sound>()
-                    .then(|| [len, most].map(|bytes| form.settings::<Sound>().seconds(bytes)));
-                match seconds {
-                    Some([Some(long), Some(longest)]) => {
-                        let longest = (longest * 10.0).floor() / 10.0;
-                        format!(
-                            "it lasts {long:.1} seconds, and the game takes at most {longest:.1}, which are {most} bytes"
-                        )
-                    }
-                    _ => format!("it has {len} bytes, and the game takes at most {most}"),
-                }
-            };
+            let reason = || too_long(&rules.form(&self.tree, id), len, most);
             (len > most).then(|| Error::at(self.tree.name(id))(Error::refused(reason())))
         };
         ids.into_iter().filter_map(check).collect()
@@ -284,4 +271,14 @@ fn a_step_of_several_assets_is_undone_as_one() {
     assert_eq!(workspace.edits().keys().collect::<Vec<_>>(), [&index]);
     workspace.change(undo);
     assert_eq!(workspace.edits(), &before);
+}
+
+/// Says that an asset has `len` bytes where the game takes `most`. A sound is told of in seconds.
+fn too_long(form: &Form, len: usize, most: usize) -> String {
+    let seconds = |bytes| form.settings::<Sound>().seconds(bytes).filter(|_| form.is::<Sound>());
+    let Some((long, longest)) = seconds(len).zip(seconds(most)) else {
+        return format!("it has {len} bytes, and the game takes at most {most}");
+    };
+    let longest = (longest * 10.0).floor() / 10.0;
+    format!("it lasts {long:.1} seconds, and the game takes at most {longest:.1}, which are {most} bytes")
 }

@@ -3,7 +3,6 @@
 use crate::assets::Encoding;
 use crate::assets::kinds::Records;
 use crate::assets::kinds::records::Field;
-use std::ops::Range;
 
 const LONGEST_ROW: usize = 4096;
 
@@ -38,8 +37,8 @@ fn row_len(bytes: &[u8], may_have_header: bool) -> Option<usize> {
     all.iter().find(|it| best.0 % it.0 == 0 && surprise(it) >= least).map(|(len, _)| *len)
 }
 
-/// Where most rows have a text, from `at` to the end of the longest.
-fn text_at(rows: &[&[u8]], at: usize) -> Option<Range<usize>> {
+/// The length of the field at `at`, if most rows have a text there.
+fn text_len(rows: &[&[u8]], at: usize) -> Option<usize> {
     let is_letter = |byte: &&u8| matches!(**byte, b' '..=b'~' | 0x80..=0xFC);
     let lens: Vec<_> = rows.iter().map(|row| row[at..].iter().take_while(is_letter).count()).collect();
     let is_text =
@@ -54,7 +53,7 @@ fn text_at(rows: &[&[u8]], at: usize) -> Option<Range<usize>> {
         2 * strays <= lens.iter().filter(|&len| len <= nth).count()
     };
     let longest = lens.iter().max().copied().unwrap_or(0);
-    Some(at..at + (0..(longest + 1).min(rows[0].len() - at)).take_while(is_inside).count())
+    Some((0..(longest + 1).min(rows[0].len() - at)).take_while(is_inside).count())
 }
 
 /// The keys that `ruled` leaves open.
@@ -71,7 +70,7 @@ pub fn records(bytes: &[u8], ruled: &Records) -> Option<Records> {
     let mut fields = Vec::new();
     let mut at = 0;
     while at < row_bytes && !rows.is_empty() {
-        let text = text_at(&rows, at).map(|place| place.len()).filter(|&len| len >= 3);
+        let text = text_len(&rows, at).filter(|&len| len >= 3);
         let name = format!("{}-{at}", if text.is_some() { "text" } else { "byte" });
         fields.push(Field {
             name,

@@ -148,6 +148,21 @@ impl Seams {
         Form::of(&self.outline.map).with(&Form::of(&cells)).settings()
     }
 
+    /// The numbers that its first tile may have.
+    fn likely_firsts(&self, coding: &Coding) -> BTreeSet<usize> {
+        let mut firsts = BTreeSet::from([0, 1]);
+        if self.console.is_none() {
+            return firsts;
+        }
+        // Tiles may be loaded anywhere in a console's memory, where their numbers wrap.
+        let mut numbers: Vec<_> = self.values.iter().map(|&value| coding.cell(value.into()).tile).collect();
+        numbers.sort_unstable();
+        let widest_gap = numbers.windows(2).max_by_key(|pair| pair[1] - pair[0]);
+        firsts.extend(numbers.first());
+        firsts.extend(widest_gap.map(|pair| pair[1]));
+        firsts
+    }
+
     /// The ways in which its cells may choose from so many tiles.
     fn codings(&self, tiles: usize) -> Vec<Map> {
         let plain = self.with_tile_bits(tiles.next_power_of_two().ilog2());
@@ -158,17 +173,10 @@ impl Seams {
                 false => cells.clone(),
             };
             let Ok(coding) = Coding::of(&Map { first: None, ..cells.clone() }) else { continue };
-            let mut numbers: Vec<_> =
-                self.values.iter().map(|&value| coding.cell(value.into()).tile).collect();
-            numbers.sort_unstable();
-            // Tiles may be loaded anywhere in a console's memory, where their numbers wrap.
-            let behind_gap = numbers.windows(2).max_by_key(|pair| pair[1] - pair[0]).map(|pair| pair[1]);
-            let lowest = numbers.first().copied().filter(|_| self.console.is_some());
-            let others = [lowest, behind_gap.filter(|_| self.console.is_some())];
-            let firsts = cells.first.map_or_else(
-                || [0, 1].into_iter().chain(others.into_iter().flatten()).collect(),
-                |first| BTreeSet::from([first]),
-            );
+            let firsts = match cells.first {
+                Some(first) => BTreeSet::from([first]),
+                None => self.likely_firsts(&coding),
+            };
             all.extend(
                 firsts.into_iter().map(|first| Map { first: (first > 0).then_some(first), ..cells.clone() }),
             );

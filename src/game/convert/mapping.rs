@@ -63,6 +63,20 @@ fn likeness(a: &str, b: &str) -> (bool, usize) {
     (!is_offset && first_number(a).is_some() && first_number(a) == first_number(b), shared)
 }
 
+/// Sets that are only numbered in turn may as well be those of two levels. So a pair of them is only offered, and only
+/// if it beats its first set. One that clearly does casts doubt on every single set.
+fn doubt_numbered_pairs(pairs: &mut Vec<Reading>, singles: &mut [Reading]) {
+    let beats_first = |pair: &Reading, share: f32| {
+        let mut of_first = singles.iter().filter(|single| single.sets[0] == pair.sets[0]);
+        of_first.all(|single| single.fit.score < share * pair.fit.score)
+    };
+    pairs.retain(|pair| beats_first(pair, 1.0));
+    if pairs.iter().any(|pair| pair.is_sure && beats_first(pair, CLOSE)) {
+        singles.iter_mut().for_each(|single| single.is_in_doubt = true);
+    }
+    pairs.iter_mut().for_each(|pair| pair.is_in_doubt = true);
+}
+
 impl<'a> Mapper<'a> {
     fn new(walk: Walk<'a>, looker: &'a Looker, looks: &'a BTreeMap<NodeId, Look>) -> Self {
         let may_be_set = |(id, look): &(&NodeId, &Look)| {
@@ -179,16 +193,7 @@ impl<'a> Mapper<'a> {
             }
         }
         if round != Round::Named {
-            // Sets that are only numbered in turn may as well be those of two levels.
-            let beats_first = |pair: &Reading, share: f32| {
-                let mut of_first = readings.iter().filter(|alone| alone.sets[0] == pair.sets[0]);
-                of_first.all(|alone| alone.fit.score < share * pair.fit.score)
-            };
-            with_pairs.retain(|pair| beats_first(pair, 1.0));
-            if with_pairs.iter().any(|pair| pair.is_sure && beats_first(pair, CLOSE)) {
-                readings.iter_mut().for_each(|alone| alone.is_in_doubt = true);
-            }
-            with_pairs.iter_mut().for_each(|pair| pair.is_in_doubt = true);
+            doubt_numbered_pairs(&mut with_pairs, &mut readings);
         }
         readings.extend(with_pairs);
         readings
@@ -346,17 +351,17 @@ pub(super) fn find_maps(
     let mut open = Vec::new();
     for (id, readings) in all {
         // One asset has one reading, and the surest map decides it.
+        if layouts.contains_key(&id) {
+            continue;
+        }
         let agrees = |(set, layout): &(NodeId, Option<Picture>)| {
             !maps.contains_key(set) && layouts.get(set).is_none_or(|known| known == layout)
         };
         let stays_numbered =
             looker.ruled[&id].settings::<Map>().tiles.is_some_and(|sets| sets.all().is_empty());
-        match readings
-            .iter()
-            .filter(|_| !stays_numbered)
-            .find(|reading| reading.is_sure && !reading.is_in_doubt && reading.sets.iter().all(agrees))
-        {
-            _ if layouts.contains_key(&id) => {}
+        let is_settled =
+            |reading: &&Reading| reading.is_sure && !reading.is_in_doubt && reading.sets.iter().all(agrees);
+        match readings.iter().find(is_settled).filter(|_| !stays_numbered) {
             Some(reading) => {
                 layouts.extend(reading.sets.clone());
                 maps.insert(id, reading.form(looker));

@@ -89,8 +89,9 @@ impl Replanner<'_> {
         let paths = forms.keys().chain(earlier.iter().map(|(path, _)| *path));
         let differing = paths.filter(|path| forms.get(*path) != self.earlier.get(*path));
         let differing = differing.filter_map(|path| self.whole(path)).collect();
-        let other_ties = &ties(earlier) ^ &ties(forms);
-        self.open.extend(Vec::from_iter(other_ties.iter().filter_map(|[_, need]| self.whole(need))));
+        let (old_ties, new_ties) = (ties(earlier), ties(forms));
+        let changed_ties = old_ties.symmetric_difference(&new_ties);
+        self.open.extend(Vec::from_iter(changed_ties.filter_map(|[_, need]| self.whole(need))));
         self.open_with_users(differing);
         self.open.len() > count
     }
