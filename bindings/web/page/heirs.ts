@@ -16,6 +16,11 @@ function wholeOf(path: string, { edited_ending }: Overview, hashes: Hashes): str
   return wholes.slice(0, outer.endsWith(edited_ending) ? 3 : 2).find((it) => Object.hasOwn(hashes, it));
 }
 
+function textsIn(value: unknown): string[] {
+  if (typeof value === "string") return [value];
+  return Object.values(value ?? {}).flatMap(textsIn);
+}
+
 /** `value` with each text in it changed. */
 function withTexts<T>(value: T, change: (text: string) => string): T {
   return value && JSON.parse(JSON.stringify(value), (_, it) => (typeof it === "string" ? change(it) : it));
@@ -23,8 +28,8 @@ function withTexts<T>(value: T, change: (text: string) => string): T {
 
 /** The assets that a work has edits, drafts or rules of. */
 export function assetsOf({ reading: { overview }, edits, drafts, decisions }: Work): Hashes {
-  const paths = [...edits.keys(), ...drafts.keys()];
-  withTexts(decisions.asset, (text) => `${paths.push(`files/${nameOf(text)}`)}`);
+  const inRules = textsIn(decisions.asset).map((text) => `files/${nameOf(text)}`);
+  const paths = [...edits.keys(), ...drafts.keys(), ...inRules];
   const wholes = paths.flatMap((path) => wholeOf(path, overview, overview.hashes) ?? []);
   return Object.fromEntries(wholes.map((path) => [path, overview.hashes[path]]));
 }

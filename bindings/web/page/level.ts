@@ -34,8 +34,13 @@ function line([x, y]: Point, [toX, toY]: Point): Point[] {
   return Array.from({ length: steps + 1 }, (_, nth) => [at(x, toX, nth), at(y, toY, nth)]);
 }
 
+interface Dragging {
+  move?: (event: PointerEvent) => void;
+  end?: () => void;
+}
+
 /** Calls `move` for the pointer until it is let go, and then `end`. */
-function drag(start: PointerEvent, move: (event: PointerEvent) => void, end: () => void): void {
+function drag(start: PointerEvent, { move = () => {}, end = () => {} }: Dragging): void {
   const canvas = start.target as HTMLElement;
   const hover = canvas.onpointermove;
   canvas.focus();
@@ -124,7 +129,7 @@ class LevelEditor {
       port.view.cursor = port.cellAt(event);
       port.redraw();
     };
-    drag(start, move, end);
+    drag(start, { move, end });
   }
 
   private save(): void {
@@ -141,8 +146,8 @@ class LevelEditor {
     const { map, cells, desk } = this;
     const tool = [desk.tool, "pan", "pick"][start.button];
     let last = start;
-    const moveBy = (act: (event: PointerEvent) => void) => (event: PointerEvent) => {
-      act(event);
+    const pan = (event: PointerEvent) => {
+      map.pan(event.clientX - last.clientX, event.clientY - last.clientY);
       last = event;
     };
     const stamp = (event: PointerEvent) => {
@@ -153,19 +158,9 @@ class LevelEditor {
     start.preventDefault();
     this.point(map.cellAt(start));
     if (tool === "pick") this.mark(map, start, () => this.pick());
-    if (tool === "pan")
-      drag(
-        start,
-        moveBy((it) => map.pan(it.clientX - last.clientX, it.clientY - last.clientY)),
-        () => {},
-      );
-    if (tool === "stamp") drag(start, stamp, () => this.save());
-    if (tool === "fill")
-      drag(
-        start,
-        () => {},
-        () => this.apply("fill"),
-      );
+    if (tool === "pan") drag(start, { move: pan });
+    if (tool === "stamp") drag(start, { move: stamp, end: () => this.save() });
+    if (tool === "fill") drag(start, { end: () => this.apply("fill") });
   }
 
   private apply(tool: "stamp" | "fill"): void {
